@@ -1,0 +1,145 @@
+"""Child processes, for work that holds the GIL too long or that must be killed at a deadline."""
+
+import atexit
+import contextlib
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from typing import IO, Any, BinaryIO, cast
+
+
+class ChildDied(Exception):
+    """The child ended before it answered."""
+
+
+class Child:
+    """A running `python -m module`, spoken to in pickles. It ends when its input closes."""
+
+    def __init__(self, module: str) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        )
+        self._input = cast(IO[bytes], self._process.stdin)
+        self._output = cast(IO[bytes], self._process.stdout)
+        self._greeted = False
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def wait_until_ready(self) -> None:
+        if not self._greeted:
+            self._receive()
+            self._greeted = True
+
+    def ask(self, message: object, payload: Iterable[bytes] = ()) -> Any:
+        """Send `message`, then `payload` as it is, and wait for the reply."""
+        self.wait_until_ready()
+        self.tell(message, payload)
+        return self._receive()
+
+    def tell(self, message: object, payload: Iterable[bytes] = ()) -> None:
+        try:
+            pickle.dump(message, self._input)
+            self._input.writelines(payload)
+            self._input.flush()
+        except (OSError, ValueError) as error:
+            raise ChildDied from error
+
+    def _receive(self) -> Any:
+        try:
+            return pickle.load(self._output)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+            raise ChildDied from error
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        for pipe in (self._input, self._output):
+            with contextlib.suppress(OSError):
+                pipe.close()
+
+
+class Pool:
+    """Idle children of one module. Callers bound how many they borrow at once."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+        self._idle: list[Child] = []
+        atexit.register(self.close)
+        if hasattr(os, "register_at_fork"):
+            # Two processes on one pipe would read each other's replies.
+            os.register_at_fork(after_in_child=self._idle.clear)
+
+    def warm(self) -> None:
+        """Start a child now, so that the next borrower does not wait for its imports."""
+        if not self._idle:
+            self._idle.append(Child(self._module))
+
+    @contextlib.contextmanager
+    def borrow(self) -> Iterator[Child]:
+        """A child that is left by an exception may be in the middle of a reply, so it is killed."""
+        child = self._take()
+        try:
+            yield child
+        except BaseException:
+            child.kill()
+            raise
+        self._idle.append(child)
+
+    def _take(self) -> Child:
+        while True:
+            try:
+                child = self._idle.pop()
+            except IndexError:
+                return Child(self._module)
+            if child.alive:
+                return child
+            child.kill()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().kill()
+
+
+class Parent:
+    """The child's end of the conversation."""
+
+    def __init__(self) -> None:
+        # Ctrl-C and a supervisor's SIGTERM reach the whole group, while the parent still has requests to finish.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        self.input: BinaryIO = sys.stdin.buffer
+        self._output = sys.stdout.buffer
+        sys.stdout = sys.stderr
+        self.reply("ready")
+
+    def messages(self) -> Iterator[Any]:
+        with contextlib.suppress(EOFError):
+            while True:
+                yield pickle.load(self.input)
+
+    def reply(self, message: object) -> None:
+        try:
+            pickle.dump(message, self._output)
+            self._output.flush()
+        except BrokenPipeError:
+            os._exit(0)
+
+
+def cap_memory(extra_bytes: int) -> None:
+    """On Linux, make this process raise MemoryError once it has grown by `extra_bytes`."""
+    if sys.platform == "linux":
+        import resource
+
+        with open("/proc/self/statm") as statm:
+            held = int(statm.read().split()[5]) * resource.getpagesize()
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if hard == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (held + extra_bytes, hard))

@@ -1,0 +1,40 @@
+"""Putting the gate to a session's latest round, with the caller's own minimums or answer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from saucepan.core.gate import Check, failures
+from saucepan.core.notices import Notice
+from saucepan.core.records import Answer, Session
+from saucepan.core.session import standing_at
+from saucepan.core.settings import check
+from saucepan.core.verdict import GateVerdict, warning
+
+
+def ask_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None = None) -> GateVerdict:
+    """`minimums` replace the session's, name by name; `answer` fails unless it is the leader."""
+    settings = replace(session.settings, **minimums)
+    check(settings, calibrated=session.calibration is not None, at="")
+    number, latest = len(session.rounds), session.rounds[-1]
+    leader = latest.tally.leader
+    failed = failures(standing_at(session, number), latest.probability, settings)
+    if answer is not None and session.aliases.get(answer.key, answer.key) != leader:
+        failed += (Check("answer", answer.shown, None),)
+
+    notices = [notice for notice in latest.notices if notice.code == "uncalibrated"]
+    certificate = session.calibration.certificate if session.calibration else None
+    if certificate and (name := certificate.first_override(settings)):
+        notices.append(Notice("uncertified", None, name))
+    return GateVerdict(
+        session=session.id,
+        round=number,
+        passed=not failed,
+        failed=failed,
+        answer=session.shown(leader),
+        confidence=latest.state.confidence,
+        support=latest.support,
+        probability=latest.probability,
+        warnings=tuple(map(warning, notices)),
+    )

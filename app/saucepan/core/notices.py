@@ -1,0 +1,60 @@
+"""Warnings. A session stores each as a code and a detail; the sentence is made when it is shown."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Code = Literal[
+    "agent_error",
+    "provider_error",
+    "refusal",
+    "empty_completion",
+    "no_answer",
+    "no_logprobs",
+    "surprisal",
+    "low_coverage",
+    "mixed_top_k",
+    "assumed_entropy",
+    "team_grew",
+    "math_timeout",
+    "uncalibrated",
+    "uncertified",
+    "degraded",
+]
+
+_MESSAGES: dict[Code, str] = {
+    "agent_error": "The agent failed ({}), so it abstains.",
+    "provider_error": "The provider sent an error ({}), so the agent abstains.",
+    "refusal": "The model refused, so the agent abstains.",
+    "empty_completion": "The completion has no text, so the agent abstains. For a tool call, send `answer`.",
+    "no_answer": 'No answer of kind {} was found, so the agent abstains. Ask for "The answer is …" '
+    "as a last line, or send `answer`.",
+    "no_logprobs": "No usable logprobs came, so the agent is left out of the round's entropy. Request "
+    "logprobs with top_logprobs=20, or send `entropy` (null if none is expected).",
+    "surprisal": "Only the sampled tokens' logprobs came, so their surprisal stands in for entropy. "
+    "Request top_logprobs=20.",
+    "low_coverage": "The logprobs cover far less than the text ({}), so the entropy may mislead. Send "
+    "every chunk of a stream, and turn speculative decoding off.",
+    "mixed_top_k": "The agents list different numbers of alternatives ({}), so their entropies are not "
+    "comparable. Set `top_k` to the smallest.",
+    "assumed_entropy": "No agent had an entropy, so the round uses assumed_entropy ({}), and confidence "
+    "reflects agreement alone.",
+    "team_grew": "The team grew from {} agents; earlier rounds keep the size they had. Set `team_size` "
+    "if it is known.",
+    "math_timeout": "Comparing the answers symbolically ran out of time, so those not yet matched count "
+    "as different.",
+    "uncalibrated": "The calibration does not fit this session: {}. `probability` is null; calibrate on "
+    "traffic like this.",
+    "uncertified": "This session overrides {}, so the profile's certificate does not cover it.",
+    "degraded": "The service did not answer, so this verdict was worked out locally: {}.",
+}
+
+
+class Notice(Struct, frozen=True, array_like=True):
+    code: Code
+    agent: str | None = None
+    detail: str = ""
+
+    @property
+    def message(self) -> str:
+        return _MESSAGES[self.code].format(self.detail)

@@ -1,0 +1,55 @@
+"""Whether a posted round is the next one, a repeat, or a conflict."""
+
+from saucepan.core.records import Agent, Reading, Session
+from saucepan.core.settings import SessionOptions, first_difference
+from saucepan.core.verdict import verdict
+from saucepan.errors import Conflict
+
+SAME_ENTROPY = 1e-9
+
+
+def check_order(session: Session | None, number: int, options: SessionOptions | None) -> None:
+    """Refuse a round that changes the settings or leaves a gap. An unknown session is None."""
+    expected = len(session.rounds) + 1 if session else 1
+    if session and options and (name := first_difference(session.settings, options)):
+        raise Conflict(
+            f"settings.{name} differs from round 1's, which fixed it; leave it out, or use a new session id",
+            code="settings_conflict",
+            pointer=f"/settings/{name}",
+            expected_round=expected,
+        )
+    if number > expected:
+        known = f"round {expected} is missing" if session else "the session is unknown or has expired"
+        raise Conflict(
+            f"round {number} cannot be added: {known}; send the rounds from {expected} on, in order",
+            code="round_gap",
+            expected_round=expected,
+        )
+
+
+def check_repeat(session: Session, number: int, reading: Reading, *, final: bool) -> None:
+    """Refuse a round that is stored already with other content."""
+    stored = session.rounds[number - 1]
+    aliases = session.aliases | reading.aliases
+    if stored.final != final:
+        difference = "another value of `final`"
+    elif len(stored.agents) != len(reading.agents):
+        difference = f"{len(stored.agents)} agents"
+    elif not all(_same(*pair, aliases) for pair in zip(stored.agents, reading.agents, strict=True)):
+        difference = "other answers or entropies"
+    else:
+        return
+    raise Conflict(
+        f"round {number} is already stored with {difference}; use its verdict, or a new session id",
+        code="round_conflict",
+        expected_round=len(session.rounds) + 1,
+        verdict=verdict(session, number),
+    )
+
+
+def _same(stored: Agent, sent: Agent, aliases: dict[str, str]) -> bool:
+    if stored.answer != aliases.get(sent.answer or "", sent.answer):
+        return False
+    if stored.entropy is None or sent.entropy is None:
+        return stored.entropy is sent.entropy
+    return abs(stored.entropy - sent.entropy) <= SAME_ENTROPY

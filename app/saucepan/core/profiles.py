@@ -1,0 +1,17 @@
+"""Profiles: named, versioned settings with perhaps a calibration."""
+
+from datetime import datetime
+
+from msgspec import UNSET, UnsetType
+
+from saucepan.core.calibration import Calibration
+from saucepan.core.settings import Options
+
+
+class Profile(Options, frozen=True):
+    """Settings and perhaps a calibration. The service fills in `name`, `version` and `created_at`."""
+
+    calibration: Calibration | None = None
+    name: str | UnsetType = UNSET
+    version: int | UnsetType = UNSET
+    created_at: datetime | UnsetType = UNSET

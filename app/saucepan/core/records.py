@@ -1,0 +1,105 @@
+"""What is known of a session.
+
+These structs are the stored format, and are encoded by position: add a field only at the end and with a
+default, and never reorder or remove one.
+"""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from saucepan.core.calibration import Calibration
+from saucepan.core.filter import State
+from saucepan.core.gate import Check
+from saucepan.core.notices import Notice
+from saucepan.core.policy import Action, Reason
+from saucepan.core.settings import Settings
+from saucepan.core.voting import Tally
+
+EntropySource = Literal["given", "top_k", "surprisal"]
+
+
+class Agent(Struct, frozen=True, array_like=True):
+    """One agent in one round. `answer` is a key: two agents agree when their keys are equal."""
+
+    name: str
+    answer: str | None = None
+    entropy: float | None = None
+    entropy_source: EntropySource | None = None
+    tokens: int | None = None
+    mean_logprob: float | None = None
+    model: str | None = None
+    error: str | None = None
+
+
+class Round(Struct, frozen=True, array_like=True):
+    """A round, and the verdict that it was given."""
+
+    at: datetime
+    final: bool
+    agents: tuple[Agent, ...]
+    tally: Tally
+    state: State
+    support: float
+    probability: float | None
+    failed: tuple[Check, ...]
+    reason: Reason
+    notices: tuple[Notice, ...]
+
+
+class Label(Struct, frozen=True, array_like=True):
+    """An outcome: the answer with key `answer` is, or is not, the right one."""
+
+    answer: str
+    correct: bool
+    is_gold: bool
+    at: datetime
+
+
+class Session(Struct, frozen=True, array_like=True):
+    """`spellings` shows each key as text; `aliases` leads from a formula's key to an earlier, equal one's."""
+
+    id: str
+    created_at: datetime
+    expires_at: datetime
+    settings: Settings
+    calibration: Calibration | None = None
+    audited: bool = False
+    rounds: tuple[Round, ...] = ()
+    spellings: dict[str, str] = {}
+    aliases: dict[str, str] = {}
+    decided_round: int | None = None
+    decided_action: Action = "continue"
+    label: Label | None = None
+
+    def shown(self, key: str | None) -> str | None:
+        return None if key is None else self.spellings[key]
+
+    def is_right(self, round: int) -> bool | None:
+        """Whether that round's leader was right, where the outcome tells."""
+        if self.label is None:
+            return None
+        leader = self.rounds[round - 1].tally.leader
+        if leader == self.label.answer:
+            return self.label.correct
+        return False if self.label.correct or leader is None else None
+
+
+class Answer(Struct, frozen=True):
+    """An answer as read: its key, how it is shown, and the text that it was read from."""
+
+    key: str
+    shown: str
+    source: str
+
+
+class Reading(Struct, frozen=True):
+    """What the reading layer makes of a round. `answers` lists those voted for, first voters first."""
+
+    agents: tuple[Agent, ...]
+    answers: tuple[Answer, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    # Every agent's entropy was an explicit null.
+    entropy_waived: bool = False
+    aliases: dict[str, str] = {}

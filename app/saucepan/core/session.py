@@ -1,0 +1,154 @@
+"""A session's life: beginning it, adding a round, and labelling it."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from saucepan.core import filter as sauce
+from saucepan.core.calibration import Calibration, Source, Traffic
+from saucepan.core.gate import failures
+from saucepan.core.notices import Notice
+from saucepan.core.policy import ACTIONS, advise
+from saucepan.core.records import Agent, Answer, Label, Reading, Round, Session
+from saucepan.core.settings import Settings, check
+from saucepan.core.standing import Standing, stand
+from saucepan.core.voting import Tally, count
+from saucepan.errors import invalid
+
+
+def share(purpose: str, name: str) -> float:
+    """A number in [0, 1) that depends on `name` alone, and is independent between purposes."""
+    digest = hashlib.sha256(f"{purpose}:{name}".encode()).digest()
+    return int.from_bytes(digest[:6]) / 2**48
+
+
+def begin(id: str, settings: Settings, calibration: Calibration | None, now: datetime) -> Session:
+    """A session with no rounds yet."""
+    check(settings, calibrated=calibration is not None)
+    audited = settings.audit_rate > 0 and share("audit", id) < settings.audit_rate
+    return Session(id, now, now, settings, calibration, audited)
+
+
+def add_round(session: Session, reading: Reading, *, final: bool, now: datetime) -> Session:
+    settings, earlier = session.settings, session.rounds
+    session = learn(session, reading.answers, reading.aliases)
+    agents = reading.agents
+    if session.aliases:
+        agents = tuple(replace(a, answer=session.aliases.get(a.answer or "", a.answer)) for a in agents)
+
+    notices = list(reading.notices)
+    size = _team_size(session, len(agents), notices)
+    tally = Tally(count(a.answer for a in agents), len(agents), size, _entropy(reading, settings, notices))
+    tallies = [*(round.tally for round in earlier), tally]
+    before = earlier[-1].state if earlier else sauce.start(settings.filter)
+    state = sauce.step(before, settings.filter, tally.agreement, tally.entropy)
+    standing = stand(tallies, state, settings)
+
+    calibration = _fitting_calibration(session, agents, tally, notices)
+    probability = calibration.probability(standing) if calibration else None
+    failed = failures(standing, probability, settings)
+    rounds_left = not final and state.rounds < settings.max_rounds
+    reason = advise(tallies, standing, settings, calibration, passed=not failed, rounds_left=rounds_left)
+    if session.decided_round is None and ACTIONS[reason] != "continue":
+        session = replace(session, decided_round=state.rounds, decided_action=ACTIONS[reason])
+    if session.audited and rounds_left and reason != "min_rounds":
+        reason = "audit"
+
+    round = Round(now, final, agents, tally, state, standing.support, probability, failed, reason, (*notices,))
+    return _retained(replace(session, rounds=(*earlier, round)), now)
+
+
+def add_label(session: Session, answer: Answer, *, correct: bool, is_gold: bool, now: datetime) -> Session:
+    """Set the outcome, in place of any earlier one."""
+    if old := session.label:
+        voted = {key for round in session.rounds for key in round.tally.votes}
+        spellings = {key: text for key, text in session.spellings.items() if key in voted}
+        aliases = {key: same for key, same in session.aliases.items() if same in voted}
+        if old.answer != session.aliases.get(answer.key, answer.key):
+            session = replace(session, spellings=spellings, aliases=aliases)
+    session = learn(session, [answer], {})
+    label = Label(session.aliases.get(answer.key, answer.key), correct, is_gold, now)
+    return _retained(replace(session, label=label), now)
+
+
+def learn(session: Session, answers: Iterable[Answer], aliases: dict[str, str]) -> Session:
+    """Note how answers that are new to the session are spelt, and which equal earlier ones."""
+    aliases = session.aliases | aliases
+    spellings = dict(session.spellings)
+    for answer in answers:
+        if answer.key not in spellings and answer.key not in aliases:
+            # Long answers that differ only past the part that is kept must still be told apart.
+            clash = answer.shown in spellings.values()
+            spellings[answer.key] = f"{answer.shown[:-11]}… {answer.key[-9:]}" if clash else answer.shown
+    return replace(session, spellings=spellings, aliases=aliases)
+
+
+def standing_at(session: Session, number: int) -> Standing:
+    rounds = session.rounds[:number]
+    return stand([round.tally for round in rounds], rounds[-1].state, session.settings)
+
+
+def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:
+    """Who took part in `rounds`, each given as its agents and its tally."""
+    agents = [agent for listed, _ in rounds for agent in listed]
+    sources: set[Source] = {agent.entropy_source for agent in agents if agent.entropy_source}
+    if any(all(agent.entropy is None for agent in listed) for listed, _ in rounds):
+        sources.add("assumed")
+    first, first_tally = rounds[0]
+    return Traffic(
+        models=frozenset(agent.model for agent in agents if agent.model),
+        team_sizes=frozenset(tally.team_size for _, tally in rounds),
+        entropy_sources=frozenset(sources),
+        incomplete=len(first) < first_tally.team_size or any(a.error and not a.model for a in first),
+    )
+
+
+def _team_size(session: Session, listed: int, notices: list[Notice]) -> int:
+    if (fixed := session.settings.team_size) is not None:
+        if listed > fixed:
+            raise invalid("agents", f"lists {listed} agents, but team_size is {fixed}")
+        return fixed
+    known = session.rounds[-1].tally.team_size if session.rounds else listed
+    if listed > known:
+        notices.append(Notice("team_grew", None, f"{known} to {listed}"))
+    return max(known, listed)
+
+
+def _entropy(reading: Reading, settings: Settings, notices: list[Notice]) -> float:
+    if entropies := [agent.entropy for agent in reading.agents if agent.entropy is not None]:
+        return sum(entropies) / len(entropies)
+    if settings.assumed_entropy is None:
+        raise invalid(
+            "agents",
+            "have no usable logprobs or entropy, and assumed_entropy is null; request top_logprobs=20",
+            code="no_entropy",
+        )
+    if not reading.entropy_waived:
+        notices.append(Notice("assumed_entropy", None, f"{settings.assumed_entropy:g}"))
+    return settings.assumed_entropy
+
+
+def _fitting_calibration(
+    session: Session, agents: Sequence[Agent], tally: Tally, notices: list[Notice]
+) -> Calibration | None:
+    if (calibration := session.calibration) is None:
+        return None
+    rounds = [*((round.agents, round.tally) for round in session.rounds), (agents, tally)]
+    if why := calibration.misfit(session.settings, traffic(rounds), len(rounds)):
+        notices.append(Notice("uncalibrated", None, why))
+        return None
+    if calibration.certificate and (name := calibration.certificate.first_override(session.settings)):
+        notices.append(Notice("uncertified", None, name))
+    return calibration
+
+
+def _retained(session: Session, now: datetime) -> Session:
+    retention = session.settings.retention
+    days = retention.days
+    if session.audited or session.decided_action == "escalate":
+        days = max(days, retention.review_days)
+    if session.label:
+        days = max(days, retention.labelled_days)
+    return replace(session, expires_at=max(session.expires_at, now + timedelta(days)))

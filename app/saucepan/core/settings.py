@@ -1,0 +1,169 @@
+"""Settings: what a caller may send, and the effective values once defaults and a profile are merged in."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType, field
+from msgspec.structs import asdict, replace
+
+from saucepan.core import limits
+from saucepan.core.filter import PRESETS, Decay, Filter, Mean, Protocol, Variance
+from saucepan.core.limits import Count, Entropy, Label, Name, RoundNumber, Share, TeamSize, TopK
+from saucepan.errors import invalid
+
+AnswerKind = Literal["auto", "choice", "number", "math", "text"]
+Uncalibrated = Literal["fail", "skip"]
+Days = Annotated[float, Meta(gt=0, le=36_500)]
+
+DEFAULT_PROFILE = "default"
+DEFAULT_MIN_SUPPORT = 0.7
+
+
+class Retention(Struct, frozen=True):
+    """Days that a session is kept after it last changed: any; escalated or audited; labelled."""
+
+    days: float = 7.0
+    review_days: float = 30.0
+    labelled_days: float = 365.0
+
+
+class Settings(Struct, frozen=True):
+    """A session's effective settings."""
+
+    profile: str = DEFAULT_PROFILE
+    profile_version: int = 0
+    protocol: Protocol = "debate"
+    filter: Filter = PRESETS["debate"]
+    team_size: int | None = None
+    min_rounds: int = 1
+    max_rounds: int = 3
+    answer_kind: AnswerKind = "auto"
+    min_support: float | None = DEFAULT_MIN_SUPPORT
+    min_confidence: float | None = None
+    min_probability: float | None = None
+    uncalibrated: Uncalibrated = "fail"
+    top_k: int | None = None
+    assumed_entropy: float | None = 0.3
+    audit_rate: float = 0.0
+    retention: Retention = Retention()
+    group: str | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class FilterOptions(Struct, frozen=True, forbid_unknown_fields=True):
+    """Any of the filter's parameters; the rest come from the protocol's preset."""
+
+    lambda_: Decay | UnsetType = field(default=UNSET, name="lambda")
+    q: Variance | UnsetType = UNSET
+    mu0: Mean | UnsetType = UNSET
+    v0: Variance | UnsetType = UNSET
+
+
+class RetentionOptions(Struct, frozen=True, forbid_unknown_fields=True):
+    days: Days | UnsetType = UNSET
+    review_days: Days | UnsetType = UNSET
+    labelled_days: Days | UnsetType = UNSET
+
+
+class Options(Struct, frozen=True, forbid_unknown_fields=True):
+    """Settings as sent. A field that is left out is inherited; a null one is switched off."""
+
+    protocol: Protocol | UnsetType = UNSET
+    filter: FilterOptions | UnsetType | None = UNSET
+    team_size: TeamSize | UnsetType | None = UNSET
+    min_rounds: RoundNumber | UnsetType = UNSET
+    max_rounds: RoundNumber | UnsetType = UNSET
+    answer_kind: AnswerKind | UnsetType = UNSET
+    min_support: Share | UnsetType | None = UNSET
+    min_confidence: Share | UnsetType | None = UNSET
+    min_probability: Share | UnsetType | None = UNSET
+    uncalibrated: Uncalibrated | UnsetType = UNSET
+    top_k: TopK | UnsetType | None = UNSET
+    assumed_entropy: Entropy | UnsetType | None = UNSET
+    audit_rate: Share | UnsetType = UNSET
+    retention: RetentionOptions | UnsetType = UNSET
+    group: Label | UnsetType | None = UNSET
+    metadata: dict[str, Any] | UnsetType | None = UNSET
+
+
+class SessionOptions(Options, frozen=True):
+    """A session's own settings, which override its profile's. Round 1 fixes them."""
+
+    profile: Name | UnsetType = UNSET
+    profile_version: Count | UnsetType | None = UNSET
+
+    @property
+    def wanted_profile(self) -> tuple[str, int | None]:
+        """The profile's name and version, where None is the latest."""
+        version = None if self.profile_version is UNSET else self.profile_version
+        return DEFAULT_PROFILE if self.profile is UNSET else self.profile, version
+
+
+def named(options: Struct, names: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The fields that were sent, of `names` or else of all."""
+    return {
+        name: value
+        for name in names or options.__struct_fields__
+        if (value := getattr(options, name)) is not UNSET
+    }
+
+
+def merge(*layers: Options, profile: str = DEFAULT_PROFILE, version: int = 0) -> Settings:
+    """Lay each of `layers` over the defaults in turn, name by name. `check` says whether the result holds."""
+    values: dict[str, Any] = {}
+    params: dict[str, float] = {}
+    retention: dict[str, float] = {}
+    for layer in layers:
+        values |= named(layer, Options.__struct_fields__)
+        if layer.filter is not UNSET:
+            params = params | named(layer.filter) if layer.filter else {}
+        if layer.retention is not UNSET:
+            retention |= named(layer.retention)
+    values["filter"] = replace(PRESETS[values.get("protocol", "debate")], **params)
+    values["retention"] = Retention(**retention)
+    return Settings(profile, version, **values)
+
+
+def check(settings: Settings, *, calibrated: bool, at: str = "settings.") -> None:
+    """Refuse settings that are each valid but do not hold together."""
+    if settings.min_rounds > settings.max_rounds:
+        raise invalid(f"{at}min_rounds", f"is {settings.min_rounds}, above max_rounds ({settings.max_rounds})")
+    if settings.min_probability is not None and not calibrated:
+        raise invalid(
+            f"{at}min_probability",
+            "needs a calibration: fit one with `saucepan calibrate`, and name the profile that holds it",
+            code="no_calibration",
+        )
+    if settings.metadata is not None:
+        if _deeper_than(settings.metadata, limits.MAX_METADATA_DEPTH):
+            raise invalid(f"{at}metadata", f"is nested more than {limits.MAX_METADATA_DEPTH} deep")
+        if (size := len(msgspec.json.encode(settings.metadata))) > limits.MAX_METADATA_BYTES:
+            raise invalid(f"{at}metadata", f"takes {size:,} bytes as JSON; the limit is 4 KiB")
+
+
+def _deeper_than(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    return depth == 0 or any(_deeper_than(member, depth - 1) for member in members)
+
+
+def first_difference(settings: Settings, options: SessionOptions) -> str | None:
+    """The name of a setting that `options` would change, if any."""
+    for name, value in named(options).items():
+        held = getattr(settings, name)
+        if isinstance(value, Struct):
+            value = replace(held, **named(value))
+        elif name == "filter":
+            value = PRESETS[settings.protocol]
+        if value != held and (name, value) != ("profile_version", None):
+            return name
+    return None
+
+
+def as_options(settings: Settings) -> SessionOptions:
+    """The options that give exactly `settings`, whatever a profile says."""
+    values = asdict(settings)
+    values["filter"] = FilterOptions(**asdict(settings.filter))
+    values["retention"] = RetentionOptions(**asdict(settings.retention))
+    return SessionOptions(**values)

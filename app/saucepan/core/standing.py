@@ -1,0 +1,71 @@
+"""Where the leading answer stands after a round, and where it could stand at best later on."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+
+from saucepan.core.filter import State, start, step
+from saucepan.core.settings import Settings
+from saucepan.core.voting import Tally
+
+
+class Standing(Struct, frozen=True):
+    """Three runs of the filter: on agreement, on the leader's votes, and on the most it could have had."""
+
+    state: State
+    backing: State
+    ceiling: State
+    votes: int
+    sharing_lead: int
+    switches: int
+    entropy_sum: float
+
+    @property
+    def round(self) -> int:
+        return self.state.rounds
+
+    @property
+    def confidence(self) -> float:
+        return self.state.confidence
+
+    @property
+    def support(self) -> float:
+        return min(self.backing.mu_sum / self.ceiling.mu_sum, 1.0) if self.votes else 0.0
+
+    @property
+    def entropy(self) -> float:
+        """The mean of the rounds' entropies."""
+        return self.entropy_sum / self.round
+
+
+def stand(tallies: Sequence[Tally], state: State, settings: Settings) -> Standing:
+    """The standing after the last of `tallies`, where the filter is at `state`."""
+    last, params = tallies[-1], settings.filter
+    leaders = [tally.leader for tally in tallies if tally.votes]
+    backing = ceiling = start(params)
+    if last.votes:
+        for tally in tallies:
+            size, entropy = tally.team_size, tally.entropy
+            backing = step(backing, params, tally.votes.get(leaders[-1] or "", 0) / size, entropy)
+            ceiling = step(ceiling, params, tally.possible_votes(settings.protocol) / size, entropy)
+    switches = sum(before != after for before, after in pairwise(leaders))
+    entropy_sum = sum(tally.entropy for tally in tallies)
+    return Standing(state, backing, ceiling, last.leading_votes, last.sharing_lead, switches, entropy_sum)
+
+
+def outlook(standing: Standing, tally: Tally, settings: Settings) -> Iterator[Standing]:
+    """The standing in each remaining round, were each unanimous for the leader at this round's entropy."""
+    votes = tally.possible_votes(settings.protocol)
+    signals = (settings.filter, votes / tally.team_size, tally.entropy)
+    while votes and standing.round < settings.max_rounds:
+        standing = Standing(
+            step(standing.state, *signals),
+            step(standing.backing, *signals),
+            step(standing.ceiling, *signals),
+            votes,
+            1,
+            standing.switches,
+            standing.entropy_sum + tally.entropy,
+        )
+        yield standing

@@ -1,0 +1,91 @@
+"""The one exception tree, raised alike by `Tracker`, the service and the clients."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from saucepan.core.verdict import Verdict
+
+
+class SaucepanError(Exception):
+    """Anything that Saucepan raises on purpose. `pointer` is the JSON pointer of the field at fault."""
+
+    status = 500
+    code = "internal_error"
+
+    def __init__(self, detail: str, *, code: str | None = None, pointer: str | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.pointer = pointer
+        if code is not None:
+            self.code = code
+
+
+class Unavailable(SaucepanError):
+    """The service or its store cannot answer now. Sending the same request again is safe."""
+
+    status = 503
+    code = "store_unavailable"
+
+
+class RequestError(SaucepanError):
+    """The request is at fault, and nothing was changed."""
+
+    status = 400
+    code = "bad_request"
+
+
+class Unauthorized(RequestError):
+    status = 401
+    code = "unauthorized"
+
+
+class Forbidden(RequestError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(RequestError):
+    status = 404
+    code = "not_found"
+
+
+class TooSlow(RequestError):
+    status = 408
+    code = "body_timeout"
+
+
+class Conflict(RequestError):
+    """The round does not follow from what is stored: never mend this by renumbering."""
+
+    status = 409
+    code = "round_conflict"
+
+    def __init__(
+        self, detail: str, *, expected_round: int = 1, verdict: Verdict | None = None, **where: Any
+    ) -> None:
+        super().__init__(detail, **where)
+        self.expected_round = expected_round
+        self.verdict = verdict
+
+
+class TooLarge(RequestError):
+    status = 413
+    code = "body_too_large"
+
+
+class UnsupportedMedia(RequestError):
+    status = 415
+    code = "unsupported_media_type"
+
+
+class Invalid(RequestError, ValueError):
+    status = 422
+    code = "invalid"
+
+
+def invalid(path: str, complaint: str, *, code: str | None = None) -> Invalid:
+    """An error about one field, whose `path` is spelt like `agents[2].response`."""
+    pointer = "/" + path.replace("[", "/").replace("]", "").replace(".", "/")
+    return Invalid(f"{path} {complaint}", code=code, pointer=pointer)

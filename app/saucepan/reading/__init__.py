@@ -1,0 +1,1 @@
+"""From what agents return to what the core needs: an answer and an entropy for each."""

@@ -1,0 +1,114 @@
+"""JSON to typed values, forgiving the two faults that providers' logprobs really have."""
+
+import codecs
+import functools
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+from saucepan.errors import Invalid, invalid
+
+T = TypeVar("T")
+Bytes = bytes | bytearray
+
+# Stands in for a bare NaN or Infinity. A logprob this low is dropped, and no field of ours accepts it.
+NOT_FINITE = b"-9.87654e303"
+
+_CONSTANT = re.compile(rb"-Infinity|Infinity|NaN")
+_SURROGATE = re.compile(rb"\\u[dD](?:[89abAB]\w\w(\\u[dD][c-fC-F]\w\w)?|[c-fC-F]\w\w)")
+_FIELD = re.compile(r"Object (contains unknown|missing required) field `(.*)`", re.DOTALL)
+
+
+@functools.cache
+def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(kind)
+
+
+def decode(data: Bytes, kind: type[T]) -> T:
+    """Decode a whole document, or raise `Invalid` with a pointer to the fault."""
+    if data.startswith(codecs.BOM_UTF8):
+        data = data[3:]
+    value: T
+    try:
+        try:
+            value = _decoder(kind).decode(data)
+        except msgspec.DecodeError as error:
+            if isinstance(error, msgspec.ValidationError) or (mended := _mend(data)) is None:
+                raise
+            value = _decoder(kind).decode(mended)
+    except msgspec.ValidationError as error:
+        raise explain(error) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Invalid(f"not valid JSON in UTF-8: {error}", code="malformed_json", pointer="") from None
+    except RecursionError:
+        raise Invalid("the JSON is nested too deeply", code="malformed_json", pointer="") from None
+    return value
+
+
+def decode_part(raw: msgspec.Raw, kind: Any, path: str) -> Any:
+    """Decode a part of a document that was put by; `path` is where it stands."""
+    try:
+        return _decoder(kind).decode(raw)
+    except msgspec.ValidationError as error:
+        raise explain(error, path) from None
+    except (UnicodeDecodeError, RecursionError):
+        raise invalid(path, "is not UTF-8, or is nested too deeply") from None
+
+
+def convert(values: object, kind: type[T], path: str = "") -> T:
+    """Validate Python values as if they had come as JSON."""
+    try:
+        return decode(msgspec.json.encode(values), kind)
+    except (TypeError, UnicodeEncodeError, RecursionError) as error:
+        raise invalid(path or "value", f"cannot be written as JSON: {error}") from None
+    except Invalid as error:
+        if path and error.pointer:
+            raise Invalid(f"{path}.{error.detail}", pointer=f"/{path}{error.pointer}") from None
+        raise
+
+
+def explain(error: msgspec.ValidationError, root: str = "") -> Invalid:
+    complaint, marker, path = str(error).rpartition(" - at `$")
+    if not marker:
+        complaint, path = path, ""
+    path = (root + path.rstrip("`").partition("[...]")[0]).lstrip(".")
+    pointer = invalid(path, "").pointer if path else ""
+    if field := _FIELD.fullmatch(complaint):
+        name = field[2][:100]
+        problem = "is required" if field[1].startswith("missing") else "is not a known field"
+        escaped = name.replace("~", "~0").replace("/", "~1")
+        return Invalid(f"{path}{'.' * bool(path)}{name} {problem}", pointer=f"{pointer}/{escaped}")
+    complaint = complaint[:1].lower() + complaint[1:300].removesuffix("(?!\\\\n)'")
+    return Invalid(f"{path or 'the document'} is invalid: {complaint}", pointer=pointer)
+
+
+def _mend(data: Bytes) -> bytearray | None:
+    """Replace bare NaN and Infinity, and halves of surrogate pairs. None if there are neither."""
+    mended, view, position = bytearray(), memoryview(data), 0
+    for start, end, replacement in sorted(_faults(data)):
+        mended += view[position:start]
+        mended += replacement
+        position = end
+    if not position:
+        return None
+    mended += view[position:]
+    return mended
+
+
+def _faults(data: Bytes) -> Iterator[tuple[int, int, bytes]]:
+    # With escaped backslashes and quotes blanked, a place is in a string if an odd number of quotes precede it.
+    masked = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    for match in _SURROGATE.finditer(masked):
+        if not match[1]:
+            yield match.start(), match.end(), rb"\ufffd"
+    if b"Infinity" not in masked and b"NaN" not in masked:
+        return
+    quotes = position = 0
+    for match in _CONSTANT.finditer(masked):
+        start, end = match.span()
+        quotes += masked.count(b'"', position, start)
+        position = end
+        if quotes % 2 == 0:
+            yield start, end, NOT_FINITE

@@ -1,0 +1,137 @@
+"""What callers send: a round, an outcome, and a whole debate in the log format."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
+
+from saucepan.core.calibration import Calibration
+from saucepan.core.limits import MAX_AGENTS, MAX_ENTROPY, MAX_ROUNDS, Count, Entropy, Label, RoundNumber
+from saucepan.core.records import EntropySource
+from saucepan.core.settings import SessionOptions, first_difference, merge
+from saucepan.errors import invalid
+from saucepan.reading.decoding import NOT_FINITE, decode_part
+from saucepan.reading.responses import Response
+from saucepan.reading.shapes.base import ABSENT
+
+
+class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
+    """One agent's output. `answer` wins over `text` over `response`; `entropy` over `logprobs` over it too."""
+
+    agent: Label | Count | None = None
+    response: Response | None = None
+    text: str | None = None
+    answer: Raw = ABSENT
+    logprobs: Raw = ABSENT
+    entropy: Entropy | UnsetType | None = UNSET
+    error: str | None = None
+    model: Label | None = None
+    mean_logprob: Annotated[float, Meta(ge=-MAX_ENTROPY, le=1e-3)] | None = None
+    tokens: Count | None = None
+    entropy_source: EntropySource | None = None
+
+
+Agents = Annotated[list[AgentInput], Meta(min_length=1, max_length=MAX_AGENTS)]
+
+
+class RoundInput(Struct, frozen=True, forbid_unknown_fields=True):
+    """What the agents said in one round. `final` means that no more rounds will be run."""
+
+    round: RoundNumber
+    agents: Agents
+    settings: SessionOptions | None = None
+    final: bool = False
+
+    def __post_init__(self) -> None:
+        _check_metadata(self.settings)
+
+
+class LoggedRound(Struct, frozen=True, forbid_unknown_fields=True):
+    """A round in a debate log, where `round` may be left out."""
+
+    agents: Agents
+    round: RoundNumber | None = None
+    settings: SessionOptions | None = None
+    final: bool = False
+
+
+class Judgement(Struct, frozen=True):
+    """An outcome, before its answer is read."""
+
+    text: str
+    correct: bool
+    is_gold: bool
+
+    @property
+    def field(self) -> str:
+        return "gold" if self.is_gold else "answer"
+
+
+class OutcomeInput(Struct, frozen=True, forbid_unknown_fields=True):
+    """The right answer as `gold`, or a judgement of one `answer` as `correct` or not."""
+
+    gold: Raw = ABSENT
+    answer: Raw = ABSENT
+    correct: bool | None = None
+
+    def judgement(self) -> Judgement | None:
+        gold, answer = answer_text(self.gold, "gold"), answer_text(self.answer, "answer")
+        if gold is not None:
+            if answer is not None or self.correct is not None:
+                raise invalid("gold", "comes alone; send either it, or `answer` with `correct`")
+            return Judgement(gold, True, True)
+        if answer is None and self.correct is None:
+            return None
+        if answer is None:
+            raise invalid("answer", "is required with `correct`: name the answer that was judged")
+        if self.correct is None:
+            raise invalid("correct", "is required with `answer`; for the right answer, send `gold`")
+        return Judgement(answer, self.correct, False)
+
+
+class DebateInput(OutcomeInput, frozen=True, kw_only=True):
+    """One line of a debate log. An export adds `audited`, `cut_short` and the session's `calibration`."""
+
+    rounds: Annotated[list[LoggedRound], Meta(min_length=1, max_length=MAX_ROUNDS)]
+    id: Label | int | None = None
+    group: Label | int | None = None
+    settings: SessionOptions | None = None
+    audited: bool = False
+    cut_short: bool = False
+    calibration: Calibration | None = None
+
+    def options(self) -> SessionOptions:
+        """The debate's settings, with its group. They may stand on the line or, as posted, in round 1."""
+        options = self.settings or self.rounds[0].settings or SessionOptions()
+        _check_metadata(options)
+        for index, round in enumerate(self.rounds):
+            if round.round not in (None, index + 1):
+                raise invalid(f"rounds[{index}].round", f"is {round.round}, but stands in place {index + 1}")
+            if round.settings and round.settings != options:
+                name, version = options.wanted_profile
+                if differs := first_difference(merge(options, profile=name, version=version or 0), round.settings):
+                    raise invalid(f"rounds[{index}].settings.{differs}", "differs from the debate's settings")
+        return options if self.group is None else msgspec.structs.replace(options, group=str(self.group))
+
+    def finals(self) -> list[bool]:
+        """Which rounds are final: those marked so, and the last unless the debate was cut short."""
+        return [*(round.final for round in self.rounds[:-1]), self.rounds[-1].final or not self.cut_short]
+
+
+def answer_text(raw: Raw, path: str) -> str | None:
+    """An answer as text. A number keeps the digits that it was sent with, which a float would not."""
+    written = bytes(raw)
+    if written.startswith(b'"'):
+        text: str = decode_part(raw, str, path)
+        return text
+    if written in (b"", b"null"):
+        return None
+    if written.startswith((b"[", b"{")) or written == NOT_FINITE:
+        raise invalid(path, "must be a string, a finite number, a boolean or null")
+    return written.decode()
+
+
+def _check_metadata(options: SessionOptions | None) -> None:
+    metadata: Any = options and options.metadata
+    if metadata and NOT_FINITE in msgspec.json.encode(metadata).replace(b"e+", b"e"):
+        raise ValueError("`settings.metadata` holds NaN or Infinity, which JSON cannot return")

@@ -1,0 +1,100 @@
+"""Logprobs to a mean token entropy."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from saucepan.core.records import EntropySource
+
+# Protobuf's JSON, and pydantic's on request, write the values that are not finite as strings.
+Logprob = float | Literal["-Infinity", "Infinity", "NaN"] | None
+
+# OpenAI and vLLM write -9999 for "not measured". Nothing that high is a logprob, or even a logit.
+UNMEASURED = -9999.0
+# A sampled token's logprob can pass 0 by rounding. Well above it, the server is reporting logits.
+ROUNDING = 1e-3
+
+
+@dataclass(slots=True)
+class Tokens:
+    """A completion's logprobs: every position's alternatives end to end, and the sampled tokens' own."""
+
+    alternatives: list[Logprob] = field(default_factory=list)
+    widths: list[int] = field(default_factory=list)
+    sampled: list[Logprob] = field(default_factory=list)
+
+    def add_rows(self, rows: Iterable[Sequence[Logprob]]) -> None:
+        for row in rows:
+            self.alternatives += row
+            self.widths.append(len(row))
+
+    def __len__(self) -> int:
+        return max(len(self.widths), len(self.sampled))
+
+
+class Measure(Struct, frozen=True):
+    """`widths` are the fewest and the most alternatives that were listed for a token."""
+
+    entropy: float | None = None
+    source: EntropySource | None = None
+    tokens: int = 0
+    mean_logprob: float | None = None
+    widths: tuple[int, int] | None = None
+
+
+def measure(tokens: Tokens, top_k: int | None) -> Measure:
+    sampled = _array(tokens.sampled)
+    sampled = sampled[_usable(sampled)]
+    measured = len(sampled) > 0 and sampled.max() <= ROUNDING
+    mean_logprob = float(np.minimum(sampled, 0).mean()) if measured else None
+
+    values, listed = _array(tokens.alternatives), np.array(tokens.widths, dtype=np.intp)
+    widths = listed = listed[listed > 0]
+    if not (usable := _usable(values)).all():
+        widths = np.add.reduceat(usable, _starts(listed), dtype=np.intp)
+        values, widths = values[usable], widths[widths > 0]
+    if len(widths) and widths.max() >= 2:
+        if top_k is not None and widths.max() > top_k:
+            values, widths = _likeliest(values, widths, top_k)
+        listed = np.minimum(listed, top_k or len(usable))
+        span = (int(listed.min()), int(listed.max()))
+        return Measure(_mean_entropy(values, widths), "top_k", len(widths), mean_logprob, span)
+    if mean_logprob:
+        return Measure(-mean_logprob, "surprisal", len(sampled), mean_logprob)
+    return Measure()
+
+
+def _array(values: list[Logprob]) -> NDArray[np.float64]:
+    return np.fromiter(values, np.float64, len(values))  # None becomes NaN
+
+
+def _usable(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.abs(values) < -UNMEASURED
+
+
+def _starts(widths: NDArray[np.intp]) -> NDArray[np.intp]:
+    return np.cumsum(widths) - widths
+
+
+def _likeliest(
+    values: NDArray[np.float64], widths: NDArray[np.intp], k: int
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Each row's k largest values. Rows are sorted here because vLLM lists the sampled token first."""
+    if widths.min() == widths.max():
+        return np.sort(values.reshape(len(widths), -1))[:, -k:].ravel(), np.full_like(widths, k)
+    order = np.lexsort((-values, np.repeat(np.arange(len(widths)), widths)))
+    rank = np.arange(len(values)) - np.repeat(_starts(widths), widths)
+    return values[order][rank < k], np.minimum(widths, k)
+
+
+def _mean_entropy(values: NDArray[np.float64], widths: NDArray[np.intp]) -> float:
+    # With x = logprob − the row's largest and Z = Σ eˣ, the entropy −Σ p ln p is ln Z − Σ x eˣ / Z.
+    starts = _starts(widths)
+    x = values - np.repeat(np.maximum.reduceat(values, starts), widths)
+    weights = np.exp(x)
+    z = np.add.reduceat(weights, starts)
+    return float(np.mean(np.log(z) - np.add.reduceat(x * weights, starts) / z))

@@ -1,0 +1,35 @@
+"""Providers' responses, recognised by their structure. A new provider is one module and one line here."""
+
+from typing import Any
+
+from saucepan.reading.shapes import (
+    anthropic,
+    autogen,
+    cohere,
+    gemini,
+    langchain,
+    llamacpp,
+    ollama,
+    openai_chat,
+    openai_responses,
+    sglang,
+    tgi,
+    vllm,
+)
+from saucepan.reading.shapes.base import Shape
+
+# The first that recognises a response reads it, so the more particular come first.
+SHAPES: tuple[Shape[Any], ...] = (
+    openai_chat.SHAPE,
+    gemini.SHAPE,
+    langchain.SHAPE,
+    sglang.SHAPE,
+    llamacpp.SHAPE,
+    ollama.SHAPE,
+    tgi.SHAPE,
+    openai_responses.SHAPE,
+    vllm.SHAPE,
+    cohere.SHAPE,
+    autogen.SHAPE,
+    anthropic.SHAPE,
+)

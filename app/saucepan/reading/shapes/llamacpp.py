@@ -1,0 +1,35 @@
+"""llama.cpp's native /completion."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from saucepan.reading.logprobs import Entry, add_entries
+from saucepan.reading.shapes.base import Completion, Shape
+
+
+class Body(Struct, gc=False):
+    content: str | None = None
+    stop: Any = None
+    completion_probabilities: list[Entry | None] | None = None
+
+
+def read(chunks: Sequence[Body], path: str) -> list[Completion]:
+    completion = Completion([chunk.content or "" for chunk in chunks])
+    *earlier, last = (chunk.completion_probabilities or [] for chunk in chunks)
+    # Older builds close a stream with an empty chunk that lists every token again.
+    if chunks[-1].content or len(last) < 2 or len(last) < sum(map(len, earlier)):
+        for entries in earlier:
+            add_entries(completion.tokens, entries)
+    add_entries(completion.tokens, last)
+    return [completion]
+
+
+SHAPE = Shape(
+    "llama.cpp",
+    Body,
+    lambda fields: "completion_probabilities" in fields or fields >= {"content", "stop"},
+    read,
+    bulk=("completion_probabilities",),
+)

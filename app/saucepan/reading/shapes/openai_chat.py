@@ -1,0 +1,65 @@
+"""OpenAI chat and legacy completions, whole or streamed, and the many servers that follow them.
+
+Azure, vLLM, SGLang, llama.cpp, Ollama, TGI, Together, Fireworks, DeepSeek, xAI and the routers differ only
+in the logprobs object, which `logprobs` reads.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from saucepan.errors import invalid
+from saucepan.reading.logprobs import Entry, Logprobs, add_entries, add_object
+from saucepan.reading.shapes.base import Completion, Content, Shape, error_text, visible
+
+
+class Message(Struct, gc=False):
+    content: Content = None
+    refusal: str | None = None
+
+
+class Choice(Struct, gc=False):
+    index: int | None = None
+    message: Message | None = None
+    delta: Message | None = None
+    text: str | None = None
+    logprobs: Logprobs | list[Entry | None] | float | None = None
+    finish_reason: Any = None
+    error: Any = None
+
+
+class Body(Struct, gc=False):
+    choices: list[Choice] | None = None
+
+
+def read(chunks: Sequence[Body], path: str) -> list[Completion]:
+    found: defaultdict[int, Completion] = defaultdict(Completion)
+    for chunk in chunks:
+        for position, choice in enumerate(chunk.choices or ()):
+            # Some servers number every choice of a whole response 0.
+            whole = len(chunks) == 1 and choice.delta is None
+            index = position if whole or choice.index is None else choice.index
+            if choice.message and not choice.delta and index in found:
+                raise invalid(path, "lists several whole responses; send each as an agent of its own")
+            _add(found[index], choice)
+    return [found[index] for index in sorted(found)]
+
+
+def _add(completion: Completion, choice: Choice) -> None:
+    message = choice.delta or choice.message
+    completion.pieces.append(message and visible(message.content) or choice.text or "")
+    if choice.error:
+        completion.failure = ("provider_error", error_text(choice.error))
+    elif (message and message.refusal) or choice.finish_reason == "content_filter":
+        completion.failure = ("refusal", "")
+    if isinstance(choice.logprobs, Logprobs):
+        add_object(completion.tokens, choice.logprobs)
+    elif isinstance(choice.logprobs, list):
+        add_entries(completion.tokens, choice.logprobs)
+    elif choice.logprobs is not None:
+        completion.tokens.sampled.append(choice.logprobs)
+
+
+SHAPE = Shape("OpenAI chat or legacy", Body, lambda fields: "choices" in fields, read, bulk=("choices",))

@@ -1,0 +1,41 @@
+"""SGLang's native /generate."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from saucepan.reading.logprobs import Logprobs, add_object
+from saucepan.reading.shapes.base import Completion, Shape, cumulative
+
+
+class Meta(Logprobs, gc=False):
+    finish_reason: Any = None
+
+
+class Body(Struct, gc=False):
+    text: str | None = None
+    index: int | None = None
+    meta_info: Meta | None = None
+
+
+def read(chunks: Sequence[Body], path: str) -> list[Completion]:
+    # With n > 1, a list holds one finished body a choice; a stream's chunks carry an index instead.
+    several = all(chunk.meta_info and chunk.meta_info.finish_reason for chunk in chunks)
+    found: defaultdict[int, list[Body]] = defaultdict(list)
+    for position, chunk in enumerate(chunks):
+        found[position if several else chunk.index or 0].append(chunk)
+    return [_join(found[index]) for index in sorted(found)]
+
+
+def _join(chunks: list[Body]) -> Completion:
+    completion = Completion()
+    for chunk in chunks[-1:] if cumulative([chunk.text or "" for chunk in chunks]) else chunks:
+        completion.pieces.append(chunk.text or "")
+        if chunk.meta_info:
+            add_object(completion.tokens, chunk.meta_info)
+    return completion
+
+
+SHAPE = Shape("SGLang", Body, lambda fields: "meta_info" in fields, read, bulk=("meta_info",))

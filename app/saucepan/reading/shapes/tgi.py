@@ -1,0 +1,42 @@
+"""Text Generation Inference's native /generate and /generate_stream."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from saucepan.reading.logprobs import Alternative, Logprobs, add_object
+from saucepan.reading.shapes.base import Completion, Shape
+
+
+class Token(Alternative, gc=False):
+    text: str = ""
+    special: bool = False
+
+
+class Body(Struct, gc=False):
+    generated_text: str | None = None
+    details: Logprobs | None = None
+    token: Token | None = None
+    top_tokens: list[Alternative] | None = None
+
+
+def read(chunks: Sequence[Body], path: str) -> list[Completion]:
+    if not any(chunk.token for chunk in chunks):
+        return [_whole(chunk) for chunk in chunks]
+    completion = Completion()
+    for chunk in chunks:
+        if token := chunk.token:
+            completion.pieces.append("" if token.special else token.text)
+            completion.tokens.sampled.append(token.logprob)
+            completion.tokens.add_rows([[each.logprob for each in chunk.top_tokens or ()]])
+    return [completion]
+
+
+def _whole(body: Body) -> Completion:
+    completion = Completion([body.generated_text or ""])
+    if body.details:
+        add_object(completion.tokens, body.details)
+    return completion
+
+
+SHAPE = Shape("TGI", Body, lambda fields: "generated_text" in fields, read)

@@ -1,0 +1,111 @@
+"""One debate, in process."""
+
+import uuid
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, Literal, TypedDict, Unpack
+
+from saucepan.core import session as sessions
+from saucepan.core.filter import Protocol
+from saucepan.core.inquiry import ask_gate
+from saucepan.core.limits import MAX_ROUNDS
+from saucepan.core.ordering import check_order, check_repeat
+from saucepan.core.profiles import Profile
+from saucepan.core.settings import DEFAULT_PROFILE, AnswerKind, Options, SessionOptions, Settings, merge, named
+from saucepan.core.verdict import GateVerdict, Verdict, verdict
+from saucepan.errors import NotFound, invalid
+from saucepan.reading import symbolic
+from saucepan.reading.decoding import convert
+from saucepan.reading.objects import agent_inputs
+from saucepan.reading.outcomes import named_answer
+from saucepan.reading.rounds import read_round
+
+
+class Minimums(TypedDict, total=False):
+    """The gate's minimums as keyword arguments. None removes one."""
+
+    min_support: float | None
+    min_confidence: float | None
+    min_probability: float | None
+
+
+class SettingsArguments(Minimums, total=False):
+    """A session's settings as keyword arguments."""
+
+    protocol: Protocol
+    filter: Mapping[str, float] | None
+    team_size: int | None
+    min_rounds: int
+    max_rounds: int
+    answer_kind: AnswerKind
+    uncalibrated: Literal["fail", "skip"]
+    top_k: int | None
+    assumed_entropy: float | None
+    audit_rate: float
+    retention: Mapping[str, float]
+    group: str | None
+    metadata: Mapping[str, Any] | None
+
+
+class Tracker:
+    """The service's verdicts for one debate, with no service.
+
+    `profile` is a profile's content, such as the JSON that `saucepan calibrate` writes.
+    """
+
+    def __init__(
+        self,
+        id: str | None = None,
+        *,
+        profile: Profile | Mapping[str, Any] | str = DEFAULT_PROFILE,
+        **settings: Unpack[SettingsArguments],
+    ) -> None:
+        if isinstance(profile, str):
+            if profile != DEFAULT_PROFILE:
+                raise invalid("profile", "is a name, which only a service knows; pass the profile's content")
+            profile = Profile()
+        content = convert(profile, Profile, "profile")
+        options = convert(settings, SessionOptions, "settings")
+        effective = merge(content, options, profile=content.name or DEFAULT_PROFILE, version=content.version or 0)
+        symbolic.check_installed(effective)
+        self._session = sessions.begin(id or uuid.uuid4().hex, effective, content.calibration, datetime.now(UTC))
+
+    @property
+    def id(self) -> str:
+        return self._session.id
+
+    @property
+    def settings(self) -> Settings:
+        return self._session.settings
+
+    @property
+    def rounds(self) -> tuple[Verdict, ...]:
+        """Every verdict so far."""
+        return tuple(verdict(self._session, number + 1) for number in range(len(self._session.rounds)))
+
+    def add_round(self, responses: object, *, round: int | None = None, final: bool = False) -> Verdict:
+        """Add what the agents said: SDK objects, dicts of them, agent dicts, strings or exceptions.
+
+        Rounds number themselves. Naming `round` makes a repeat of it return its first verdict.
+        """
+        session = self._session
+        number = len(session.rounds) + 1 if round is None else round
+        if not 1 <= number <= MAX_ROUNDS:
+            raise invalid("round", f"is {number}; a session has rounds 1 to {MAX_ROUNDS}")
+        check_order(session, number, None)
+        reading = read_round(agent_inputs(responses), self.settings.answer_kind, self.settings.top_k)
+        reading = symbolic.match_round(session, reading)
+        if number <= len(session.rounds):
+            check_repeat(session, number, reading, final=final)
+        else:
+            self._session = sessions.add_round(session, reading, final=final, now=datetime.now(UTC))
+        return verdict(self._session, number)
+
+    def gate(self, *, answer: str | float | None = None, **minimums: Unpack[Minimums]) -> GateVerdict:
+        """The gate for the latest round, with these minimums in place of the session's."""
+        session, named_one = self._session, None
+        if not session.rounds:
+            raise NotFound("the gate needs a round; add one first")
+        if answer is not None:
+            named_one = symbolic.match_answer(session, named_answer(str(answer), self.settings.answer_kind, "answer"))
+        return ask_gate(session, named(convert(minimums, Options)), named_one)

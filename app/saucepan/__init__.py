@@ -1,5 +1,7 @@
 """Running confidence, and advice to continue, stop or escalate, for multi-agent LLM debates."""
 
+from saucepan.client.asynchronous import AsyncClient, AsyncSession
+from saucepan.client.synchronous import Client, Session
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import Settings
 from saucepan.core.verdict import GateVerdict, SessionView, Verdict
@@ -16,9 +18,10 @@ from saucepan.errors import (
 )
 from saucepan.tracker import Tracker
 
-__version__ = "0.1.0"
-
 __all__ = [
+    "AsyncClient",
+    "AsyncSession",
+    "Client",
     "Conflict",
     "Forbidden",
     "GateVerdict",
@@ -27,6 +30,7 @@ __all__ = [
     "Profile",
     "RequestError",
     "SaucepanError",
+    "Session",
     "SessionView",
     "Settings",
     "TooLarge",

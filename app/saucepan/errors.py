@@ -62,9 +62,7 @@ class Conflict(RequestError):
     status = 409
     code = "round_conflict"
 
-    def __init__(
-        self, detail: str, *, expected_round: int = 1, verdict: Verdict | None = None, **where: Any
-    ) -> None:
+    def __init__(self, detail: str, *, expected_round: int = 1, verdict: Verdict | None = None, **where: Any) -> None:
         super().__init__(detail, **where)
         self.expected_round = expected_round
         self.verdict = verdict

@@ -11,7 +11,15 @@ from saucepan.core.inquiry import ask_gate
 from saucepan.core.limits import MAX_ROUNDS
 from saucepan.core.ordering import check_order, check_repeat
 from saucepan.core.profiles import Profile
-from saucepan.core.settings import DEFAULT_PROFILE, AnswerKind, Options, SessionOptions, Settings, merge, named
+from saucepan.core.settings import (
+    DEFAULT_PROFILE,
+    AnswerKind,
+    Options,
+    SessionOptions,
+    Settings,
+    merge,
+    named,
+)
 from saucepan.core.verdict import GateVerdict, Verdict, verdict
 from saucepan.errors import NotFound, invalid
 from saucepan.reading import symbolic
@@ -45,6 +53,11 @@ class SettingsArguments(Minimums, total=False):
     retention: Mapping[str, float]
     group: str | None
     metadata: Mapping[str, Any] | None
+
+
+def check_round_number(number: int) -> None:
+    if not 1 <= number <= MAX_ROUNDS:
+        raise invalid("round", f"is {number}; a session has rounds 1 to {MAX_ROUNDS}")
 
 
 class Tracker:
@@ -90,8 +103,7 @@ class Tracker:
         """
         session = self._session
         number = len(session.rounds) + 1 if round is None else round
-        if not 1 <= number <= MAX_ROUNDS:
-            raise invalid("round", f"is {number}; a session has rounds 1 to {MAX_ROUNDS}")
+        check_round_number(number)
         check_order(session, number, None)
         reading = read_round(agent_inputs(responses), self.settings.answer_kind, self.settings.top_k)
         reading = symbolic.match_round(session, reading)

@@ -11,7 +11,8 @@ MIN_VOTES = 2
 # Seven votes of ten must meet a minimum of 0.7, however the last bit of the ratio falls.
 TOLERANCE = 1e-12
 
-CheckName = Literal["min_votes", "tie", "min_support", "min_confidence", "min_probability", "answer"]
+# `unchecked` is only in a client's degraded verdict, where the session's real gate is not known.
+CheckName = Literal["min_votes", "tie", "min_support", "min_confidence", "min_probability", "answer", "unchecked"]
 
 
 class Check(Struct, frozen=True):

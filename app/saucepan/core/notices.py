@@ -39,10 +39,8 @@ _MESSAGES: dict[Code, str] = {
     "comparable. Set `top_k` to the smallest.",
     "assumed_entropy": "No agent had an entropy, so the round uses assumed_entropy ({}), and confidence "
     "reflects agreement alone.",
-    "team_grew": "The team grew from {} agents; earlier rounds keep the size they had. Set `team_size` "
-    "if it is known.",
-    "math_timeout": "Comparing the answers symbolically ran out of time, so those not yet matched count "
-    "as different.",
+    "team_grew": "The team grew from {} agents; earlier rounds keep the size they had. Set `team_size` if it is known.",
+    "math_timeout": "Comparing the answers symbolically ran out of time, so those not yet matched count as different.",
     "uncalibrated": "The calibration does not fit this session: {}. `probability` is null; calibrate on "
     "traffic like this.",
     "uncertified": "This session overrides {}, so the profile's certificate does not cover it.",

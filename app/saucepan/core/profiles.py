@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, Struct, UnsetType
 
 from saucepan.core.calibration import Calibration
 from saucepan.core.settings import Options
@@ -15,3 +15,7 @@ class Profile(Options, frozen=True):
     name: str | UnsetType = UNSET
     version: int | UnsetType = UNSET
     created_at: datetime | UnsetType = UNSET
+
+
+class ProfileList(Struct, frozen=True):
+    profiles: tuple[Profile, ...]

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from saucepan.core.calibration import Calibration
+from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.filter import State
 from saucepan.core.gate import Check
 from saucepan.core.notices import Notice
@@ -75,6 +75,11 @@ class Session(Struct, frozen=True, array_like=True):
 
     def shown(self, key: str | None) -> str | None:
         return None if key is None else self.spellings[key]
+
+    def certificate(self, round: int) -> Certificate | None:
+        """The certificate that covers that round's verdict, if one does."""
+        uncovered = any(n.code in ("uncalibrated", "uncertified") for n in self.rounds[round - 1].notices)
+        return None if uncovered or self.calibration is None else self.calibration.certificate
 
     def is_right(self, round: int) -> bool | None:
         """Whether that round's leader was right, where the outcome tells."""

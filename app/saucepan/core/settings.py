@@ -102,9 +102,7 @@ class SessionOptions(Options, frozen=True):
 def named(options: Struct, names: tuple[str, ...] = ()) -> dict[str, Any]:
     """The fields that were sent, of `names` or else of all."""
     return {
-        name: value
-        for name in names or options.__struct_fields__
-        if (value := getattr(options, name)) is not UNSET
+        name: value for name in names or options.__struct_fields__ if (value := getattr(options, name)) is not UNSET
     }
 
 

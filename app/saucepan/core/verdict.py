@@ -30,6 +30,7 @@ class AgentVerdict(Struct, frozen=True):
     tokens: int | None
     mean_logprob: float | None = None
     model: str | None = None
+    error: str | None = None
 
 
 class Decision(Struct, frozen=True):
@@ -64,6 +65,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     gain: float
     agents: tuple[AgentVerdict, ...]
     warnings: tuple[VerdictWarning, ...]
+    final: bool = False
     degraded: bool = False
 
 
@@ -127,7 +129,7 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
     if decided is not None and decided <= number:
         decision = Decision(decided, session.decided_action, shown(session.rounds[decided - 1].tally.leader))
     agents = [
-        AgentVerdict(a.name, shown(a.answer), a.entropy, a.entropy_source, a.tokens, a.mean_logprob, a.model)
+        AgentVerdict(a.name, shown(a.answer), a.entropy, a.entropy_source, a.tokens, a.mean_logprob, a.model, a.error)
         for a in round.agents
     ]
     return Verdict(
@@ -152,6 +154,7 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
         gain=state.gain,
         agents=tuple(agents),
         warnings=tuple(map(warning, round.notices)),
+        final=round.final,
     )
 
 

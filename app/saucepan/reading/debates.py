@@ -27,9 +27,7 @@ def read_debate(debate: DebateInput, kind: AnswerKind, top_k: int | None) -> Deb
     return DebateReading(id, tuple(rounds), tuple(debate.finals()), debate.judgement())
 
 
-def run_debate(
-    debate: DebateReading, settings: Settings, calibration: Calibration | None, now: datetime
-) -> Session:
+def run_debate(debate: DebateReading, settings: Settings, calibration: Calibration | None, now: datetime) -> Session:
     """The session that posting this debate would leave. It blocks while formulas are compared."""
     symbolic.check_installed(settings)
     session = begin(debate.id or "debate", settings, calibration, now)

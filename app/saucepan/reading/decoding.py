@@ -3,7 +3,7 @@
 import codecs
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import msgspec
@@ -21,9 +21,7 @@ _SURROGATE = re.compile(rb"\\u[dD](?:[89abAB]\w\w(\\u[dD][c-fC-F]\w\w)?|[c-fC-F]
 _FIELD = re.compile(r"Object (contains unknown|missing required) field `(.*)`", re.DOTALL)
 
 
-@functools.cache
-def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind)
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = functools.cache(msgspec.json.Decoder)
 
 
 def decode(data: Bytes, kind: type[T]) -> T:

@@ -56,11 +56,12 @@ class LoggedRound(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Judgement(Struct, frozen=True):
-    """An outcome, before its answer is read."""
+    """An outcome, before its answer is read. `key` names one of the session's own answers exactly."""
 
     text: str
     correct: bool
     is_gold: bool
+    key: str | None = None
 
     @property
     def field(self) -> str:

@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 else:
     Document = msgspec.defstruct(
         "Document",
-        [*((name, kind | UnsetType, UNSET) for name, kind in _BULK.items()), *((n, Raw, ABSENT) for n in _RAW)],
+        [
+            *((name, kind | UnsetType, UNSET) for name, kind in _BULK.items()),
+            *((n, Raw, ABSENT) for n in _RAW),
+        ],
         module=__name__,
     )
 

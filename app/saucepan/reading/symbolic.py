@@ -25,8 +25,12 @@ _pool = Pool("saucepan.reading.symbolic_child")
 _places = threading.BoundedSemaphore(MOST_CHILDREN)
 
 
+def is_installed() -> bool:
+    return importlib.util.find_spec("math_verify") is not None
+
+
 def check_installed(settings: Settings, at: str = "settings.") -> None:
-    if settings.answer_kind == "math" and importlib.util.find_spec("math_verify") is None:
+    if settings.answer_kind == "math" and not is_installed():
         raise invalid(
             f"{at}answer_kind",
             'is math, which needs Math-Verify: in a clone of Saucepan, run pip install ".[math]"',

@@ -66,8 +66,8 @@ def standing_alone(cue: Cue) -> str | None:
 def uncued(text: str) -> str | None:
     if identify(text):
         return text
-    if identify_labelled(text) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
-        return text[:100]
+    if (labelled := identify_labelled(text)) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
+        return labelled[0]
     for line in (text.rpartition("\n")[2], text.partition("\n")[0]):
         if identify(line):
             return line

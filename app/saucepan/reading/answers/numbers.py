@@ -33,7 +33,8 @@ _NUMBER = rf"""
 _ONE = re.compile(_NUMBER, re.VERBOSE)
 # A dash straight after a word, digit or bracket is a hyphen or a subtraction, and so is one with a space after.
 _IN_PROSE = re.compile(
-    rf"(?=[-−\d.$\\€£¥₹¼½¾⅓⅔⅛])(?<![A-Za-z\d^_])(?<!\^\{{)(?!(?<=[)\]])[-−]|[-−]\s|(?<=\.)\.){_NUMBER}", re.VERBOSE
+    rf"(?=[-−\d.$\\€£¥₹¼½¾⅓⅔⅛])(?<![A-Za-z\d^_])(?<!\^\{{)(?!(?<=[)\]])[-−]|[-−]\s|(?<=\.)\.){_NUMBER}",
+    re.VERBOSE,
 )
 _SHORT_UNITS = r"[kcmn]?m|[km]?g|m?[lL]|m?s|h|hr|ft|in|mi|yd|lb|oz|k?[WJNV]|Hz|[KMGT]B|[CFK]|am|pm"
 _UNIT_WORD = rf"(?:(?!(?:pi|or|and|to|sqrt|plus|minus|times|squared|cubed|over|factorial|hundred|dozen|halves|thirds|quarters)\b)[^\W\d_]{{3,20}}|{_SHORT_UNITS})\b(?:\^\{{?[23]\}}?|[²³])?"

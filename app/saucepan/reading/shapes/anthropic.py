@@ -39,6 +39,4 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 _TYPES = ("type=message", "type=message_start", "type=content_block_start", "type=content_block_delta")
 
-SHAPE = Shape(
-    "Anthropic", Body, lambda fields: fields >= {"role", "content"} or not fields.isdisjoint(_TYPES), read
-)
+SHAPE = Shape("Anthropic", Body, lambda fields: fields >= {"role", "content"} or not fields.isdisjoint(_TYPES), read)

@@ -33,10 +33,11 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     return [completion]
 
 
+_EVENTS = ("type=message-start", "type=content-start", "type=content-delta")
+
 SHAPE = Shape(
     "Cohere",
     Body,
     lambda fields: fields >= {"message", "finish_reason"} or not fields.isdisjoint(_EVENTS),
     read,
 )
-_EVENTS = ("type=message-start", "type=content-start", "type=content-delta")

@@ -53,8 +53,7 @@ SHAPE = Shape(
     "LangChain",
     Body,
     lambda fields: (
-        not fields.isdisjoint(("response_metadata", "type=ai", "type=AIMessageChunk"))
-        or fields >= {"lc", "kwargs"}
+        not fields.isdisjoint(("response_metadata", "type=ai", "type=AIMessageChunk")) or fields >= {"lc", "kwargs"}
     ),
     read,
     bulk=("response_metadata",),

@@ -24,6 +24,4 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     return [completion]
 
 
-SHAPE = Shape(
-    "Ollama", Body, lambda fields: "done" in fields and not fields.isdisjoint(("message", "response")), read
-)
+SHAPE = Shape("Ollama", Body, lambda fields: "done" in fields and not fields.isdisjoint(("message", "response")), read)

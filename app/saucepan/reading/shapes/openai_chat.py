@@ -49,7 +49,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 def _add(completion: Completion, choice: Choice) -> None:
     message = choice.delta or choice.message
-    completion.pieces.append(message and visible(message.content) or choice.text or "")
+    completion.pieces.append((message and visible(message.content)) or choice.text or "")
     if choice.error:
         completion.failure = ("provider_error", error_text(choice.error))
     elif (message and message.refusal) or choice.finish_reason == "content_filter":

@@ -1,0 +1,194 @@
+"""Scoring every estimator, and the policy, on labelled debates."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from saucepan.analysis import metrics, platt, rules
+from saucepan.analysis.estimators import ESTIMATORS
+from saucepan.analysis.fitting import held_out_probability
+from saucepan.analysis.logs import Debate, run_filter
+from saucepan.analysis.metrics import Flags, Floats, Ranking, finite, interval
+from saucepan.analysis.rounds import Rounds
+from saucepan.analysis.tuning import Progress
+from saucepan.errors import Invalid
+
+Interval = tuple[float, float] | None
+
+# An estimator that fewer debates than this lack is scored, with those debates given its median.
+MOST_MISSING = 0.1
+SHUFFLE_SEEDS = (0, 1, 2)
+
+
+class Scores(Struct, frozen=True):
+    """`sauce_not_better` is the share of resamples in which SAUCE's AUROC does not beat this one's."""
+
+    auroc: float | None
+    auarc: float
+    brier: float | None
+    auroc_interval: Interval
+    auarc_interval: Interval
+    brier_interval: Interval
+    sauce_not_better: float | None
+
+
+class RoundScores(Struct, frozen=True):
+    """AUROC among the debates that reached a round, on whether that round's leader was right."""
+
+    round: int
+    debates: int
+    accuracy: float
+    sauce: float | None
+    support: float | None
+
+
+class Evaluation(Struct, frozen=True):
+    """What `evaluate --json` prints. `policy` and `rules` need the agents' answers."""
+
+    debates: int
+    groups: int
+    accuracy: float
+    estimators: dict[str, Scores]
+    unavailable: dict[str, str]
+    calibration_error: float | None
+    order_test: dict[str, float | None]
+    by_round: list[RoundScores]
+    policy: rules.Replayed | None
+    rules: dict[str, rules.Replayed]
+    notes: list[str]
+
+
+class Evaluated(NamedTuple):
+    """An evaluation, with what it was made from."""
+
+    summary: Evaluation
+    debates: list[Debate]
+    scores: dict[str, Floats]
+    right: Flags
+
+
+def evaluate(logged: Sequence[Debate], progress: Progress = lambda items, _: items) -> Evaluated:
+    debates = [debate for debate in logged if debate.right is not None]
+    if not debates:
+        raise Invalid(f"none of the {len(logged):,} debates has a label; give each `gold`, or `answer` with `correct`")
+    notes = []
+    if len(debates) < len(logged):
+        notes.append(f"Left out {len(logged) - len(debates):,} debates whose last answer is not labelled.")
+    if cut := sum(debate.cut_short for debate in debates):
+        notes.append(
+            f"{cut:,} debates were cut short. They are scored as they ended, which hides rounds already saved."
+        )
+
+    right, groups = np.array([debate.right for debate in debates], bool), [debate.group for debate in debates]
+    scores, unavailable = _scores(debates, notes)
+    estimators = _compare(scores, right, groups, progress)
+    if (sauce := estimators["sauce"]).auroc is None:
+        notes.append(f"Every debate is {'right' if right[0] else 'wrong'}, so there is nothing to rank.")
+    elif sauce.auroc_interval is None or sauce.auroc_interval[0] <= 0.5:
+        notes.append(
+            "SAUCE is no better than chance on this data: its AUROC's interval reaches 0.5. Do not gate on it."
+        )
+
+    sessions = [debate.session for debate in debates if debate.session]
+    voted, probability = len(sessions) == len(debates), scores.get("probability")
+    summary = Evaluation(
+        debates=len(debates),
+        groups=len(set(groups)),
+        accuracy=float(right.mean()),
+        estimators=estimators,
+        unavailable=unavailable,
+        calibration_error=None if probability is None else metrics.calibration_error(probability, right),
+        order_test=_order_test(debates, right),
+        by_round=_by_round(debates),
+        policy=rules.replay(sessions, rules.policy) if voted else None,
+        rules={name: rules.replay(sessions, rule) for name, rule in rules.PLAIN_RULES.items() if voted},
+        notes=notes,
+    )
+    return Evaluated(summary, debates, scores, right)
+
+
+def _scores(debates: Sequence[Debate], notes: list[str]) -> tuple[dict[str, Floats], dict[str, str]]:
+    scores, unavailable = {}, {}
+    for name, estimator in ESTIMATORS.items():
+        values = np.array([estimator(debate) for debate in debates], np.float64)
+        if name == "probability" and all(debate.session and not debate.session.calibration for debate in debates):
+            try:
+                rounds = Rounds(debates)
+                values = held_out_probability(debates, rounds)[rounds.last]
+                notes.append("No calibration was given, so `probability` is fitted here and scored on held-out groups.")
+            except Invalid:
+                unavailable[name] = "there is no calibration, and too few questions to fit one"
+                continue
+        missing = np.isnan(values)
+        if missing.mean() > MOST_MISSING:
+            lack = "a calibration that fits" if name == "probability" else "its inputs"
+            unavailable[name] = f"{missing.sum():,} of {len(debates):,} debates lack {lack}"
+            continue
+        if missing.any():
+            notes.append(f"{missing.sum():,} debates have no `{name}`, and are given its median.")
+        scores[name] = np.where(missing, np.nanmedian(values), values)
+    return scores, unavailable
+
+
+def _compare(scores: dict[str, Floats], right: Flags, groups: list[str], progress: Progress) -> dict[str, Scores]:
+    folds, batches = metrics.folds(groups), [each.astype(np.uint8) for each in metrics.resamples(groups)]
+    compared: dict[str, Scores] = {}
+    for name in progress(list(scores), "Scoring"):
+        ranking, errors = Ranking(scores[name], right), np.full(len(right), np.nan)
+        if name == "probability":
+            errors = (scores[name] - right) ** 2
+        elif folds.any():
+            errors = (platt.held_out(scores[name][:, None], right, folds) - right) ** 2
+        drawn = [(*ranking.areas(w.astype(np.intp)), (w * errors).sum(axis=1) / w.sum(axis=1)) for w in batches]
+        aurocs, auarcs, briers = np.concatenate(drawn, axis=1)
+        if name == "sauce":
+            sauce_aurocs = aurocs
+        defined, (auroc, auarc) = np.isfinite(aurocs), ranking.areas()
+        not_better = sauce_aurocs[defined] <= aurocs[defined] + 1e-12
+        compared[name] = Scores(
+            auroc=finite(auroc[0]),
+            auarc=float(auarc[0]),
+            brier=finite(float(np.mean([errors[folds == fold].mean() for fold in np.unique(folds)]))),
+            auroc_interval=interval(aurocs),
+            auarc_interval=interval(auarcs),
+            brier_interval=interval(briers),
+            sauce_not_better=float(not_better.mean()) if name != "sauce" and defined.any() else None,
+        )
+    return compared
+
+
+def _order_test(debates: Sequence[Debate], right: Flags) -> dict[str, float | None]:
+    """SAUCE's AUROC on the same signals in another order. If it is no lower, order tells nothing here."""
+
+    def auroc(orders: list[list[int]]) -> float | None:
+        states = (
+            run_filter((d.agreement[i] for i in order), (d.entropy[i] for i in order), d.settings.filter)
+            for d, order in zip(debates, orders, strict=True)
+        )
+        return metrics.auroc(np.array([each[-1].confidence for each in states]), right)
+
+    forward = [list(range(len(debate.agreement))) for debate in debates]
+    shufflers = map(random.Random, SHUFFLE_SEEDS)
+    shuffled = [auroc([shuffler.sample(order, len(order)) for order in forward]) for shuffler in shufflers]
+    return {
+        "forward": auroc(forward),
+        "reversed": auroc([order[::-1] for order in forward]),
+        "shuffled": finite(float(np.array(shuffled, np.float64).mean())),
+    }
+
+
+def _by_round(debates: Sequence[Debate]) -> list[RoundScores]:
+    rows = []
+    for index in range(max(len(debate.agreement) for debate in debates)):
+        reached = [d for d in debates if index < len(d.agreement) and d.right_at(index + 1) is not None]
+        if not reached:
+            continue
+        right = np.array([debate.right_at(index + 1) for debate in reached], bool)
+        sauce = metrics.auroc(np.array([debate.states[index].confidence for debate in reached]), right)
+        supports = np.array([debate.session.rounds[index].support for debate in reached if debate.session])
+        support = metrics.auroc(supports, right) if len(supports) == len(reached) else None
+        rows.append(RoundScores(index + 1, len(reached), float(right.mean()), sauce, support))
+    return rows

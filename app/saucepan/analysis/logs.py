@@ -1,0 +1,154 @@
+"""Debate logs, and the SAUCE authors' released format, as debates that have been run through the core."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import UNSET, Meta, Raw, Struct
+from msgspec.structs import replace
+
+from saucepan.core import filter as sauce
+from saucepan.core.limits import Entropy, Share
+from saucepan.core.profiles import Profile
+from saucepan.core.records import Session
+from saucepan.core.session import begin, learn, standing_at
+from saucepan.core.settings import AnswerKind, Options, Settings, merge
+from saucepan.core.standing import Standing, outlook
+from saucepan.errors import Invalid, invalid
+from saucepan.reading import answers, symbolic
+from saucepan.reading.debates import read_debate, run_debate
+from saucepan.reading.decoding import decode
+from saucepan.reading.documents import DebateInput, answer_text
+from saucepan.reading.lines import located, numbered_lines
+
+_NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Debate:
+    """`right` is whether the last leader was. The authors' format has the signals only, and no `session`."""
+
+    id: str
+    group: str
+    place: str
+    settings: Settings
+    agreement: tuple[float, ...]
+    entropy: tuple[float, ...]
+    right: bool | None
+    session: Session | None = None
+    audited: bool = False
+    cut_short: bool = False
+
+    @functools.cached_property
+    def states(self) -> list[sauce.State]:
+        return run_filter(self.agreement, self.entropy, self.settings.filter)
+
+    @property
+    def voted(self) -> Session:
+        if self.session is None:
+            raise Invalid(f"{self.place}: this needs each agent's answer; the authors' format is read by its signals")
+        return self.session
+
+    @functools.cached_property
+    def standings(self) -> list[tuple[Standing, list[Standing]]]:
+        """Each round's standing, and the best that could follow it."""
+        session = self.voted
+        standings = [standing_at(session, number + 1) for number in range(len(session.rounds))]
+        pairs = zip(standings, session.rounds, strict=True)
+        return [(standing, list(outlook(standing, round.tally, self.settings))) for standing, round in pairs]
+
+    def right_at(self, round: int) -> bool | None:
+        return self.session.is_right(round) if self.session else self.right
+
+
+def run_filter(agreement: Iterable[Any], entropy: Iterable[Any], params: sauce.Filter) -> list[sauce.State]:
+    """The state after each round. Signals that are arrays give states of arrays."""
+    states = [sauce.start(params)]
+    for signals in zip(agreement, entropy, strict=True):
+        states.append(sauce.step(states[-1], params, *signals))
+    return states[1:]
+
+
+def log_lines(paths: Iterable[Path]) -> Iterator[tuple[str, bytes]]:
+    for path in paths:
+        yield from numbered_lines(path)
+
+
+def read_debates(lines: Iterable[tuple[str, bytes]], profile: Profile | None = None) -> list[Debate]:
+    """`lines` are places and contents. `profile` overrides each line's own settings."""
+    debates: list[Debate] = []
+    for place, line in lines:
+        with located(place):
+            read = _released if b'"signals"' in line and decode(line, _Kind).signals else _logged
+            debates.append(read(line, f"#{len(debates) + 1}", place, profile or Profile()))
+    if not debates:
+        raise Invalid("there are no debates to read")
+    return debates
+
+
+def _logged(line: bytes, ordinal: str, place: str, profile: Profile) -> Debate:
+    logged = decode(line, DebateInput)
+    options = logged.options()
+    if UNSET not in (profile.protocol, options.protocol) and profile.protocol != options.protocol:
+        # An export spells out its protocol's filter, which must not outlive the protocol.
+        options = replace(options, filter=UNSET)
+    settings = merge(options, profile)
+    read = read_debate(logged, settings.answer_kind, settings.top_k)
+    session = run_debate(read, settings, profile.calibration or logged.calibration, _NO_TIME)
+    id = read.id or ordinal
+    return Debate(
+        id=id,
+        group=id if options.group in (UNSET, None) else str(options.group),
+        place=place,
+        settings=settings,
+        agreement=tuple(round.tally.agreement for round in session.rounds),
+        entropy=tuple(round.tally.entropy for round in session.rounds),
+        right=session.is_right(len(session.rounds)),
+        session=session,
+        audited=logged.audited,
+        cut_short=logged.cut_short,
+    )
+
+
+class _Kind(Struct):
+    signals: Raw = Raw()
+
+
+class _Signals(Struct):
+    agreement: Annotated[list[Share], Meta(min_length=1)]
+    token_entropy: list[Entropy]
+
+
+class _Released(Struct):
+    record_uid: str | int
+    question_uid: str | int
+    protocol: sauce.Protocol
+    answer: Raw
+    consensus_answer: Raw
+    signals: _Signals
+
+
+def _released(line: bytes, ordinal: str, place: str, profile: Profile) -> Debate:
+    record = decode(line, _Released)
+    agreement, entropy = tuple(record.signals.agreement), tuple(record.signals.token_entropy)
+    if len(agreement) != len(entropy):
+        raise invalid("signals.token_entropy", f"has {len(entropy)} values, and agreement {len(agreement)}")
+    gold = answer_text(record.answer, "answer") or ""
+    # The paper compares letters where the gold answer is one, and everything else with Math-Verify.
+    kind: AnswerKind = "choice" if gold.strip("() ").upper() in set("ABCDEFGHIJ") else "math"
+    settings = merge(Options(protocol=record.protocol, answer_kind=kind), profile)
+    right = _same(gold, answer_text(record.consensus_answer, "consensus_answer") or "", settings.answer_kind)
+    return Debate(str(record.record_uid), str(record.question_uid), place, settings, agreement, entropy, right)
+
+
+def _same(gold: str, consensus: str, kind: AnswerKind) -> bool:
+    first, second = answers.parse(gold, kind), answers.parse(consensus, kind)
+    if first is None or second is None:
+        return False
+    session = learn(begin("released", Settings(answer_kind=kind), None, _NO_TIME), [first], {})
+    if symbolic.is_needed(session, [second]):
+        symbolic.check_installed(session.settings)
+    return symbolic.match_answer(session, second).key == first.key

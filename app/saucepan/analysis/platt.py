@@ -1,0 +1,35 @@
+"""Platt scaling: a logistic regression from scores to the chance of being right."""
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from saucepan.analysis.metrics import Counts, Flags, Floats
+
+# On standardised features this barely shrinks; it keeps nearly equal features from cancelling wildly.
+INVERSE_PENALTY = 10.0
+
+
+def fit(features: Floats, right: Flags) -> tuple[float, Floats]:
+    """The intercept, and a weight for each column."""
+    # Platt's targets stop short of 0 and 1, so a small sample that is all right never promises certainty.
+    hits = int(right.sum())
+    targets = np.where(right, (hits + 1) / (hits + 2), 1 / (len(right) - hits + 2))
+    centre, spread = features.mean(axis=0), features.std(axis=0)
+    spread = np.where(spread > 1e-9, spread, np.inf)
+    standard = (features - centre) / spread
+    model = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky").fit(
+        np.vstack([standard, standard]), np.repeat([1, 0], len(right)), np.concatenate([targets, 1 - targets])
+    )
+    weights: Floats = model.coef_[0] / spread
+    return float(model.intercept_[0] - weights @ centre), weights
+
+
+def held_out(features: Floats, right: Flags, folds: Counts) -> Floats:
+    """Each debate's probability, from a fit on the other folds. It needs two folds or more."""
+    probability = np.empty(len(right))
+    for fold in np.unique(folds):
+        test = folds == fold
+        intercept, weights = fit(features[~test], right[~test])
+        probability[test] = expit(intercept + features[test] @ weights)
+    return probability

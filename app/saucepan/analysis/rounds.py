@@ -1,0 +1,87 @@
+"""Many debates' rounds as arrays, to replay the policy at a hundred thresholds at once.
+
+This is `core.policy.advise` for a gate of one minimum. A test holds the two to the same decisions.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+import numpy as np
+from scipy.special import expit
+
+from saucepan.analysis.logs import Debate
+from saucepan.analysis.metrics import Counts, Flags, Floats
+from saucepan.core.calibration import Curve, Feature
+from saucepan.core.gate import MIN_VOTES, TOLERANCE
+from saucepan.core.policy import settled
+from saucepan.core.standing import Standing
+
+FEATURES: tuple[Feature, ...] = get_args(Feature)
+
+
+class Standings:
+    """Standings as columns."""
+
+    def __init__(self, standings: Sequence[Standing]) -> None:
+        rows = [[getattr(each, name) for name in FEATURES] for each in standings]
+        self.features: Floats = np.array(rows, np.float64).reshape(-1, len(FEATURES))
+        self.round: Counts = np.array([each.round for each in standings], np.intp)
+        self.answered: Flags = np.array([each.votes > 0 for each in standings], bool)
+        self.eligible: Flags = np.array([e.votes >= MIN_VOTES and e.sharing_lead == 1 for e in standings], bool)
+
+    def feature(self, name: Feature) -> Floats:
+        return self.features[:, FEATURES.index(name)]
+
+    def probability(self, curves: Sequence[Curve]) -> Floats:
+        """NaN past the rounds that were fitted, which meets no minimum."""
+        rows = [[curve.intercept, *(curve.weights.get(name, 0.0) for name in FEATURES)] for curve in curves]
+        table = np.array([*rows, [np.nan] * (1 + len(FEATURES))])[np.minimum(self.round - 1, len(curves))]
+        probability: Floats = expit(table[:, 0] + (table[:, 1:] * self.features).sum(axis=1)) * self.answered
+        return probability
+
+
+class Decisions(NamedTuple):
+    """For each debate: the round of its decision, whether that accepts, and whether the answer is known right."""
+
+    round: Counts
+    accepted: Flags
+    right: Flags
+
+
+class Rounds:
+    """A row for each round of each debate, in order."""
+
+    def __init__(self, debates: Sequence[Debate]) -> None:
+        pairs = [pair for debate in debates for pair in debate.standings]
+        self.now = Standings([standing for standing, _ in pairs])
+        self.later = Standings([best for _, outlook in pairs for best in outlook])
+        self._later_of = np.repeat(np.arange(len(pairs)), [len(outlook) for _, outlook in pairs])
+        lengths = [len(debate.standings) for debate in debates]
+        self.debate: Counts = np.repeat(np.arange(len(debates)), lengths)
+        self.last: Counts = np.cumsum(lengths) - 1
+        self._first = self.last - lengths + 1
+        flags = np.array([row for debate in debates for row in _flags(debate)], bool)
+        self.known, self.right, self._may_end, self._must_end, self._settled = flags.T
+
+    def replay(self, now: Floats, later: Floats, thresholds: Sequence[float]) -> list[Decisions]:
+        """The decisions at each threshold on a score, given for `self.now` and for `self.later`."""
+        reach = np.full(len(now), -np.inf)
+        np.fmax.at(reach, self._later_of, np.where(self.later.eligible, later, -np.inf))
+        rows, decisions = np.arange(len(now)), []
+        for threshold in thresholds:
+            passes = self._may_end & self.now.eligible & (now >= threshold - TOLERANCE)
+            hopeless = self._may_end & self._settled & (reach < threshold - TOLERANCE)
+            ends = np.where(passes | hopeless | self._must_end, rows, self.last[self.debate])
+            row = np.minimum.reduceat(ends, self._first)
+            decisions.append(Decisions(self.now.round[row], passes[row], self.right[row]))
+        return decisions
+
+
+def _flags(debate: Debate) -> list[tuple[bool, ...]]:
+    session, settings, rows = debate.voted, debate.settings, list[tuple[bool, ...]]()
+    tallies = [round.tally for round in session.rounds]
+    for number, round in enumerate(session.rounds, 1):
+        right, must_end = session.is_right(number), round.final or number >= settings.max_rounds
+        may_end = must_end or number >= settings.min_rounds
+        rows.append((right is not None, bool(right), may_end, must_end, settled(tallies[:number], settings)))
+    return rows

@@ -1,0 +1,85 @@
+"""An evaluation as tables of text, for the terminal and the report alike."""
+
+from typing import NamedTuple
+
+from saucepan.analysis.evaluating import Evaluation, Interval
+
+RULE_NAMES = {
+    "policy": "Saucepan's policy",
+    "every_round": "Run every round",
+    "unanimity": "Stop at unanimity",
+}
+
+
+class Table(NamedTuple):
+    title: str
+    heads: list[str]
+    rows: list[list[str]]
+
+
+def headline(summary: Evaluation) -> str:
+    return f"{summary.debates:,} debates on {summary.groups:,} questions; {summary.accuracy:.1%} ended right."
+
+
+def tables(summary: Evaluation) -> list[Table]:
+    estimators = [
+        [
+            name,
+            _number(s.auroc),
+            _span(s.auroc_interval),
+            _number(s.auarc),
+            _number(s.brier),
+            _share(s.sauce_not_better, 0),
+        ]
+        for name, s in summary.estimators.items()
+    ]
+    replays = {"policy": summary.policy, **summary.rules} if summary.policy else {}
+    rules = [
+        [
+            RULE_NAMES[name],
+            *map(_share, (r.accuracy, r.rounds_saved, r.tokens_saved, r.accepted, r.accepted_error)),
+        ]
+        for name, r in replays.items()
+    ]
+    rounds = [
+        [str(r.round), f"{r.debates:,}", _share(r.accuracy), _number(r.sauce), _number(r.support)]
+        for r in summary.by_round
+    ]
+    order = [[name, _number(auroc)] for name, auroc in summary.order_test.items()]
+    every = [
+        Table(
+            "Estimators",
+            ["Estimator", "AUROC", "95% interval", "AUARC", "Brier", "SAUCE no better"],
+            estimators,
+        ),
+        Table(
+            "Stopping rules",
+            ["Rule", "Accuracy", "Rounds saved", "Tokens saved", "Accepted", "Error accepted"],
+            rules,
+        ),
+        Table("AUROC by round", ["Round", "Debates", "Accuracy", "sauce", "support"], rounds),
+        Table("Order test", ["Rounds", "AUROC"], order),
+    ]
+    return [table for table in every if table.rows]
+
+
+def remarks(summary: Evaluation) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in summary.unavailable.items():
+        by_reason.setdefault(reason, []).append(name)
+    lines = [f"Unavailable: {', '.join(names)} ({reason})." for reason, names in by_reason.items()]
+    if summary.calibration_error is not None:
+        lines.append(f"The calibration error of `probability` is {summary.calibration_error:.3f}.")
+    return [*lines, *summary.notes]
+
+
+def _number(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
+
+
+def _share(value: float | None, digits: int = 1) -> str:
+    return "–" if value is None else f"{value:.{digits}%}"
+
+
+def _span(interval: Interval) -> str:
+    return "–" if interval is None else f"{interval[0]:.3f}–{interval[1]:.3f}"

@@ -1,0 +1,107 @@
+"""Searching the filter's parameters on a grid."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import UNSET
+from msgspec.structs import asdict, replace
+from scipy.stats import rankdata
+
+from saucepan.analysis import metrics
+from saucepan.analysis.certifying import is_for_fitting
+from saucepan.analysis.fitting import shared_settings
+from saucepan.analysis.logs import Debate, run_filter
+from saucepan.analysis.metrics import Flags, Floats, Ranking
+from saucepan.core.filter import Filter
+from saucepan.core.profiles import Profile
+from saucepan.core.settings import FilterOptions
+from saucepan.errors import Invalid
+
+GRID = [
+    Filter(*values)
+    for values in itertools.product(
+        (0.3, 0.5, 0.7, 0.85, 0.95, 0.99), (0.001, 0.01, 0.1, 1.0), (0.0, 0.5, 1.0), (0.01, 0.25, 1.0, 10.0)
+    )
+]
+# Of right debates and of wrong ones, each.
+FEWEST_GROUPS = 10
+# A gain must be at least this, and its whole interval above zero.
+CLEAR_GAIN = 0.005
+
+Progress = Callable[[Sequence[Any], str], Iterable[Any]]
+
+
+class Tuned(NamedTuple):
+    """The AUROCs are on held-out groups: of the filter in use, and of whatever the search picked without them."""
+
+    profile: Profile
+    debates: int
+    present: Filter
+    best: Filter
+    present_auroc: float
+    searched_auroc: float
+    gain_interval: tuple[float, float]
+    adopted: bool
+
+
+def tune(debates: Sequence[Debate], base: Profile, progress: Progress = lambda items, _: items) -> Tuned:
+    seen = [debate for debate in debates if debate.right is not None and is_for_fitting(debate.group)]
+    if min(len({debate.group for debate in seen if debate.right is right}) for right in (True, False)) < FEWEST_GROUPS:
+        raise Invalid(
+            f"tuning sees only the 30% of questions that are never certified on, and needs {FEWEST_GROUPS} right and "
+            f"{FEWEST_GROUPS} wrong among them; it has {len(seen):,} labelled debates in all, so label more"
+        )
+    shared = shared_settings(seen, ("protocol", "filter"))
+    filters: list[Filter] = [shared["filter"], *GRID]
+    right, groups = np.array([debate.right for debate in seen], bool), [debate.group for debate in seen]
+    confidence = _scorer(seen)
+    # As ranks, scores from different filters can stand in one list.
+    ranks = np.array([rankdata(np.round(confidence(params), 12)) for params in progress(filters, "Searching")])
+
+    def best_on(rows: Flags) -> int:
+        # Among equals the first wins, and that is the filter in use.
+        return int(np.argmax([metrics.auroc(each[rows], right[rows]) or 0 for each in ranks]))
+
+    folds, searched = metrics.folds(groups), np.empty(len(seen))
+    for fold in progress(list(np.unique(folds)), "Checking"):
+        searched[folds == fold] = ranks[best_on(folds != fold)][folds == fold]
+    before, after = Ranking(ranks[0], right), Ranking(searched, right)
+    gains = [after.areas(weights)[0] - before.areas(weights)[0] for weights in metrics.resamples(groups)]
+    low, high = metrics.interval(np.concatenate(gains)) or (0.0, 0.0)
+    present_auroc, searched_auroc = float(before.areas()[0][0]), float(after.areas()[0][0])
+
+    best = filters[best_on(np.ones(len(seen), bool))]
+    adopted = low > 0 and searched_auroc - present_auroc >= CLEAR_GAIN and best != filters[0]
+    chosen = FilterOptions(**asdict(best if adopted else filters[0]))
+    profile = replace(base, protocol=shared["protocol"], filter=chosen, name=UNSET, version=UNSET, created_at=UNSET)
+    if adopted and base.calibration:
+        # Its curves were fitted to the old filter's confidence, so the gate goes back to support.
+        support = UNSET if base.min_support is None else base.min_support
+        profile = replace(profile, calibration=None, min_probability=UNSET, min_support=support)
+    return Tuned(profile, len(seen), filters[0], best, present_auroc, searched_auroc, (low, high), adopted)
+
+
+def _scorer(debates: Sequence[Debate]) -> Callable[[Filter], Floats]:
+    """Final confidence under any filter, with debates of one length run as one array."""
+    places = defaultdict(list)
+    for place, debate in enumerate(debates):
+        places[len(debate.agreement)].append(place)
+    batches = [
+        (
+            rows,
+            np.array([debates[i].agreement for i in rows]).T,
+            np.array([debates[i].entropy for i in rows]).T,
+        )
+        for rows in places.values()
+    ]
+
+    def confidence(params: Filter) -> Floats:
+        scores = np.empty(len(debates))
+        for rows, agreement, entropy in batches:
+            scores[rows] = run_filter(agreement, entropy, params)[-1].confidence
+        return scores
+
+    return confidence

@@ -1,0 +1,1 @@
+"""HTTP: routes, errors, access, limits, metrics and logs."""

@@ -1,0 +1,90 @@
+"""Prometheus metrics. Every label's values come from a fixed set or from stored profiles, so are bounded."""
+
+import os
+from collections.abc import Sequence
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+
+from saucepan.core.policy import ACTIONS
+from saucepan.core.records import Session
+
+MULTIPROCESS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+_SHARES = [tenth / 10 for tenth in range(1, 11)]
+_NATS = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2, 2, 3)
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
+_CORRECT = {True: "true", False: "false", None: "unknown"}
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = registry = CollectorRegistry()
+
+        def counter(name: str, help: str, *labels: str) -> Counter:
+            return Counter(f"saucepan_{name}", help, labels, registry=registry)
+
+        def histogram(name: str, help: str, buckets: Sequence[float], *labels: str) -> Histogram:
+            return Histogram(f"saucepan_{name}", help, labels, registry=registry, buckets=buckets)
+
+        self._rounds = counter("rounds", "Rounds applied.", "profile", "action", "reason")
+        self._confidence = histogram("confidence", "Confidence after each round.", _SHARES, "profile")
+        self._support = histogram("support", "Support after each round.", _SHARES, "profile")
+        self._entropy = histogram("entropy", "Each round's measured entropy, in nats.", _NATS, "profile")
+        self._unmeasured = counter("rounds_without_logprobs", "Rounds that used assumed_entropy.", "profile")
+        self._warnings = counter("warnings", "Warnings in verdicts.", "code")
+        self._decisions = counter("decisions", "Sessions decided.", "profile", "action")
+        self._saved = counter("rounds_saved", "Rounds of the budget left at each decision.", "profile", "action")
+        by = ("tenant", "profile")
+        self._outcomes = counter(
+            "outcomes", "Outcomes, by decision and whether its answer was right.", *by, "decision", "correct"
+        )
+        self._certified = counter(
+            "certified_outcomes", "Outcomes of answers that a certified gate accepted.", *by, "correct"
+        )
+        self._allowance = counter(
+            "certified_allowance", "The sum of target_error over those outcomes: the errors allowed.", *by
+        )
+        self._requests = counter("requests", "HTTP requests.", "route", "status")
+        self._seconds = histogram("request_duration_seconds", "Time to answer a request.", _SECONDS, "route")
+        self.store_errors = counter("store_errors", "Requests that failed because the store did.")
+
+    def exposition(self) -> bytes:
+        """With several workers, each keeps its values in files and any one of them adds them up."""
+        if MULTIPROCESS_VARIABLE not in os.environ:
+            return generate_latest(self._registry)
+        registry = CollectorRegistry()
+        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+        return generate_latest(registry)
+
+    def request(self, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(route, status).inc()
+        self._seconds.labels(route).observe(seconds)
+
+    def session_changed(self, tenant: str, before: Session, after: Session) -> None:
+        if len(after.rounds) > len(before.rounds):
+            self._round(after)
+        if after.label and after.decided_round and not (before.label and before.decided_round):
+            self._outcome(tenant, after, after.decided_round)
+
+    def _round(self, session: Session) -> None:
+        profile, round, number = session.settings.profile, session.rounds[-1], len(session.rounds)
+        self._rounds.labels(profile, ACTIONS[round.reason], round.reason).inc()
+        self._confidence.labels(profile).observe(round.state.confidence)
+        self._support.labels(profile).observe(round.support)
+        if any(agent.entropy is not None for agent in round.agents):
+            self._entropy.labels(profile).observe(round.tally.entropy)
+        else:
+            self._unmeasured.labels(profile).inc()
+        for notice in round.notices:
+            self._warnings.labels(notice.code).inc()
+        if session.decided_round == number:
+            left = 0 if round.final or session.audited else session.settings.max_rounds - number
+            self._decisions.labels(profile, session.decided_action).inc()
+            self._saved.labels(profile, session.decided_action).inc(left)
+
+    def _outcome(self, tenant: str, session: Session, decided: int) -> None:
+        profile, correct = session.settings.profile, _CORRECT[session.is_right(decided)]
+        self._outcomes.labels(tenant, profile, session.decided_action, correct).inc()
+        if session.decided_action == "stop" and (certificate := session.certificate(decided)):
+            self._certified.labels(tenant, profile, correct).inc()
+            self._allowance.labels(tenant, profile).inc(certificate.target_error)

@@ -1,0 +1,38 @@
+"""What the commands on debate logs share."""
+
+import importlib.util
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from saucepan.cli.files import pretty, write
+from saucepan.cli.terminal import progress, say
+from saucepan.core.profiles import Profile
+from saucepan.errors import Invalid
+
+if TYPE_CHECKING:
+    from saucepan.analysis.logs import Debate
+
+Logs = Annotated[list[Path], Argument(help="Debate logs, gzipped or not.", metavar="LOG...")]
+SettingsFile = Annotated[Path | None, Option("--settings", help="A profile file, which overrides the log's settings.")]
+OutFile = Annotated[Path | None, Option("--out", help="Write the profile here.", show_default="standard output")]
+
+
+def require_extra() -> None:
+    if not all(map(importlib.util.find_spec, ("sklearn", "scipy", "matplotlib"))):
+        raise Invalid('this command needs the extra `analysis`: in a clone of Saucepan, run pip install ".[analysis]"')
+
+
+def load(paths: list[Path], profile: Profile) -> "list[Debate]":
+    from saucepan.analysis.logs import log_lines, read_debates
+
+    return read_debates(progress(log_lines(paths), "Reading"), profile)
+
+
+def emit(profile: Profile, out: Path | None) -> None:
+    if out is None:
+        print(pretty(profile), end="")
+    else:
+        write(out, pretty(profile))
+        say(f"Wrote {out}.")

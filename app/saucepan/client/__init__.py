@@ -1,0 +1,1 @@
+"""The HTTP clients, and the adapters for agent frameworks."""

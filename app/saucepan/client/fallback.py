@@ -1,0 +1,74 @@
+"""The verdict that a client works out when the service does not answer."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from saucepan.client.held import HeldRound
+from saucepan.core.calibration import Calibration
+from saucepan.core.gate import Check, Gate
+from saucepan.core.notices import Notice
+from saucepan.core.ordering import check_repeat
+from saucepan.core.records import Reading, Session
+from saucepan.core.session import add_round, begin
+from saucepan.core.settings import Settings
+from saucepan.core.verdict import Decision, Verdict, verdict, warning
+from saucepan.reading import symbolic
+
+
+def local_verdict(
+    id: str,
+    settings: Settings,
+    calibration: Calibration | None,
+    rounds: Mapping[int, HeldRound],
+    number: int,
+    new: HeldRound,
+    *,
+    settings_known: bool,
+) -> Verdict:
+    """The verdict of round `number`, which is `new`. `rounds` may hold that round already."""
+    earlier = [rounds[each] for each in range(1, number) if each in rounds]
+    comparable = settings.answer_kind != "math" or symbolic.is_installed()
+    doubt = None
+    if not settings_known:
+        doubt = "its profile could not be fetched"
+    elif len(earlier) < number - 1:
+        doubt = "this process has not seen its earlier rounds"
+    elif not comparable:
+        doubt = "Math-Verify is not installed here"
+    elif settings.min_probability is not None and calibration is None:
+        doubt = "its calibration is not known"
+    if calibration is None:
+        settings = replace(settings, min_probability=None)
+
+    def read(held: HeldRound, session: Session) -> Reading:
+        return symbolic.match_round(session, held.read(settings)) if comparable else held.read(settings)
+
+    now = datetime.now(UTC)
+    session = begin(id, settings, calibration, now)
+    for held in [*earlier, rounds.get(number, new)]:
+        session = add_round(session, read(held, session), final=held.final, now=now)
+    if number in rounds:
+        check_repeat(session, len(session.rounds), read(new, session), final=new.final)
+
+    local = verdict(session)
+    if doubt:
+        local = _unchecked(local, number, last=new.final or number >= settings.max_rounds)
+    detail = f"the session's gate could not be checked, as {doubt}" if doubt else "it is what the service would say"
+    return replace(local, degraded=True, warnings=(*local.warnings, warning(Notice("degraded", None, detail))))
+
+
+def _unchecked(local: Verdict, number: int, *, last: bool) -> Verdict:
+    """Never `stop`: the debate runs to its end, which also gives the service time to come back."""
+    return replace(
+        local,
+        round=number,
+        action="escalate" if last else "continue",
+        done=last,
+        reason="out_of_rounds" if last else "undecided",
+        message=f"The gate could not be checked without the service.{' No rounds are left.' * last}",
+        probability=None,
+        gate=Gate(False, (*local.gate.failed, Check("unchecked", None, None))),
+        decision=Decision(number, "escalate", local.answer) if last else None,
+    )

@@ -1,0 +1,65 @@
+"""A round as the client holds it, to send now and to send again."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import Raw
+from msgspec.structs import replace
+
+from saucepan.core.records import Reading
+from saucepan.core.settings import Settings
+from saucepan.core.verdict import Verdict, warning
+from saucepan.reading.decoding import decode
+from saucepan.reading.documents import LoggedRound
+from saucepan.reading.objects import agent_dicts, to_json
+from saucepan.reading.reduced import as_inputs
+from saucepan.reading.rounds import read_round
+
+
+@dataclass
+class HeldRound:
+    """`agents` is JSON: as the caller gave them, and then reduced once the session's settings are known."""
+
+    agents: bytes
+    final: bool
+    reading: Reading | None = None
+
+    @classmethod
+    def of(cls, responses: object, final: bool) -> "HeldRound":
+        return cls(to_json(agent_dicts(responses)), final)
+
+    @classmethod
+    def restored(cls, verdict: Verdict) -> "HeldRound":
+        """A round that another process posted."""
+        return cls(to_json(verdict.agents), verdict.final)
+
+    def read(self, settings: Settings) -> Reading:
+        if self.reading:
+            return self.reading
+        inputs = decode(b'{"agents":%b}' % self.agents, LoggedRound).agents
+        return read_round(inputs, settings.answer_kind, settings.top_k)
+
+    def reduce(self, settings: Settings) -> None:
+        if self.reading:
+            return
+        self.reading = reading = self.read(settings)
+        agents = as_inputs(reading.agents, {answer.key: answer.source for answer in reading.answers})
+        # Left as nulls, these would say that nothing was expected, and the service would not count a warning.
+        noticed = {(notice.agent, notice.code) for notice in reading.notices}
+        for fields, agent in zip(agents, reading.agents, strict=True):
+            if (agent.name, "no_logprobs") in noticed:
+                del fields["entropy"]
+            if (agent.name, "no_answer") in noticed:
+                fields["answer"] = ""
+        self.agents = to_json(agents)
+
+    def body(self, number: int, options: object) -> bytes:
+        fields: dict[str, Any] = {"round": number, "final": self.final, "settings": options}
+        return to_json(fields | {"agents": Raw(self.agents)})
+
+    def with_own_warnings(self, verdict: Verdict) -> Verdict:
+        """The service's verdict, with what only the side that read the responses could notice."""
+        if self.reading is None:
+            return verdict
+        on_the_round = (each for each in verdict.warnings if each.agent is None)
+        return replace(verdict, warnings=(*dict.fromkeys([*map(warning, self.reading.notices), *on_the_round]),))

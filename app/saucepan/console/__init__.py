@@ -1,0 +1,1 @@
+"""The web pages: sessions, review and profiles."""

@@ -1,0 +1,1 @@
+"""Running debates against an OpenAI-compatible server."""

@@ -1,0 +1,69 @@
+"""The service's configuration. Each field is also a `SAUCEPAN_*` variable, which a flag overrides."""
+
+import ipaddress
+from typing import Any, Literal
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from saucepan.api.access import Access
+from saucepan.errors import Invalid
+
+PREFIX = "SAUCEPAN_"
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    store: SecretStr = SecretStr("sqlite:///saucepan.db")
+    workers: int = Field(1, ge=1, le=256)
+    api_keys: SecretStr = SecretStr("")
+    metrics_key: SecretStr = SecretStr("")
+    no_auth: bool = False
+    allowed_hosts: str = ""
+    wait_replicas: int = Field(0, ge=0)
+    body_budget_mib: int = Field(256, ge=128)
+    queue_seconds: float = Field(10, ge=0)
+    body_seconds: float = Field(60, gt=0)
+    readers: int = Field(2, ge=1, le=64)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    def access(self) -> Access:
+        access = Access(
+            self.api_keys.get_secret_value(),
+            self.metrics_key.get_secret_value(),
+            self.allowed_hosts.replace(",", " ").split(),
+            networked=not _is_loopback(self.host),
+        )
+        if not access.keys and not self.no_auth and not _is_loopback(self.host):
+            raise Invalid(
+                f"with no API keys the service listens on loopback only, not on {self.host}; "
+                "set SAUCEPAN_API_KEYS, or pass --no-auth on a network that you trust"
+            )
+        return access
+
+    def environment(self) -> dict[str, str]:
+        """The variables that give a worker this configuration."""
+        return {
+            f"{PREFIX}{name.upper()}": value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            for name, value in self
+        }
+
+
+def load(**flags: Any) -> Config:
+    """The variables, with each flag that is not None in its variable's place."""
+    try:
+        return Config(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        raise Invalid(f"--{name.replace('_', '-')} ({PREFIX}{name.upper()}): {fault['msg']}") from None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

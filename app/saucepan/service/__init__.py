@@ -1,0 +1,1 @@
+"""What the routes do. It knows nothing of HTTP."""

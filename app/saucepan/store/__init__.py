@@ -1,0 +1,25 @@
+"""Where sessions and profiles are kept. A URL picks the store."""
+
+from saucepan.errors import Invalid
+from saucepan.store.base import Query, Store, Stored
+
+__all__ = ["Query", "Store", "Stored", "open_store"]
+
+
+def open_store(url: str, *, wait_replicas: int = 0) -> Store:
+    """The store at `url`. Nothing is connected until it is first used."""
+    scheme = url.partition("://")[0]
+    if scheme == "sqlite":
+        from saucepan.store.sqlite import SqliteStore
+
+        if wait_replicas:
+            raise Invalid("wait_replicas needs a Redis store; SQLite has no replicas")
+        return SqliteStore(url)
+    if scheme.partition("+")[0] in ("redis", "rediss"):
+        from saucepan.store.redis import RedisStore
+        from saucepan.store.redis_topology import connect
+
+        return RedisStore(connect(url, wait_replicas))
+    raise Invalid(
+        "the store's URL must begin with sqlite:///, redis://, rediss://, redis+sentinel:// or redis+cluster://"
+    )

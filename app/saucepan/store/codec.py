@@ -1,0 +1,57 @@
+"""The stored form of sessions and profiles. The first byte of each record is its format version.
+
+A session is that byte, eight random bytes of revision, and `Session` in MessagePack. A profile is that byte
+and its JSON.
+"""
+
+import functools
+import os
+
+import msgspec
+from msgspec.structs import replace
+
+from saucepan.core.profiles import Profile
+from saucepan.core.records import Session
+from saucepan.errors import Unavailable
+from saucepan.store.base import Stored
+
+FORMAT = 1
+
+_HEADER = bytes([FORMAT])
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Session).decode
+
+
+def pack_session(session: Session) -> bytes:
+    if (metadata := session.settings.metadata) is not None:
+        # MessagePack's integers stop at 64 bits, and metadata must come back as given.
+        wrapped = {"json": msgspec.json.encode(metadata)}
+        session = replace(session, settings=replace(session.settings, metadata=wrapped))
+    return _HEADER + os.urandom(8) + _encode(session)
+
+
+def unpack_session(record: bytes) -> Stored:
+    _check_format(record)
+    session = _decode(memoryview(record)[9:])
+    if (wrapped := session.settings.metadata) is not None:
+        metadata = msgspec.json.decode(wrapped["json"])
+        session = replace(session, settings=replace(session.settings, metadata=metadata))
+    return Stored(session, record[1:9], record)
+
+
+def pack_profile(profile: Profile) -> bytes:
+    return _HEADER + msgspec.json.encode(profile)
+
+
+@functools.lru_cache(256)
+def unpack_profile(record: bytes, name: str, version: int) -> Profile:
+    _check_format(record)
+    return replace(msgspec.json.decode(record[1:], type=Profile), name=name, version=version)
+
+
+def _check_format(record: bytes) -> None:
+    if record[0] != FORMAT:
+        raise Unavailable(
+            f"this record has format {record[0]}, which a newer Saucepan wrote; upgrade this process",
+            code="newer_format",
+        )

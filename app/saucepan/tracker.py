@@ -24,6 +24,7 @@ from saucepan.core.verdict import GateVerdict, Verdict, verdict
 from saucepan.errors import NotFound, invalid
 from saucepan.reading import symbolic
 from saucepan.reading.decoding import convert
+from saucepan.reading.documents import check_metadata
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.outcomes import named_answer
 from saucepan.reading.rounds import read_round
@@ -79,6 +80,7 @@ class Tracker:
             profile = Profile()
         content = convert(profile, Profile, "profile")
         options = convert(settings, SessionOptions, "settings")
+        check_metadata(options)
         effective = merge(content, options, profile=content.name or DEFAULT_PROFILE, version=content.version or 0)
         symbolic.check_installed(effective)
         self._session = sessions.begin(id or uuid.uuid4().hex, effective, content.calibration, datetime.now(UTC))

@@ -124,7 +124,7 @@ def _scores(debates: Sequence[Debate], notes: list[str]) -> tuple[dict[str, Floa
                 continue
         missing = np.isnan(values)
         if missing.mean() > MOST_MISSING:
-            lack = "a calibration that fits" if name == "probability" else "its inputs"
+            lack = "a calibration that fits" if name == "probability" else "the inputs"
             unavailable[name] = f"{missing.sum():,} of {len(debates):,} debates lack {lack}"
             continue
         if missing.any():
@@ -134,7 +134,7 @@ def _scores(debates: Sequence[Debate], notes: list[str]) -> tuple[dict[str, Floa
 
 
 def _compare(scores: dict[str, Floats], right: Flags, groups: list[str], progress: Progress) -> dict[str, Scores]:
-    folds, batches = metrics.folds(groups), [each.astype(np.uint8) for each in metrics.resamples(groups)]
+    folds, draws = metrics.folds(groups), metrics.resamples(groups)
     compared: dict[str, Scores] = {}
     for name in progress(list(scores), "Scoring"):
         ranking, errors = Ranking(scores[name], right), np.full(len(right), np.nan)
@@ -142,15 +142,14 @@ def _compare(scores: dict[str, Floats], right: Flags, groups: list[str], progres
             errors = (scores[name] - right) ** 2
         elif folds.any():
             errors = (platt.held_out(scores[name][:, None], right, folds) - right) ** 2
-        drawn = [(*ranking.areas(w.astype(np.intp)), (w * errors).sum(axis=1) / w.sum(axis=1)) for w in batches]
-        aurocs, auarcs, briers = np.concatenate(drawn, axis=1)
+        aurocs, auarcs, briers = np.array([(*ranking.areas(w), (w * errors).sum() / w.sum()) for w in draws]).T
         if name == "sauce":
             sauce_aurocs = aurocs
         defined, (auroc, auarc) = np.isfinite(aurocs), ranking.areas()
         not_better = sauce_aurocs[defined] <= aurocs[defined] + 1e-12
         compared[name] = Scores(
-            auroc=finite(auroc[0]),
-            auarc=float(auarc[0]),
+            auroc=finite(auroc),
+            auarc=auarc,
             brier=finite(float(np.mean([errors[folds == fold].mean() for fold in np.unique(folds)]))),
             auroc_interval=interval(aurocs),
             auarc_interval=interval(auarcs),

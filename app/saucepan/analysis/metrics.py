@@ -1,6 +1,7 @@
 """How well a score ranks right debates above wrong ones, with a paired bootstrap by group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,60 +11,67 @@ from saucepan.core.session import share
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Counts = NDArray[np.intp]
+Weights = NDArray[np.uint8]
 
 RESAMPLES = 1000
 FOLDS = 5
 BINS = 10
-# Resamples are weighed a few at a time, so that the arrays stay in the processor's cache.
-CELLS_AT_ONCE = 100_000
 
 
 class Ranking:
-    """Debates in order of a score, surest first. `weights` has a row a resample: how often each was drawn."""
+    """Debates in order of a score, surest first."""
 
     def __init__(self, scores: Floats, right: Flags) -> None:
         # Scores are heavily tied, and noise in their last bits would break the ties at random.
         rounded = np.round(scores, 12)
         self.order = np.argsort(-rounded, kind="stable")
-        self._right = right[self.order].astype(np.intp)
-        ranked = rounded[self.order]
-        self.tie_ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
+        ranked, labels = rounded[self.order], right[self.order]
+        ends_tie = np.append(ranked[1:] != ranked[:-1], True)
+        self.tie_ends = np.flatnonzero(ends_tie)
+        # Neighbours with one score and one label are interchangeable, so each such run is counted at once.
+        self._run_ends = np.flatnonzero(ends_tie | np.append(labels[1:] != labels[:-1], True))
+        self._run_right = labels[self._run_ends].astype(np.intp)
+        self._tie_runs = np.flatnonzero(ends_tie[self._run_ends])
         self._harmonic = np.zeros(1)
 
-    def areas(self, weights: Counts | None = None) -> tuple[Floats, Floats]:
+    def areas(self, weights: Weights | None = None) -> tuple[float, float]:
         """AUROC, which is NaN without both right and wrong debates, and AUARC."""
-        drawn = np.ones((1, len(self.order)), np.intp) if weights is None else weights.take(self.order, axis=1)
-        seen, hits = drawn.cumsum(axis=1), (drawn * self._right).cumsum(axis=1)
+        seen = self._run_ends + 1 if weights is None else weights[self.order].cumsum(dtype=np.intp)[self._run_ends]
+        hits = (_steps(seen) * self._run_right).cumsum()
 
-        tied_hits = hits[:, self.tie_ends]
-        tied_misses = seen[:, self.tie_ends] - tied_hits
-        beaten_by = tied_hits - np.diff(tied_hits, prepend=0) / 2
-        pairs = hits[:, -1] * tied_misses[:, -1]
-        auroc = (np.diff(tied_misses, prepend=0) * beaten_by).sum(axis=1) / np.where(pairs, pairs, np.nan)
+        tied_hits = hits[self._tie_runs]
+        tied_misses = seen[self._tie_runs] - tied_hits
+        pairs = hits[-1] * tied_misses[-1]
+        auroc = (_steps(tied_misses) * (tied_hits - _steps(tied_hits) / 2)).sum() / pairs if pairs else np.nan
 
-        # Over a debate's copies the accuracy at k is y + (hits − y × seen) / k, which sums to harmonic numbers.
-        if (most := int(seen[:, -1].max())) >= len(self._harmonic):
-            self._harmonic = np.append(0, np.cumsum(1 / np.arange(1, 2 * most + 1)))
-        spans = np.diff(self._harmonic.take(seen), prepend=0)
-        auarc = (hits[:, -1] + np.einsum("ij,ij->i", hits - self._right * seen, spans)) / seen[:, -1]
-        return auroc, auarc
+        # Within a run the accuracy at k is y + (hits − y × seen) / k, which sums to harmonic numbers.
+        if seen[-1] >= len(self._harmonic):
+            self._harmonic = np.append(0, np.cumsum(1 / np.arange(1, 2 * seen[-1] + 1)))
+        rest = ((hits - self._run_right * seen) * _steps(self._harmonic[seen])).sum()
+        return float(auroc), float((hits[-1] + rest) / seen[-1])
+
+
+def _steps(totals: NDArray[Any]) -> NDArray[Any]:
+    """What each adds to a running total. `np.diff(…, prepend=0)` takes several times as long."""
+    steps = totals.copy()
+    steps[1:] -= totals[:-1]
+    return steps
 
 
 def auroc(scores: Floats, right: Flags) -> float | None:
-    return finite(Ranking(scores, right).areas()[0][0]) if len(scores) else None
+    return finite(Ranking(scores, right).areas()[0]) if len(scores) else None
 
 
 def finite(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def resamples(groups: Sequence[str]) -> Iterator[Counts]:
-    """Seeded draws of whole groups with replacement, as weights on the debates, in batches."""
+def resamples(groups: Sequence[str]) -> list[Weights]:
+    """Seeded draws of whole groups with replacement, each as how often every debate was drawn."""
     names, group_of = np.unique(np.array(groups), return_inverse=True)
-    random, batch = np.random.default_rng(0), max(CELLS_AT_ONCE // len(groups), 1)
-    for start in range(0, RESAMPLES, batch):
-        draws = random.integers(len(names), size=(min(batch, RESAMPLES - start), len(names)))
-        yield np.array([np.bincount(row, minlength=len(names)) for row in draws]).take(group_of, axis=1)
+    random, count = np.random.default_rng(0), len(names)
+    draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES))
+    return [draw.astype(np.uint8)[group_of] for draw in draws]
 
 
 def interval(values: Floats) -> tuple[float, float] | None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from saucepan.analysis.evaluating import Evaluation, Interval
 
 RULE_NAMES = {
-    "policy": "Saucepan's policy",
-    "every_round": "Run every round",
-    "unanimity": "Stop at unanimity",
+    "policy": "Saucepan",
+    "every_round": "Every round",
+    "unanimity": "Unanimity",
 }
 
 

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
-from scipy.stats import rankdata
 
 from saucepan.analysis import metrics
 from saucepan.analysis.certifying import is_for_fitting
 from saucepan.analysis.fitting import shared_settings
 from saucepan.analysis.logs import Debate, run_filter
-from saucepan.analysis.metrics import Flags, Floats, Ranking
+from saucepan.analysis.metrics import Flags, Floats, Ranking, Weights
 from saucepan.core.filter import Filter
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import FilterOptions
@@ -58,20 +57,26 @@ def tune(debates: Sequence[Debate], base: Profile, progress: Progress = lambda i
     filters: list[Filter] = [shared["filter"], *GRID]
     right, groups = np.array([debate.right for debate in seen], bool), [debate.group for debate in seen]
     confidence = _scorer(seen)
-    # As ranks, scores from different filters can stand in one list.
-    ranks = np.array([rankdata(np.round(confidence(params), 12)) for params in progress(filters, "Searching")])
+    scores = np.array([confidence(params) for params in progress(filters, "Searching")])
 
     def best_on(rows: Flags) -> int:
         # Among equals the first wins, and that is the filter in use.
-        return int(np.argmax([metrics.auroc(each[rows], right[rows]) or 0 for each in ranks]))
+        return int(np.argmax([metrics.auroc(each[rows], right[rows]) or 0 for each in scores]))
 
-    folds, searched = metrics.folds(groups), np.empty(len(seen))
+    folds, rankings = metrics.folds(groups), []
     for fold in progress(list(np.unique(folds)), "Checking"):
-        searched[folds == fold] = ranks[best_on(folds != fold)][folds == fold]
-    before, after = Ranking(ranks[0], right), Ranking(searched, right)
-    gains = [after.areas(weights)[0] - before.areas(weights)[0] for weights in metrics.resamples(groups)]
-    low, high = metrics.interval(np.concatenate(gains)) or (0.0, 0.0)
-    present_auroc, searched_auroc = float(before.areas()[0][0]), float(after.areas()[0][0])
+        rows = folds == fold
+        rankings.append((rows, [Ranking(scores[which][rows], right[rows]) for which in (0, best_on(~rows))]))
+
+    def aurocs(weights: Weights) -> Floats:
+        """Present and searched, averaged over folds: scores from different filters cannot stand in one list."""
+        pairs = [[each.areas(weights[rows])[0] for each in pair] for rows, pair in rankings if weights[rows].any()]
+        defined = [pair for pair in pairs if np.isfinite(pair[0])]
+        return np.mean(defined or [[np.nan, np.nan]], axis=0)  # type: ignore[no-any-return]
+
+    present_auroc, searched_auroc = map(float, aurocs(np.ones(len(seen), np.uint8)))
+    drawn = np.array([aurocs(weights) for weights in metrics.resamples(groups)])
+    low, high = metrics.interval(drawn[:, 1] - drawn[:, 0]) or (0.0, 0.0)
 
     best = filters[best_on(np.ones(len(seen), bool))]
     adopted = low > 0 and searched_auroc - present_auroc >= CLEAR_GAIN and best != filters[0]

@@ -1,5 +1,6 @@
 """`saucepan demo`."""
 
+import signal
 import time
 from importlib import resources
 from typing import Annotated
@@ -27,6 +28,7 @@ def demo(
 
     with resources.as_file(resources.files("saucepan.cli") / "demo.jsonl") as path:
         recordings = [Recording.of(line) for _, line in numbered_lines(path)]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with temporary_service(port) as url, Client(url) as client:
             show(f"Open {url}", "bold")

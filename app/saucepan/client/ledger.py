@@ -20,6 +20,7 @@ from saucepan.core.settings import SessionOptions, Settings, as_options, merge, 
 from saucepan.core.verdict import GateVerdict, SessionView, Verdict
 from saucepan.errors import Conflict, NotFound, RequestError, Unavailable, invalid
 from saucepan.reading.decoding import convert
+from saucepan.reading.documents import check_metadata
 from saucepan.tracker import check_round_number
 
 logger = logging.getLogger("saucepan.client")
@@ -81,6 +82,7 @@ class Ledger:
         self._shared = shared
         self._routes = shared.routes
         self._options = convert(settings, SessionOptions, "settings")
+        check_metadata(self._options)
         self._settings: Settings | None = None
         self._calibration: Calibration | None = None
         self._pinned = self._options

@@ -13,6 +13,7 @@ from saucepan.core.policy import Action
 from saucepan.core.profiles import Profile, ProfileList
 from saucepan.core.verdict import GateVerdict, Scored, SessionPage, SessionView, Verdict
 from saucepan.errors import Invalid
+from saucepan.reading.decoding import convert
 from saucepan.reading.objects import to_json
 from saucepan.tracker import SettingsArguments
 
@@ -86,6 +87,7 @@ class Routes:
         return self.endpoint.call("GET", _profile(name), Profile, params=params, deadline=deadline)
 
     def put_profile(self, name: str, profile: Profile | Document) -> Call[Profile]:
+        profile = profile if isinstance(profile, bytes) else convert(profile, Profile)
         # Each PUT adds a version, so one that may have arrived is not sent again.
         return self.endpoint.call("PUT", _profile(name), Profile, body=_json(profile), repeatable=False)
 

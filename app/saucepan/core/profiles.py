@@ -8,7 +8,7 @@ from saucepan.core.calibration import Calibration
 from saucepan.core.settings import Options
 
 
-class Profile(Options, frozen=True):
+class Profile(Options, frozen=True, omit_defaults=True):
     """Settings and perhaps a calibration. The service fills in `name`, `version` and `created_at`."""
 
     calibration: Calibration | None = None

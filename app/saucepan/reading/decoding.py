@@ -2,11 +2,13 @@
 
 import codecs
 import functools
+import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from saucepan.errors import Invalid, invalid
 
@@ -51,20 +53,29 @@ def decode_part(raw: msgspec.Raw, kind: Any, path: str) -> Any:
         return _decoder(kind).decode(raw)
     except msgspec.ValidationError as error:
         raise explain(error, path) from None
-    except (UnicodeDecodeError, RecursionError):
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise invalid(path, "is not UTF-8, or is nested too deeply") from None
 
 
 def convert(values: object, kind: type[T], path: str = "") -> T:
     """Validate Python values as if they had come as JSON."""
     try:
-        return decode(msgspec.json.encode(values), kind)
-    except (TypeError, UnicodeEncodeError, RecursionError) as error:
+        # Through `json`, since msgspec would write NaN as null, and a null minimum is no minimum.
+        return decode(json.dumps(msgspec.to_builtins(values, enc_hook=_plain)).encode(), kind)
+    except (TypeError, RecursionError) as error:
         raise invalid(path or "value", f"cannot be written as JSON: {error}") from None
     except Invalid as error:
         if path and error.pointer:
             raise Invalid(f"{path}.{error.detail}", pointer=f"/{path}{error.pointer}") from None
         raise
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"it holds a {type(value).__name__}")
 
 
 def explain(error: msgspec.ValidationError, root: str = "") -> Invalid:

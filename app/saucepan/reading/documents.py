@@ -3,16 +3,15 @@
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import UNSET, Meta, Raw, Struct, UnsetType
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType, field
 
 from saucepan.core.calibration import Calibration
 from saucepan.core.limits import MAX_AGENTS, MAX_ENTROPY, MAX_ROUNDS, Count, Entropy, Label, RoundNumber
 from saucepan.core.records import EntropySource
-from saucepan.core.settings import SessionOptions, first_difference, merge
+from saucepan.core.settings import Options, SessionOptions, first_difference, merge
 from saucepan.errors import invalid
 from saucepan.reading.decoding import NOT_FINITE, decode_part
 from saucepan.reading.responses import Response
-from saucepan.reading.shapes.base import ABSENT
 
 
 class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
@@ -21,8 +20,8 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     agent: Label | Count | None = None
     response: Response | None = None
     text: str | None = None
-    answer: Raw = ABSENT
-    logprobs: Raw = ABSENT
+    answer: Raw = field(default_factory=Raw)
+    logprobs: Raw = field(default_factory=Raw)
     entropy: Entropy | UnsetType | None = UNSET
     error: str | None = None
     model: Label | None = None
@@ -41,9 +40,6 @@ class RoundInput(Struct, frozen=True, forbid_unknown_fields=True):
     agents: Agents
     settings: SessionOptions | None = None
     final: bool = False
-
-    def __post_init__(self) -> None:
-        _check_metadata(self.settings)
 
 
 class LoggedRound(Struct, frozen=True, forbid_unknown_fields=True):
@@ -71,8 +67,8 @@ class Judgement(Struct, frozen=True):
 class OutcomeInput(Struct, frozen=True, forbid_unknown_fields=True):
     """The right answer as `gold`, or a judgement of one `answer` as `correct` or not."""
 
-    gold: Raw = ABSENT
-    answer: Raw = ABSENT
+    gold: Raw = field(default_factory=Raw)
+    answer: Raw = field(default_factory=Raw)
     correct: bool | None = None
 
     def judgement(self) -> Judgement | None:
@@ -104,7 +100,7 @@ class DebateInput(OutcomeInput, frozen=True, kw_only=True):
     def options(self) -> SessionOptions:
         """The debate's settings, with its group. They may stand on the line or, as posted, in round 1."""
         options = self.settings or self.rounds[0].settings or SessionOptions()
-        _check_metadata(options)
+        check_metadata(options)
         for index, round in enumerate(self.rounds):
             if round.round not in (None, index + 1):
                 raise invalid(f"rounds[{index}].round", f"is {round.round}, but stands in place {index + 1}")
@@ -132,7 +128,7 @@ def answer_text(raw: Raw, path: str) -> str | None:
     return written.decode()
 
 
-def _check_metadata(options: SessionOptions | None) -> None:
+def check_metadata(options: Options | None) -> None:
     metadata: Any = options and options.metadata
     if metadata and NOT_FINITE in msgspec.json.encode(metadata).replace(b"e+", b"e"):
-        raise ValueError("`settings.metadata` holds NaN or Infinity, which JSON cannot return")
+        raise invalid("settings.metadata", "holds NaN or Infinity, which JSON cannot return")

@@ -3,7 +3,9 @@
 import faulthandler
 import functools
 import logging
+import dataclasses
 import os
+import re
 from typing import Any
 
 import sympy
@@ -13,10 +15,17 @@ from saucepan.children import Parent, cap_memory
 
 MEMORY_BYTES = 512 * 2**20
 
+# Math-Verify's own list of units has single letters, and would take 2m for 2. Only units set as text are dropped.
+_LATEX = LatexExtractionConfig(
+    normalization_config=dataclasses.replace(LatexExtractionConfig().normalization_config, units=False)
+)
+_UNITS = re.compile(r"(?<=[\d}i)])[\s~]*(?:\\[,; ])?\\(?:text|mbox)\{[^{}\d]*\}(?:\^\{?[23]\}?)?\Z")
+
 
 @functools.lru_cache(4096)
 def _parse(formula: str) -> list[Any]:
-    parsed = parse(f"$\\boxed{{{formula}}}$", [LatexExtractionConfig()], parsing_timeout=None)
+    formula = _UNITS.sub("", formula)
+    parsed = parse(f"$\\boxed{{{formula}}}$", [_LATEX], parsing_timeout=None)
     return [_exact(each) for each in parsed if not isinstance(each, str)]
 
 

@@ -13,7 +13,7 @@ from saucepan.core.records import Reading
 from saucepan.core.settings import AnswerKind, SessionOptions
 from saucepan.reading.debates import DebateReading, read_debate
 from saucepan.reading.decoding import Bytes, decode
-from saucepan.reading.documents import DebateInput, RoundInput
+from saucepan.reading.documents import DebateInput, RoundInput, check_metadata
 from saucepan.reading.rounds import read_round
 
 T_co = TypeVar("T_co", covariant=True)
@@ -35,6 +35,7 @@ class Form(Protocol[T_co]):
 class RoundForm:
     def __init__(self, body: Bytes) -> None:
         self._round = decode(body, RoundInput)
+        check_metadata(self._round.settings)
         self.head = Head(self._round.settings, self._round.round, self._round.final)
 
     def read(self, kind: AnswerKind, top_k: int | None) -> Reading:

@@ -9,6 +9,7 @@ from saucepan.core.profiles import Profile
 from saucepan.core.settings import DEFAULT_PROFILE, SessionOptions, Settings, check, merge
 from saucepan.errors import NotFound, invalid
 from saucepan.reading import symbolic
+from saucepan.reading.documents import check_metadata
 from saucepan.store import Store
 
 # What `default` is until its first version is put.
@@ -31,6 +32,7 @@ class Profiles:
         return profiles if any(each.name == DEFAULT_PROFILE for each in profiles) else [BUILT_IN, *profiles]
 
     async def add(self, tenant: str, name: str, profile: Profile) -> Profile:
+        check_metadata(profile)
         settings = merge(profile)
         check(settings, calibrated=profile.calibration is not None, at="")
         symbolic.check_installed(settings, at="")

@@ -6,23 +6,31 @@ import unicodedata
 from saucepan.reading.answers.cues import Cue
 from saucepan.reading.answers.markup import unwrap
 
-_LEAD = r"""(?:[\s:：*_$`"'“,–—-]|\\[(\[]|\\[a-z]{2,8}\s?\{|\{|(?i:option|choice|letter|answer|the(?=\s(?:opt|cho|let)))\b){0,24}"""
+# Prompts ask for an answer "in the form (X)", and models copy the (X). It is never taken for an option.
+_LEAD = (
+    r"""(?:[\s:：*_$`"'“,–—-]|\(X\)|\\[(\[]|\\[a-z]{2,8}\s?\{|\{"""
+    r"|(?i:option|choice|letter|answer|the(?=\s(?:opt|cho|let)))\b){0,24}+"
+)
 _LETTER = re.compile(
     rf"{_LEAD}(?:[(\[][\s*]{{0,3}}(?:\\[a-z]{{2,8}}\{{)?(?P<bracketed>[A-Za-z])\}}?[\s*]{{0,3}}[)\]:.,]"
-    r"|(?P<bare>[A-Za-z])(?![A-Za-z0-9]|['’.+/-]\w|\+|\(\w))"
+    r"|(?P<bare>[A-Za-z])(?![A-Za-z0-9]|['’.+/-]\w|[+−⁺⁻]|\(\w|\s?=))"
 )
 # After these, "A" and "I" are letters rather than words.
 _LINK = re.compile(r"[ \t]{1,3}(?:because|since|as|and|or|which|but|for|given|based|is|not|with|due)\b")
 _WORD = re.compile(r"[ \t]{1,3}[\w\"']")
 _LOWER_WORD = re.compile(r"[ \t]{1,3}[a-z\d]")
-_RIVAL = re.compile(r"[\s*)]{0,4}(?:,?\s(?:or|and)\s|/)[\s*]{0,3}(?:\([A-Z]\)|[B-HJ]\b)(?!\s(?:is|are|was)\b)")
-_BRACKETED = re.compile(r"(?<![\w)])[(\[][*]{0,2}([A-Z])[*]{0,2}[)\]]")
+_RIVAL = re.compile(r"[\s*)]{0,4}(?:,?\s(?:or|and)\s|/|(?<=,)|,(?=\s))[\s*]{0,3}(?:\([A-Z]\)|[B-HJ]\b)(?!\s(?:is|are|was)\b)")
+_BRACKETED = re.compile(r"(?<![\w)])[(\[][*]{0,2}([A-WYZ])[*]{0,2}[)\]]")
+# "So it is B) the nucleus", but not a line of a list of the options.
+_HALF_BRACKETED = re.compile(r"(?<=[a-z:,] )[*\"]{0,2}([A-J])\)")
+_LINE_HEAD = re.compile(r"^[*]{0,2}([A-J])\)", re.MULTILINE)
 _BRACKETED_LOWER = re.compile(r"(?<![\w)])\(([a-hj])\)")
 _WHOLE = re.compile(r"(?:(?i:option|choice)\s)?[(\[]?\s?([A-Za-z])\s?[)\]]?[.:]?")
 _LABELLED = re.compile(r"[*_]{0,2}(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z])[.:](?=[*_]{0,2}\s))")
 _LISTED = re.compile(r"\n[\s*]{0,4}\(?[A-Za-z][).:]")
-_SENTENCE_END = re.compile(r"[.!?]\s|\n")
-_DENIAL = re.compile(r"[\s*:]{0,6}(?:not|n't|neither|none|either|incorrect|wrong)\b", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.!?;]\s|\n|\s(?:unlike|not|rather than|while|whereas|but|because)\s")
+_NONE = re.compile(r"[\s*:(]{0,8}(?:X\)\s)?(?:none|neither)\b", re.IGNORECASE)
+_DENIAL = re.compile(r"[\s*:]{0,6}(?:not|n't|either|incorrect|wrong)\b", re.IGNORECASE)
 
 
 def identify(text: str) -> tuple[str, str] | None:
@@ -42,14 +50,16 @@ def identify_labelled(text: str) -> tuple[str, str] | None:
 
 def at_cue(cue: Cue) -> str | None:
     text = unicodedata.normalize("NFKC", cue.text[:300])
+    if _NONE.match(text):
+        return ""
     if _DENIAL.match(text):
         return None
     if (letter := _leading(text)) is not None:
         return letter
     # "The answer is the rhomboid flap (A)."
     letters = set(_BRACKETED.findall(_SENTENCE_END.split(text.lstrip(" \n:*"), 1)[0]))
-    if len(letters) == 1:
-        return str(letters.pop())
+    if letters:
+        return str(letters.pop()) if len(letters) == 1 else ""
     return "" if cue.form == "enclosed" and not text.strip() else None
 
 
@@ -64,17 +74,18 @@ def standing_alone(cue: Cue) -> str | None:
 
 
 def uncued(text: str) -> str | None:
+    text = text.removesuffix("(X)").rstrip()
     if identify(text):
         return text
     if (labelled := identify_labelled(text)) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
-        return labelled[0]
+        return labelled[0].strip("X")
     for line in (text.rpartition("\n")[2], text.partition("\n")[0]):
-        if identify(line):
+        if identify(line) and "X" not in line:
             return line
-    for pattern in (_BRACKETED, _BRACKETED_LOWER):
-        if letters := pattern.findall(text):
-            return str(letters[-1])
-    return None
+    letters = _BRACKETED.findall(text) or _HALF_BRACKETED.findall(text) or _BRACKETED_LOWER.findall(text)
+    if not letters and len(set(heads := _LINE_HEAD.findall(text))) == 1:
+        letters = heads
+    return str(letters[-1]) if letters else None
 
 
 def _leading(text: str) -> str | None:

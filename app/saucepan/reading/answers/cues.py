@@ -34,11 +34,19 @@ _IS = (
     rf"(?:is|remains?|stands?\sas|(?:would|should|must|will|has\sto|seems\sto|appears\sto){_GAP}{_ADVERBS}be"
     rf"|is\s(?:most\s)?likely\sto\sbe)\b(?:[\s,]{{1,3}}{_ADVERBS})?"
 )
-_ABOUT = r"(?:\s(?:to|for|in|of|here|among|from|based)\b[^\n.:;]{0,120}?)?"
-_RIGHT = r"(?:correct|right|best|final|most\s(?:\w{3,14}\s(?:and\s)?){0,2}?(?:accurate|appropriate|likely|suitable|fitting|plausible))"
+_ABOUT = r"(?:\s(?:to|for|in|of|here|among|from|based|considering)\b(?:(?!\\boxed)[^\n.:;]){0,120}?)?"
+_RIGHT = (
+    r"(?:correct|right|best|final"
+    r"|most\s(?:\w{3,14}\s(?:and\s)?){0,2}?(?:accurate|appropriate|likely|suitable|fitting|plausible))"
+)
+# How a cue can begin. Trying this first, at each character, is several times faster than trying every cue.
+_OPENING = (
+    r"""(?:(?<![a-z])(?=ans|fin|cho|cha|upd|rev|swi|cor|wai|act|sor|no\W|rig|bes|mos|my\s|opt|[a-z]\b)"""
+    r"""|(?=[\\<\[{"'\#(答]))"""
+)
 
 _CUE = re.compile(
-    rf"""(?P<box>\\(?:boxed|fbox)\s{{0,4}}\{{)
+    rf"""{_OPENING}(?:(?P<box>\\(?:boxed|fbox)\s{{0,4}}\{{)
     |(?P<bare>\\boxed\s(?=[\w-]))
     |(?P<tag><(?:final[_ -]?)?answer>|<solution>|\[answer\]|<\|begin_of_box\|>)
     |(?P<braces>(?<![\w}}^_{{])\{{\{{(?=[^{{}}\n]{{1,100}}\}}\}}))
@@ -61,10 +69,11 @@ _CUE = re.compile(
         |(?<![a-z])i(?:['’]ll|['’]d|\swill|\swould)?\s{_ADVERBS}
             (?:choose|select|pick|go\swith|stick\s(?:with|to)|stand\sby|vote\sfor|switch\sto)\b
         |(?<![a-z])(?:answer|choice)\s(?:of|as)(?=\s[*]{{0,2}}\()
+        |(?-i:\(X\))(?=\s{{1,2}}\(?(?-i:[A-J])\b)
     )
-    |(?P<verdict>(?<![\w)])(?:\((?P<bracketed>[a-z])\)[^\n.;:()]{{0,80}}?|(?:option|choice)\s(?P<named>[a-z])\b
-            |(?P<plain>(?-i:[A-Z]))\b\)?)
-        [*_"]{{0,3}}\s{_ADVERBS}{_IS}\s{{0,2}}[*_]{{0,2}}(?:(?:the\s{_RIGHT}|the\sanswer)\b|(?:correct|right)\b))
+    |(?P<verdict>(?<![\w)])(?:\((?P<bracketed>[a-wyz])\)[^\n.;:()\\]{{0,80}}?|(?:option|choice)\s(?P<named>[a-z])\b
+            |(?P<plain>(?-i:[A-WYZ]))\b\)?)
+        [*_"]{{0,3}}\s{_ADVERBS}{_IS}\s{{0,2}}[*_]{{0,2}}(?:(?:the\s{_RIGHT}|the\sanswer)\b|(?:correct|right)\b)))
     """,
     re.IGNORECASE | re.VERBOSE,
 )

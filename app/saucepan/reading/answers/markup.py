@@ -3,6 +3,12 @@
 import re
 
 _COMMAND = re.compile(r"\\(?:boxed|fbox|text|textbf|textit|textrm|mathrm|mathbf|mbox|bf)\s{0,4}\{")
+# Mathematics between delimiters. A dollar sign with a digit straight after it is money, and closes nothing.
+FORMULA = re.compile(
+    r"\$\$(?:[^$\\]|\\.){1,800}+\$\$|(?<!\\)\$(?:[^$\\]|\\.){1,500}+\$(?!\d)"
+    r"|\\\[(?:[^\\]|\\[^\[\]]){1,800}+\\\]|\\\((?:[^\\]|\\[^()]){1,500}+\\\)",
+    re.DOTALL,
+)
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _PAIRS = [(mark, mark) for mark in ("**", "__", "*", "`", "$$", "$", '"', "'")]
 _PAIRS += [(r"\(", r"\)"), (r"\[", r"\]"), ("“", "”"), ("{{", "}}")]

@@ -37,7 +37,8 @@ _IN_PROSE = re.compile(
     re.VERBOSE,
 )
 _SHORT_UNITS = r"[kcmn]?m|[km]?g|m?[lL]|m?s|h|hr|ft|in|mi|yd|lb|oz|k?[WJNV]|Hz|[KMGT]B|[CFK]|am|pm"
-_UNIT_WORD = rf"(?:(?!(?:pi|or|and|to|sqrt|plus|minus|times|squared|cubed|over|factorial|hundred|dozen|halves|thirds|quarters)\b)[^\W\d_]{{3,20}}|{_SHORT_UNITS})\b(?:\^\{{?[23]\}}?|[²³])?"
+_NOT_UNITS = "pi|or|and|to|sqrt|plus|minus|times|squared|cubed|over|factorial|hundred|dozen|halves|thirds|quarters"
+_UNIT_WORD = rf"(?:(?!(?:{_NOT_UNITS})\b)[^\W\d_]{{3,20}}|{_SHORT_UNITS})\b(?:\^\{{?[23]\}}?|[²³])?"
 _UNITS = re.compile(
     r"(?:\s?\\?%|\s?[°º]|\s?\^\s?\{?\\circ\}?|\s?[€£$¢]|\\[,;! ]|~"
     r"|\s?\\(?:text|mathrm|mbox|textrm)\s?\{[^{}\d]{0,40}\}(?:\^\{?[23]\}?)?"

@@ -4,12 +4,11 @@ import re
 import unicodedata
 
 from saucepan.reading.answers.cues import Cue
-from saucepan.reading.answers.markup import unwrap
+from saucepan.reading.answers.markup import FORMULA, unwrap
 
 # Unicode normalisation is quadratic in a run of combining marks, so a long text goes a piece at a time.
 _PIECE = re.compile(r".{1,200}[\u0300-\u036f\u1161-\u11ff\u3099\u309a\uff9e\uff9f]{0,30}", re.DOTALL)
 _EMPHASISED = re.compile(r"\*\*[^*\n]+\*\*|\"[^\"\n]+\"|“[^”\n]+”|`[^`\n]+`")
-_FORMULA = re.compile(r"\$\$.+?\$\$|\\\[.+?\\\]|\\\(.+?\\\)|\$[^$\n]+\$(?!\d)", re.DOTALL)
 _CLAUSE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:St|Dr|Mr|Ms|Mt|Jr|vs))(?<!\bMrs)[.!][*_]{0,2}(?:\s|\Z)|\n|。"
     r"|,?\s(?:because|since)\s|,\s(?:as|which|so|but|not)\s|;\s|\s[—–]\s"
@@ -17,7 +16,7 @@ _CLAUSE_END = re.compile(
 # What follows "the answer is" can be a remark on the answer rather than the answer.
 _REMARK = re.compile(
     r"(?:not|correct|incorrect|right|wrong|accurate|valid|consistent|the\ssame|different|based|supported"
-    r"|as\sfollows|unchanged|confirmed|given|in\sline|a\smatter|unclear|also|more|less)\b",
+    r"|as\sfollows|unchanged|confirmed|given|in\sline|a\smatter|unclear|also|more|less|obtained|rounded|either)\b",
     re.IGNORECASE,
 )
 
@@ -37,7 +36,7 @@ def at_cue(cue: Cue) -> str | None:
         return unwrap(cue.text)
     # Emphasis that was opened before the cue closes either straight after it or after the answer.
     text = re.sub(r"\A(?:\s*:)?(?:[*_]{1,2}:?(?=\s))?\s*", "", cue.text)
-    marked = _EMPHASISED.match(text) or _FORMULA.match(text)
+    marked = _EMPHASISED.match(text) or FORMULA.match(text)
     if marked and not re.match(r"\s?(?:,|or|and)\s[*$\"`\\]", text[marked.end() :]):
         return unwrap(marked[0])
     clause = _CLAUSE_END.split(text, 1)[0].strip()

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: run demo install test lint openapi
+
+run: .venv/run.stamp
+	$(BIN)/saucepan serve $(ARGS)
+
+demo: .venv/run.stamp
+	$(BIN)/saucepan demo $(ARGS)
+
+install: .venv/all.stamp
+
+test: .venv/test.stamp
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+lint: .venv/lint.stamp .venv/test.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+openapi: .venv/test.stamp
+	$(BIN)/python -c 'import yaml; from saucepan.api import openapi, routes; \
+	  yaml.safe_dump(openapi.document(routes.table.operations), open("openapi.yaml", "w", encoding="utf-8"), \
+	  sort_keys=False, allow_unicode=True, width=110)'
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Saucepan needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/run.stamp: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Saucepan into .venv"
+	@$(INSTALL) .
+	@touch $@
+
+.venv/%.stamp: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Saucepan and the extra '$*' into .venv"
+	@$(INSTALL) '.[$*]'
+	@touch $@

@@ -1,0 +1,38 @@
+"""A debate as a LangGraph graph. Set OPENAI_BASE_URL, OPENAI_API_KEY and MODEL."""
+
+import os
+from typing import TypedDict
+
+from langchain_openai import ChatOpenAI
+from langgraph.graph import END, START, StateGraph
+
+from saucepan import Client
+from saucepan.client.langgraph import saucepan_node, saucepan_router
+
+QUESTION = 'What is 63 - 10 + 15? Be brief, and end with "The answer is N".'
+
+model = ChatOpenAI(model=os.environ["MODEL"], logprobs=True, top_logprobs=10, max_tokens=96)
+
+
+class State(TypedDict):
+    responses: list
+    verdict: dict
+
+
+def agents(state: State):
+    if not (said := state["responses"]):
+        return {"responses": model.batch([QUESTION] * 3)}
+    heard = ["\n".join(other.text for other in said if other is not own) for own in said]
+    chats = [[QUESTION, own, f"Other agents said:\n{h}\n\n{QUESTION}"] for own, h in zip(said, heard, strict=True)]
+    return {"responses": model.batch(chats)}
+
+
+with Client(os.environ.get("SAUCEPAN_URL", "http://127.0.0.1:8000")) as saucepan:
+    graph = StateGraph(State)
+    graph.add_node("agents", agents)
+    graph.add_node("saucepan", saucepan_node(saucepan, max_rounds=3, answer_kind="number"))
+    graph.add_edge(START, "agents")
+    graph.add_edge("agents", "saucepan")
+    graph.add_conditional_edges("saucepan", saucepan_router, {"continue": "agents", "stop": END, "escalate": END})
+    verdict = graph.compile().invoke({"responses": []})["verdict"]
+    print(verdict["action"], verdict["answer"], f"{verdict['confidence']:.2f}")

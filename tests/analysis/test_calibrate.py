@@ -1,0 +1,154 @@
+import json
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from saucepan import Client
+from saucepan.analysis import certifying, sampling, tuning
+from saucepan.analysis.calibrating import calibrate
+from saucepan.analysis.fitting import fit_curves
+from saucepan.analysis.logs import log_lines, read_debates
+from saucepan.analysis.rounds import Rounds
+from saucepan.core.filter import PRESETS
+from saucepan.core.profiles import Profile
+from tests.harness.processes import saucepan
+from tests.harness.service import Service, votes
+from tests.harness.shared import data
+
+
+def public(name, profile=None):
+    return read_debates(log_lines([data(f"debates/{name}.jsonl.gz")]), profile)
+
+
+def written(lines):
+    return read_debates([(f"line {n}", json.dumps({"id": n} | line).encode()) for n, line in enumerate(lines)])
+
+
+def line(answers, model=None, **fields):
+    return {"rounds": [{"agents": [agent | {"model": model} for agent in votes(*answers)]}], **fields}
+
+
+def test_fitting_and_certifying_share_no_group_and_repeats_count_once():
+    debates = written(line("AAA", gold="A", group=n % 200) for n in range(1000))
+    fitting, testing = certifying.split(debates)
+    fitted, tested = ({debate.group for debate in part} for part in (fitting, testing))
+    assert not fitted & tested and len(fitted) + len(tested) == 200 and 45 < len(fitted) < 75
+    assert len(testing) == len(tested)
+    assert {debate.id for debate in certifying.split(debates[::-1])[1]} == {debate.id for debate in testing}
+
+
+def test_testing_goes_in_the_fitting_parts_order_and_stops_at_the_first_failure():
+    fitting = np.array([0.01, 0.001, 0.001, 0.02, 0.03])
+    assert certifying.passing(fitting, np.array([0.1 - 1e-9, 0.05, 0.05, 0.11, 0.0]), 0.9) == [2, 1, 0]
+    assert certifying.passing(fitting, np.array([0.0, 0.0, 0.5, 0.0, 0.0]), 0.9) == []
+
+
+@pytest.mark.parametrize(("name", "min_rounds"), [("smollm2-arithmetic", 1), ("smollm2-mawps", 2), ("dylan-math-gpt-3.5", 1)])
+def test_the_array_replay_decides_as_the_core_does(name, min_rounds):
+    lines = list(log_lines([data(f"debates/{name}.jsonl.gz")]))[:400]
+    debates = read_debates(lines, Profile(min_rounds=min_rounds))
+    calibration, rounds = calibrate(debates, Profile()).profile.calibration, Rounds(debates)
+    scores = [each.probability(calibration.curves) for each in (rounds.now, rounds.later)]
+    for threshold in (0.1, 0.3, 0.5, 0.7):
+        gate = Profile(min_rounds=min_rounds, min_support=None, min_probability=threshold, calibration=calibration)
+        live = [(d.session.decided_round, d.session.decided_action == "stop") for d in read_debates(lines, gate)]
+        (replayed,) = rounds.replay(*scores, [threshold])
+        assert list(zip(replayed.round, replayed.accepted, strict=True)) == live
+
+
+def test_more_features_are_used_only_where_they_win():
+    chance = random.Random(0)
+
+    def sample(tells):
+        for _ in range(600):
+            turned = chance.random() < 0.5
+            right = chance.random() < (0.9 - 0.6 * turned if tells else 0.6)
+            rounds = [{"agents": votes(*each)} for each in ("BBB" if turned else "AAA", "AAA")]
+            yield {"gold": "A" if right else "C", "rounds": rounds}
+
+    told, untold = written(sample(True)), written(sample(False))
+    assert list(fit_curves(told, Rounds(told))[1].weights) == ["confidence", "support"]
+    assert list(fit_curves(untold, Rounds(untold))[1].weights) == ["confidence"]
+
+
+def test_a_small_flawless_sample_promises_no_certainty():
+    debates = written(line("AAA", gold="A") for _ in range(18))
+    result = calibrate(debates, Profile(min_support=0.8))
+    assert result.profile.min_support == 0.8
+    assert result.profile.calibration.probability(debates[0].standings[0][0]) == pytest.approx(19 / 20, abs=1e-3)
+    assert calibrate(debates, Profile(), 0.1).profile is None
+
+
+def test_an_accepted_answer_of_unknown_correctness_counts_as_wrong():
+    known = [line("AAA", gold="A")] * 200
+    assert calibrate(written(known), Profile(), 0.1).profile.calibration.certificate.wrong == 0
+    assert calibrate(written(known + [line("AAA", answer="C", correct=False)] * 100), Profile(), 0.1).profile is None
+
+
+def test_with_debates_cut_short_only_the_audited_are_certified_on():
+    full, cut = [line("AAA", gold="A")] * 200, [line("AAA", cut_short=True)]
+    refused = calibrate(written(full + cut), Profile(), 0.1)
+    assert refused.profile is None and "audit_rate" in refused.notes[-1]
+    audited = [line("AAA", gold="A", audited=True)] * 100
+    assert calibrate(written(full + cut + audited), Profile(), 0.1).profile.calibration.fitted_on.debates == 100
+
+
+def test_labels_given_only_to_escalations_are_warned_of():
+    debates = written([line("AAB", gold="A")] * 200 + [line("AAA")] * 200)
+    assert "selectively" in calibrate(debates, Profile()).notes[0]
+    certified = calibrate(debates, Profile(), 0.1)
+    assert certified.profile is None and "selectively" in certified.notes[0]
+
+
+def test_only_sessions_of_the_present_models_are_used():
+    debates = written([line("AAA", "new")] * 2 + [line("AAA", "old")] * 3)
+    assert sampling.like_the_newest(debates).debates == debates[:2]
+
+
+def test_an_impossible_target_exits_3_with_advice_and_writes_nothing(tmp_path):
+    log = data("debates/debate-medmcqa-qwen1.5-14b.jsonl.gz")
+    run = saucepan("calibrate", log, "--target-error", 0.05, "--out", tmp_path / "profile.json")
+    assert (run.returncode, run.stdout, list(tmp_path.iterdir())) == (3, "", [])
+    assert "try --target-error" in run.stderr and "more labelled questions" in run.stderr
+
+
+def test_tuning_keeps_the_preset_and_is_blind_to_what_is_certified_on():
+    debates = public("smollm2-arithmetic")
+    flipped = [d if certifying.is_for_fitting(d.group) else replace(d, right=not d.right) for d in debates]
+    tuned = tuning.tune(debates, Profile())
+    assert tuned == tuning.tune(flipped, Profile())
+    assert not tuned.adopted and tuned.profile.filter.q == PRESETS["debate"].q
+
+
+def test_tuning_adopts_a_clear_gain():
+    chance = random.Random(0)
+
+    def sample():
+        for _ in range(900):
+            last, entropy = chance.choice(["AAA", "AAB"]), chance.uniform(0.05, 3)
+            yield {"gold": "A" if last == "AAA" else "C", "rounds": [{"agents": votes(*last, entropy=entropy)}]}
+
+    tuned = tuning.tune(written(sample()), Profile())
+    assert tuned.adopted and tuned.searched_auroc > tuned.present_auroc + 0.1
+
+
+def test_from_replay_to_a_session_gated_on_probability(tmp_path, redis):
+    settings = {"protocol": "dylan", "answer_kind": "text"}
+    with Service(tmp_path, redis.url, "--log-level", "error") as service, Client(service.url, timeout=30) as client:
+        lines = list(log_lines([data("debates/dylan-math-gpt-3.5.jsonl.gz")]))[:1500]
+        (log := tmp_path / "log.jsonl").write_bytes(b"\n".join(content for _, content in lines))
+        assert saucepan("replay", log, "--url", service.url).returncode == 0
+        earlier = client.session(**settings)
+        earlier.add_round(votes(*"ABCD", entropy=None))
+
+        run = saucepan("calibrate", "--url", service.url, "--profile", "default", "--target-error", 0.2, "--apply")
+        assert run.returncode == 0, run.stderr
+        later = client.session()
+        verdict = later.add_round(votes(*"AAAA", entropy=None))
+        gate = later.get().settings
+        assert (verdict.action, verdict.warnings, gate.min_support, gate.profile_version) == ("stop", (), None, 1)
+        assert verdict.probability >= gate.min_probability
+        assert earlier.add_round(votes(*"AAAA", entropy=None)).probability is None
+        assert earlier.get().settings.profile_version == 0

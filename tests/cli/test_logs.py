@@ -1,0 +1,47 @@
+import gzip
+import json
+
+import pytest
+
+from tests.harness.processes import saucepan
+from tests.harness.service import votes
+
+LINES = [
+    json.dumps({"id": f"d-{n}", "gold": "A", "rounds": [{"agents": votes(*answers)}]})
+    for n, answers in enumerate(["AAA", "BBA", "AAB", "BBB"])
+]
+
+
+def test_a_log_as_people_save_it_reads_like_a_clean_one(tmp_path):
+    (clean := tmp_path / "clean.jsonl").write_text("\n".join(LINES) + "\n")
+    (saved := tmp_path / "saved.txt").write_bytes(gzip.compress(("\ufeff" + " \r\n\r\n".join(LINES)).encode()))
+    first, second = (json.loads(saucepan("evaluate", path, "--json").stdout) for path in (clean, saved))
+    assert first == second and first["policy"]["accepted_error"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"rounds": [', "not valid JSON"),
+        ('{"rounds": [{"agents": [{"anwser": 1}]}]}', "rounds[0].agents[0].anwser is not a known field"),
+        ('{"rounds": [{"round": 2, "agents": [{}]}]}', "rounds[0].round is 2"),
+    ],
+)
+def test_a_bad_line_is_reported_by_file_and_line_and_nothing_is_posted(tmp_path, plain, line, message):
+    (log := tmp_path / "log.jsonl").write_text(f"{LINES[0]}\n\n{line}\n")
+    for run in (saucepan("evaluate", log), saucepan("replay", log, "--url", plain.url)):
+        assert run.returncode == 2 and f"{log}:3: {message}" in run.stderr
+    assert plain.http.get("/v1/sessions/d-0").status_code == 404
+
+
+def test_files_that_cannot_be_used_are_named(tmp_path):
+    (cut := tmp_path / "cut.gz").write_bytes(gzip.compress("\n".join(LINES).encode())[:-20])
+    (log := tmp_path / "log.jsonl").write_text(LINES[0])
+    for arguments, message in (
+        (["evaluate", tmp_path / "missing.jsonl"], "missing.jsonl: cannot be read"),
+        (["evaluate", cut], "cannot be read"),
+        (["calibrate", log, "--out", log], "is also an input"),
+        (["calibrate", log, "--target-error", 10], "write 10% as 0.1"),
+    ):
+        run = saucepan(*arguments)
+        assert run.returncode == 2 and message in run.stderr

@@ -1,0 +1,59 @@
+import math
+
+import pytest
+
+from saucepan import Tracker
+from tests.harness.profiles import calibrated
+from tests.harness.service import votes
+
+
+def codes(verdict):
+    return [warning.code for warning in verdict.warnings]
+
+
+def test_probability_is_the_rounds_curve_and_gates():
+    verdict = Tracker(profile=calibrated()).add_round(votes(*"AAB"))
+    assert verdict.probability == pytest.approx(1 / (1 + math.exp(2 - 10 * verdict.confidence)))
+    assert (verdict.action, codes(verdict)) == ("stop", [])
+    assert Tracker(profile=calibrated(0.9)).add_round(votes(*"AAB")).gate.failed[0].check == "min_probability"
+
+
+@pytest.mark.parametrize(
+    ("settings", "agents", "why"),
+    [
+        ({"protocol": "dylan"}, votes(*"AAA"), "protocol"),
+        ({"filter": {"q": 0.2}}, votes(*"AAA"), "filter"),
+        ({"answer_kind": "choice"}, votes(*"AAA"), "answer_kind"),
+        ({"top_k": 5}, votes(*"AAA"), "top_k"),
+        ({}, votes(*"AAAA"), "a team of 4"),
+        ({}, votes(*"AAA", entropy=None), "source assumed"),
+        ({}, [agent | {"model": "newer"} for agent in votes(*"AAA")], "newer"),
+    ],
+)
+def test_a_session_unlike_the_sample_has_no_probability(settings, agents, why):
+    verdict = Tracker(profile=calibrated(), **settings).add_round(agents)
+    assert (verdict.probability, verdict.gate.passed, codes(verdict)) == (None, False, ["uncalibrated"])
+    assert why in verdict.warnings[0].message
+    assert Tracker(profile=calibrated(), uncalibrated="skip", **settings).add_round(agents).action == "stop"
+
+
+def test_skipping_stands_in_a_support_of_at_least_the_default():
+    verdict = Tracker(profile=calibrated(), uncalibrated="skip", top_k=5, min_support=0.1).add_round(votes(*"AAB"))
+    assert [(check.check, check.minimum) for check in verdict.gate.failed] == [("min_support", 0.7)]
+
+
+def test_a_part_of_a_mixed_team_fits_only_when_an_agent_failed():
+    profile, one = calibrated(models=[["a", "b"]]), {"answer": "A", "entropy": 0.3, "model": "a"}
+    assert Tracker(profile=profile).add_round([one, one, one]).probability is None
+    assert Tracker(profile=profile).add_round([one, one, TimeoutError()]).probability > 0.5
+
+
+def test_a_round_past_those_fitted_has_no_probability():
+    tracker = Tracker(profile=calibrated(rounds=1))
+    assert [tracker.add_round(votes(*"ABC")).probability is None for _ in range(2)] == [False, True]
+
+
+@pytest.mark.parametrize("override", [{"min_probability": 0.5}, {"max_rounds": 2}, {"min_rounds": 2}, {"min_support": 0.9}])
+def test_overriding_the_certified_gate_or_budget_warns(override):
+    verdict = Tracker(profile=calibrated(), **override).add_round(votes(*"AAA"))
+    assert codes(verdict) == ["uncertified"] and next(iter(override)) in verdict.warnings[0].message

@@ -1,0 +1,89 @@
+"""What is particular to Redis, seen through a running service."""
+
+import os
+import signal
+
+import pytest
+
+from tests.harness.processes import wait_for
+from tests.harness.redis_servers import Redis
+from tests.harness.service import Service, new_id, votes
+from tests.harness.shared import program
+
+
+@pytest.fixture
+def own(tmp_path):
+    program("redis-server")
+    with Redis(tmp_path, "appendonly yes", "appendfsync always") as server, Service(tmp_path, server.url) as service:
+        yield server, service
+
+
+def test_a_redis_that_is_down_or_hung_is_a_503_and_the_service_recovers(own):
+    server, service = own
+    id = service.debate("AAB")
+    server.kill()
+    refused = service.post(id, 2, votes(*"AAA"))
+    assert (refused.status_code, refused.headers["retry-after"], refused.json()["code"]) == (503, "1", "store_unavailable")
+    assert [service.http.get(path).status_code for path in ("/healthz", "/readyz", "/v1/export", "/")] == [200, 503, 503, 503]
+    server.start()
+    assert service.post(id, 2, votes(*"AAA")).json()["action"] == "stop"
+
+    os.kill(server.popen.pid, signal.SIGSTOP)
+    assert service.http.get(f"/v1/sessions/{id}").status_code == 503
+    os.kill(server.popen.pid, signal.SIGCONT)
+    assert service.http.get(f"/v1/sessions/{id}").json()["round"] == 2
+    assert service.metric("saucepan_store_errors_total") == 5
+
+
+def test_a_restart_between_requests_goes_unnoticed(own):
+    server, service = own
+    id = service.debate("AAB")
+    server.kill()
+    server.start()
+    assert service.post(id, 2, votes(*"AAA")).status_code == 200
+
+
+def test_a_full_redis_refuses_whole_writes_and_still_reads_and_deletes(own):
+    server, service = own
+    id = service.debate("AAB")
+    server.client.config_set("maxmemory", 1)
+    assert service.post(id, 2, votes(*"AAA")).status_code == 503
+    assert [each["round"] for each in service.http.get("/v1/sessions").json()["sessions"]] == [1]
+    assert service.http.delete(f"/v1/sessions/{id}").status_code == 204
+    assert server.client.keys() == []
+
+
+def test_keys_spread_over_hash_tags_hold_no_completion_and_all_expire(own):
+    server, service = own
+    for _ in range(100):
+        service.post(new_id(), 1, [{"text": "Secret working. The answer is 4."}] * 2, settings={"retention": {"days": 3 / 86400}})
+    keys = server.client.keys()
+    assert len({key.partition(b"}")[0] for key in keys}) > 20
+    assert not any(b"Secret" in (server.client.get(key) or b"") for key in keys if b"}:s:" in key)
+    wait_for(lambda: not server.client.keys(), "every key to expire")
+
+
+def test_indexes_shed_what_has_expired(own):
+    server, service = own
+    for _ in range(100):
+        service.debate("AAB")
+        service.debate("AAB", retention={"days": 0.3 / 86400})
+    wait_for(lambda: len(service.http.get("/v1/sessions?limit=500").json()["sessions"]) == 100, "expiry")
+    service.http.get("/v1/sessions")
+    assert sum(server.client.zcard(key) for key in server.client.keys() if b"}:s:" not in key) == 3 * 100
+
+
+def test_a_write_and_its_repeat_are_acknowledged_only_once_a_replica_has_them(tmp_path):
+    program("redis-server")
+    with Redis(tmp_path) as primary, Service(tmp_path, primary.url, "--wait-replicas", 1) as service:
+        for _ in range(2):
+            assert "replicas acknowledged" in service.post("q", 1, votes(*"AAA")).json()["detail"]
+        with Redis(tmp_path, f"replicaof 127.0.0.1 {primary.port}") as replica:
+            wait_for(lambda: service.post("q", 1, votes(*"AAA")).is_success, "the replica")
+            assert replica.client.keys("*:s:q")
+
+
+def test_an_evicting_redis_is_warned_of(tmp_path):
+    program("redis-server")
+    with Redis(tmp_path, "maxmemory-policy allkeys-lru") as server, Service(tmp_path, server.url) as service:
+        assert wait_for(lambda: [line for line in service.log_lines() if "noeviction" in line["message"]], "a warning")

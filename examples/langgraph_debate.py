@@ -15,16 +15,17 @@ model = ChatOpenAI(model=os.environ["MODEL"], logprobs=True, top_logprobs=10, ma
 
 
 class State(TypedDict):
+    chats: list
     responses: list
     verdict: dict
 
 
 def agents(state: State):
-    if not (said := state["responses"]):
-        return {"responses": model.batch([QUESTION] * 3)}
-    heard = ["\n".join(other.text for other in said if other is not own) for own in said]
-    chats = [[QUESTION, own, f"Other agents said:\n{h}\n\n{QUESTION}"] for own, h in zip(said, heard, strict=True)]
-    return {"responses": model.batch(chats)}
+    chats, said = state["chats"], state["responses"]
+    for chat, own in zip(chats, said, strict=False):
+        others = "\n".join(other.text for other in said if other is not own)
+        chat += [own, f"Other agents said:\n{others}\n\n{QUESTION}"]
+    return {"chats": chats, "responses": model.batch(chats)}
 
 
 with Client(os.environ.get("SAUCEPAN_URL", "http://127.0.0.1:8000")) as saucepan:
@@ -34,5 +35,5 @@ with Client(os.environ.get("SAUCEPAN_URL", "http://127.0.0.1:8000")) as saucepan
     graph.add_edge(START, "agents")
     graph.add_edge("agents", "saucepan")
     graph.add_conditional_edges("saucepan", saucepan_router, {"continue": "agents", "stop": END, "escalate": END})
-    verdict = graph.compile().invoke({"responses": []})["verdict"]
+    verdict = graph.compile().invoke({"chats": [[QUESTION] for _ in range(3)], "responses": []})["verdict"]
     print(verdict["action"], verdict["answer"], f"{verdict['confidence']:.2f}")

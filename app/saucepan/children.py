@@ -141,5 +141,5 @@ def cap_memory(extra_bytes: int) -> None:
         with open("/proc/self/statm") as statm:
             held = int(statm.read().split()[5]) * resource.getpagesize()
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if hard == resource.RLIM_INFINITY:
+        if hard == resource.RLIM_INFINITY or hard > held + extra_bytes:
             resource.setrlimit(resource.RLIMIT_DATA, (held + extra_bytes, hard))

@@ -47,7 +47,8 @@ class HeldRound:
         # Left as nulls, these would say that nothing was expected, and the service would not count a warning.
         noticed = {(notice.agent, notice.code) for notice in reading.notices}
         for fields, agent in zip(agents, reading.agents, strict=True):
-            if (agent.name, "no_logprobs") in noticed:
+            failed = agent.error and agent.entropy is None and not reading.entropy_waived
+            if failed or (agent.name, "no_logprobs") in noticed:
                 del fields["entropy"]
             if (agent.name, "no_answer") in noticed:
                 fields["answer"] = ""

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import UNSET, Meta, Raw, Struct, UnsetType, field
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from saucepan.core.calibration import Calibration
 from saucepan.core.limits import MAX_AGENTS, MAX_ENTROPY, MAX_ROUNDS, Count, Entropy, Label, RoundNumber
@@ -12,6 +12,7 @@ from saucepan.core.settings import Options, SessionOptions, first_difference, me
 from saucepan.errors import invalid
 from saucepan.reading.decoding import NOT_FINITE, decode_part
 from saucepan.reading.responses import Response
+from saucepan.reading.shapes.base import ABSENT
 
 
 class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,8 +21,8 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     agent: Label | Count | None = None
     response: Response | None = None
     text: str | None = None
-    answer: Raw = field(default_factory=Raw)
-    logprobs: Raw = field(default_factory=Raw)
+    answer: Raw = ABSENT
+    logprobs: Raw = ABSENT
     entropy: Entropy | UnsetType | None = UNSET
     error: str | None = None
     model: Label | None = None
@@ -67,8 +68,8 @@ class Judgement(Struct, frozen=True):
 class OutcomeInput(Struct, frozen=True, forbid_unknown_fields=True):
     """The right answer as `gold`, or a judgement of one `answer` as `correct` or not."""
 
-    gold: Raw = field(default_factory=Raw)
-    answer: Raw = field(default_factory=Raw)
+    gold: Raw = ABSENT
+    answer: Raw = ABSENT
     correct: bool | None = None
 
     def judgement(self) -> Judgement | None:

@@ -13,7 +13,7 @@ from msgspec import UNSET, Raw, UnsetType
 from saucepan.errors import invalid
 from saucepan.reading.decoding import decode_part
 from saucepan.reading.shapes import SHAPES
-from saucepan.reading.shapes.base import Completion, Shape, error_text
+from saucepan.reading.shapes.base import ABSENT, Completion, Shape, error_text
 
 _MODEL_FIELDS = ("model", "modelVersion", "model_version")
 _TYPES = {shape.name: {f.name: f.type for f in msgspec.structs.fields(shape.body)} for shape in SHAPES}
@@ -27,7 +27,7 @@ else:
         "Document",
         [
             *((name, kind | UnsetType, UNSET) for name, kind in _BULK.items()),
-            *((n, Raw, msgspec.field(default_factory=Raw)) for n in _RAW),
+            *((n, Raw, ABSENT) for n in _RAW),
         ],
         module=__name__,
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+import msgspec
 from msgspec import Raw, Struct
 
 from saucepan.core.notices import Code
@@ -12,7 +13,8 @@ from saucepan.reading.logprobs import Entry
 
 B = TypeVar("B", bound=Struct)
 
-ABSENT = Raw()
+# The default of a raw field: empty, and so false. As a plain default, it could not be written in a schema.
+ABSENT: Any = msgspec.field(default_factory=Raw)
 
 
 @dataclass(slots=True)

@@ -1,0 +1,44 @@
+"""python -m benchmarks [NAME...]"""
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import analysis, console, faults, limits, rounds
+
+BENCHMARKS = {
+    "large": rounds.large,
+    "scaling": rounds.scaling,
+    "polls": rounds.polls,
+    "small": rounds.small,
+    "size": rounds.size,
+    "texts": limits.texts,
+    "limits": limits.limits,
+    "outage": limits.outage,
+    "console": console.pages,
+    "faults": faults.faults,
+    "evaluate": analysis.evaluating,
+    "certify": analysis.certifying,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Each line is a figure, with its target if it has one.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; by default all")
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {unknown.pop()}")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    missed = 0
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            for figure in BENCHMARKS[name](Path(folder)):
+                print(f"{name:9}{figure}", flush=True)
+                missed += not figure.met
+    sys.exit(f"{missed} targets were missed" if missed else 0)
+
+
+main()

@@ -1,0 +1,48 @@
+# promtool test rules deploy/alerts.test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+tests:
+  - name: a healthy service with a brief failover and a little bad luck pages nobody
+    interval: 1m
+    input_series:
+      - {series: 'up{job="saucepan", instance="a"}', values: 1x90}
+      - {series: 'up{job="saucepan", instance="b"}', values: 0x90}
+      - {series: saucepan_store_errors_total, values: 0x83 40x6}
+      - {series: 'saucepan_requests_total{route="add_round", status="200"}', values: 0+1000x90}
+      - {series: 'saucepan_requests_total{route="add_round", status="503"}', values: 0x83 40x6}
+      - {series: 'saucepan_request_duration_seconds_bucket{route="add_round", le="0.1"}', values: 0+1000x90}
+      - {series: 'saucepan_request_duration_seconds_bucket{route="add_round", le="+Inf"}', values: 0+1000x90}
+      - {series: saucepan_rounds_total, values: 0+1000x90}
+      - {series: 'saucepan_warnings_total{code="assumed_entropy"}', values: 0+10x90}
+      - {series: 'saucepan_warnings_total{code="uncalibrated"}', values: 0+10x90}
+      - {series: 'saucepan_certified_outcomes_total{tenant="t", profile="p", correct="false"}', values: 0+0.13x90}
+      - {series: 'saucepan_certified_allowance_total{tenant="t", profile="p"}', values: 0+0.1x90}
+    promql_expr_test:
+      - {expr: 'max_over_time(ALERTS{alertstate="firing"}[90m])', eval_time: 90m, exp_samples: []}
+
+  - name: each fault raises its alert
+    interval: 1m
+    input_series:
+      - {series: 'up{job="saucepan"}', values: 0x90}
+      - {series: saucepan_store_errors_total, values: 0+100x90}
+      - {series: 'saucepan_requests_total{route="add_round", status="200"}', values: 0+1000x90}
+      - {series: 'saucepan_requests_total{route="add_round", status="503"}', values: 0+100x90}
+      - {series: 'saucepan_request_duration_seconds_bucket{route="add_round", le="2.5"}', values: 0+900x90}
+      - {series: 'saucepan_request_duration_seconds_bucket{route="add_round", le="5"}', values: 0+1000x90}
+      - {series: 'saucepan_request_duration_seconds_bucket{route="add_round", le="+Inf"}', values: 0+1000x90}
+      - {series: saucepan_rounds_total, values: 0+1000x90}
+      - {series: 'saucepan_warnings_total{code="assumed_entropy"}', values: 0+500x90}
+      - {series: 'saucepan_warnings_total{code="uncalibrated"}', values: 0+500x90}
+      - {series: 'saucepan_certified_outcomes_total{tenant="t", profile="p", correct="false"}', values: 0+0.4x90}
+      - {series: 'saucepan_certified_allowance_total{tenant="t", profile="p"}', values: 0+0.1x90}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 90m
+        exp_samples:
+          - {labels: '{alertname="SaucepanDown"}', value: 1}
+          - {labels: '{alertname="SaucepanStoreFailing"}', value: 1}
+          - {labels: '{alertname="SaucepanErrors"}', value: 1}
+          - {labels: '{alertname="SaucepanSlow"}', value: 1}
+          - {labels: '{alertname="SaucepanLogprobsMissing"}', value: 1}
+          - {labels: '{alertname="SaucepanUncalibrated"}', value: 1}
+          - {labels: '{alertname="SaucepanErrorAboveTarget"}', value: 1}

@@ -1,0 +1,64 @@
+# docs/operations.md says what to do for each. They expect the scrape job to be named saucepan.
+groups:
+  - name: saucepan
+    rules:
+      - alert: SaucepanDown
+        expr: (sum(up{job="saucepan"}) or vector(0)) < 1
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: No Saucepan process can be scraped.
+
+      - alert: SaucepanStoreFailing
+        expr: sum(rate(saucepan_store_errors_total[2m])) > 0
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: The store has been failing requests for longer than a failover takes.
+
+      - alert: SaucepanErrors
+        expr: |
+          (sum(rate(saucepan_requests_total{status=~"5..", route!="readyz"}[5m])) or vector(0))
+            / sum(rate(saucepan_requests_total{route!~"healthz|readyz|metrics"}[5m])) > 0.05
+        for: 10m
+        labels: {severity: page}
+        annotations:
+          summary: More than 5% of requests end in a 5xx.
+
+      - alert: SaucepanSlow
+        expr: |
+          histogram_quantile(0.99,
+            sum by (le) (rate(saucepan_request_duration_seconds_bucket{route="add_round"}[5m]))) > 2.5
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: One round in a hundred takes more than 2.5 s.
+
+      - alert: SaucepanLogprobsMissing
+        expr: |
+          sum(rate(saucepan_warnings_total{code="assumed_entropy"}[30m]))
+            / sum(rate(saucepan_rounds_total[30m])) > 0.2
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: More than 20% of rounds lack the logprobs that their callers expected.
+
+      - alert: SaucepanUncalibrated
+        expr: |
+          sum(rate(saucepan_warnings_total{code="uncalibrated"}[30m]))
+            / sum(rate(saucepan_rounds_total[30m])) > 0.05
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: More than 5% of rounds are unlike what their calibration was fitted on.
+
+      # Wrong answers beyond the allowance, in standard deviations, so that a few unlucky labels page nobody.
+      - alert: SaucepanErrorAboveTarget
+        expr: |
+          (sum by (tenant, profile) (increase(saucepan_certified_outcomes_total{correct!="true"}[1d]))
+            - sum by (tenant, profile) (increase(saucepan_certified_allowance_total[1d])))
+            / sqrt(1 + sum by (tenant, profile) (increase(saucepan_certified_allowance_total[1d]))) > 3
+        for: 15m
+        labels: {severity: page}
+        annotations:
+          summary: A certified gate accepts more wrong answers than it promised.

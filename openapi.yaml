@@ -1,0 +1,1906 @@
+openapi: 3.1.0
+info:
+  title: Saucepan
+  version: 0.1.0
+  description: Running confidence and stop, continue or escalate advice for multi-agent LLM debates
+paths:
+  /v1/sessions/{id}/rounds:
+    post:
+      operationId: add_round
+      summary: Add a round and return its verdict. Sending the same round again is safe.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+        example: q-17
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RoundInput'
+            examples:
+              round_1:
+                value:
+                  round: 1
+                  settings:
+                    max_rounds: 3
+                  agents:
+                  - agent: a
+                    response:
+                      choices:
+                      - message:
+                          content: The answer is (B).
+                        logprobs:
+                          content:
+                          - token: B
+                            logprob: -0.1
+                            top_logprobs:
+                            - token: B
+                              logprob: -0.1
+                            - token: C
+                              logprob: -2.4
+                  - agent: b
+                    text: 'So: \boxed{B}'
+                    logprobs:
+                    - - -0.1
+                      - -2.4
+                    - - -0.02
+                      - -4.1
+                  - agent: c
+                    answer: C
+                    entropy: 0.31
+              round_2:
+                value:
+                  round: 2
+                  agents:
+                  - answer: B
+                    entropy: 0.3
+                  - answer: B
+                    entropy: 0.3
+                  - answer: B
+                    entropy: 0.3
+      description: With keys set, this needs the role `write`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Verdict'
+          headers:
+            Idempotent-Replayed:
+              description: The round was stored already.
+              schema:
+                enum:
+                - 'true'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '408':
+          $ref: '#/components/responses/408'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+  /v1/sessions/{id}:
+    get:
+      operationId: get_session
+      summary: The latest verdict, with every round, the effective settings and the outcome.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+        example: q-17
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+      description: With keys set, this needs the role `read`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SessionView'
+          headers:
+            ETag:
+              schema:
+                type: string
+        '304':
+          description: Unchanged since that ETag.
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+    delete:
+      operationId: delete_session
+      summary: Forget a session, with its outcome.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+        example: q-17
+      description: With keys set, this needs the role `admin`.
+      responses:
+        '204':
+          description: Done.
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+  /v1/sessions/{id}/gate:
+    get:
+      operationId: gate
+      summary: Whether the latest round passes the gate, with any minimums given here in place of the session's.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+        example: q-17
+      - name: min_support
+        in: query
+        schema:
+          description: Replaces the session's minimum; `null` removes it.
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+      - name: min_confidence
+        in: query
+        schema:
+          description: Replaces the session's minimum; `null` removes it.
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+      - name: min_probability
+        in: query
+        schema:
+          description: Replaces the session's minimum; `null` removes it.
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+      - name: answer
+        in: query
+        schema:
+          description: Fails the gate unless it is the leader.
+          type: string
+      description: With keys set, this needs the role `read`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GateVerdict'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+  /v1/sessions/{id}/outcome:
+    put:
+      operationId: put_outcome
+      summary: Record the right answer, or a judgement of one answer, in place of any earlier outcome.
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+        example: q-17
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OutcomeInput'
+            examples:
+              gold:
+                value:
+                  gold: B
+              judgement:
+                value:
+                  answer: C
+                  correct: false
+      description: With keys set, this needs the role `write`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SessionView'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+  /v1/sessions:
+    get:
+      operationId: list_sessions
+      summary: Sessions, newest first.
+      parameters:
+      - name: action
+        in: query
+        schema:
+          description: The decision's action; `continue` while there is none.
+          enum:
+          - continue
+          - escalate
+          - stop
+      - name: profile
+        in: query
+        schema:
+          pattern: ^[A-Za-z0-9._:-]{1,128}$(?!\n)
+          type: string
+      - name: labelled
+        in: query
+        schema:
+          type: boolean
+      - name: audited
+        in: query
+        schema:
+          type: boolean
+      - name: since
+        in: query
+        schema:
+          description: Begun at or after this ISO 8601 date or time; UTC by default.
+          type: string
+      - name: cursor
+        in: query
+        schema:
+          description: An earlier page's `next`.
+          type: string
+          pattern: ^[0-9a-f]{15}-[A-Za-z0-9._:-]{1,128}$
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 500
+          default: 50
+      description: With keys set, this needs the role `read`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SessionPage'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+  /v1/score:
+    post:
+      operationId: score
+      summary: Every verdict of one whole debate in the log format. Nothing is stored.
+      parameters: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DebateInput'
+            examples:
+              debate:
+                value:
+                  id: q-17
+                  rounds:
+                  - agents:
+                    - answer: B
+                      entropy: 0.3
+                    - answer: B
+                      entropy: 0.3
+                    - answer: C
+                      entropy: 0.3
+                  - agents:
+                    - answer: B
+                      entropy: 0.3
+                    - answer: B
+                      entropy: 0.3
+                    - answer: B
+                      entropy: 0.3
+      description: With keys set, this needs the role `read`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Scored'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+  /v1/export:
+    get:
+      operationId: export
+      summary: Sessions as a debate log, newest first. If the store fails part-way, the connection is broken off.
+      parameters:
+      - name: action
+        in: query
+        schema:
+          description: The decision's action; `continue` while there is none.
+          enum:
+          - continue
+          - escalate
+          - stop
+      - name: profile
+        in: query
+        schema:
+          pattern: ^[A-Za-z0-9._:-]{1,128}$(?!\n)
+          type: string
+      - name: labelled
+        in: query
+        schema:
+          type: boolean
+      - name: audited
+        in: query
+        schema:
+          type: boolean
+      - name: since
+        in: query
+        schema:
+          description: Begun at or after this ISO 8601 date or time; UTC by default.
+          type: string
+      description: With keys set, this needs the role `read`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/x-ndjson: {}
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+  /v1/profiles:
+    get:
+      operationId: list_profiles
+      summary: The latest version of every profile.
+      parameters: []
+      description: With keys set, this needs the role `read`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProfileList'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+  /v1/profiles/{name}:
+    get:
+      operationId: get_profile
+      summary: A profile's latest version, or an older one. Until it is first put, `default` is an empty version
+        0.
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+        example: strict
+      - name: version
+        in: query
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 2147483647
+      description: With keys set, this needs the role `read`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Profile'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+    put:
+      operationId: put_profile
+      summary: Add a version, which replaces the whole of the profile for new sessions.
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+        example: strict
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Profile'
+            examples:
+              strict:
+                value:
+                  answer_kind: choice
+                  min_support: 0.9
+                  audit_rate: 0.05
+      description: With keys set, this needs the role `admin`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Profile'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '408':
+          $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '503':
+          $ref: '#/components/responses/503'
+      security:
+      - key: []
+      - {}
+  /healthz:
+    get:
+      operationId: healthz
+      summary: The process is alive.
+      parameters: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+      security: []
+  /readyz:
+    get:
+      operationId: readyz
+      summary: The store answers.
+      parameters: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        '503':
+          $ref: '#/components/responses/503'
+      security: []
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Prometheus metrics, summed over this service's workers. With keys set, it takes the metrics key.
+      parameters: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/plain: {}
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+      security:
+      - key: []
+      - {}
+components:
+  schemas:
+    AgentInput:
+      title: AgentInput
+      description: One agent's output. `answer` wins over `text` over `response`; `entropy` over `logprobs` over
+        it too.
+      type: object
+      properties:
+        agent:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: integer
+            minimum: 0
+            maximum: 2147483647
+          - type: 'null'
+          default: null
+        response:
+          type:
+          - object
+          - array
+          - 'null'
+          description: The provider's response unmodified, or the list of a stream's chunks.
+        text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        answer:
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        logprobs:
+          type:
+          - object
+          - array
+          - 'null'
+          description: A list of alternatives' logprobs for each token, or the provider's logprobs object.
+        entropy:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 10000
+          - type: 'null'
+        error:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        model:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+          default: null
+        mean_logprob:
+          anyOf:
+          - type: number
+            minimum: -10000
+            maximum: 0.001
+          - type: 'null'
+          default: null
+        tokens:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 2147483647
+          - type: 'null'
+          default: null
+        entropy_source:
+          anyOf:
+          - enum:
+            - given
+            - surprisal
+            - top_k
+          - type: 'null'
+          default: null
+      required: []
+      additionalProperties: false
+    AgentVerdict:
+      title: AgentVerdict
+      description: What was read from one agent.
+      type: object
+      properties:
+        agent:
+          type: string
+        answer:
+          anyOf:
+          - type: string
+          - type: 'null'
+        entropy:
+          anyOf:
+          - type: number
+          - type: 'null'
+        entropy_source:
+          anyOf:
+          - enum:
+            - given
+            - surprisal
+            - top_k
+          - type: 'null'
+        tokens:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        mean_logprob:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        model:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        error:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - agent
+      - answer
+      - entropy
+      - entropy_source
+      - tokens
+    Calibration:
+      title: Calibration
+      description: Turns a standing into the chance that the leader is right. `curves[0]` is round 1's.
+      type: object
+      properties:
+        curves:
+          type: array
+          items:
+            $ref: '#/components/schemas/Curve'
+          maxItems: 100
+          minItems: 1
+        fitted_on:
+          $ref: '#/components/schemas/FittedOn'
+        certificate:
+          anyOf:
+          - $ref: '#/components/schemas/Certificate'
+          - type: 'null'
+          default: null
+        format:
+          enum:
+          - 1
+          default: 1
+      required:
+      - curves
+      - fitted_on
+      additionalProperties: false
+    Certificate:
+      title: Certificate
+      description: With probability `confidence`, this gate and budget accept answers wrong at most `target_error`.
+      type: object
+      properties:
+        target_error:
+          type: number
+          minimum: 0
+          maximum: 1
+        confidence:
+          type: number
+          minimum: 0
+          maximum: 1
+        min_probability:
+          type: number
+          minimum: 0
+          maximum: 1
+        min_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        max_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        debates:
+          type: integer
+          minimum: 0
+          maximum: 2147483647
+        accepted:
+          type: integer
+          minimum: 0
+          maximum: 2147483647
+        wrong:
+          type: integer
+          minimum: 0
+          maximum: 2147483647
+      required:
+      - target_error
+      - confidence
+      - min_probability
+      - min_rounds
+      - max_rounds
+      - debates
+      - accepted
+      - wrong
+      additionalProperties: false
+    Check:
+      title: Check
+      description: A check that fell short. For `tie`, `value` is how many answers share the lead.
+      type: object
+      properties:
+        check:
+          enum:
+          - answer
+          - min_confidence
+          - min_probability
+          - min_support
+          - min_votes
+          - tie
+          - unchecked
+        value:
+          anyOf:
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+        minimum:
+          anyOf:
+          - type: integer
+          - type: number
+          - type: 'null'
+      required:
+      - check
+      - value
+      - minimum
+    Curve:
+      title: Curve
+      description: 'One round''s Platt scaling: probability = σ(intercept + Σ weight × feature).'
+      type: object
+      properties:
+        intercept:
+          type: number
+          minimum: -1000000000000.0
+          maximum: 1000000000000.0
+        weights:
+          type: object
+          propertyNames:
+            enum:
+            - confidence
+            - entropy
+            - support
+            - switches
+          additionalProperties:
+            type: number
+            minimum: -1000000000000.0
+            maximum: 1000000000000.0
+        debates:
+          type: integer
+          minimum: 0
+          maximum: 2147483647
+          default: 0
+        pooled:
+          type: boolean
+          default: false
+      required:
+      - intercept
+      - weights
+      additionalProperties: false
+    DebateInput:
+      title: DebateInput
+      description: One line of a debate log. An export adds `audited`, `cut_short` and the session's `calibration`.
+      type: object
+      properties:
+        gold:
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        answer:
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        correct:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+        rounds:
+          type: array
+          items:
+            $ref: '#/components/schemas/LoggedRound'
+          maxItems: 100
+          minItems: 1
+        id:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: integer
+          - type: 'null'
+          default: null
+        group:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: integer
+          - type: 'null'
+          default: null
+        settings:
+          anyOf:
+          - $ref: '#/components/schemas/SessionOptions'
+          - type: 'null'
+          default: null
+        audited:
+          type: boolean
+          default: false
+        cut_short:
+          type: boolean
+          default: false
+        calibration:
+          anyOf:
+          - $ref: '#/components/schemas/Calibration'
+          - type: 'null'
+          default: null
+      required:
+      - rounds
+      additionalProperties: false
+    Decision:
+      title: Decision
+      description: 'The first advice other than `continue`: what obeying Saucepan would have done.'
+      type: object
+      properties:
+        round:
+          type: integer
+        action:
+          enum:
+          - continue
+          - escalate
+          - stop
+        answer:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - round
+      - action
+      - answer
+    Filter:
+      title: Filter
+      description: The filter's four parameters.
+      type: object
+      properties:
+        lambda:
+          type: number
+          exclusiveMinimum: 0
+          exclusiveMaximum: 1
+        q:
+          type: number
+          minimum: 1.0e-09
+          maximum: 1000
+        mu0:
+          type: number
+          minimum: 0
+          maximum: 1
+        v0:
+          type: number
+          minimum: 1.0e-09
+          maximum: 1000
+      required:
+      - lambda
+      - q
+      - mu0
+      - v0
+      additionalProperties: false
+    FilterOptions:
+      title: FilterOptions
+      description: Any of the filter's parameters; the rest come from the protocol's preset.
+      type: object
+      properties:
+        lambda:
+          type: number
+          exclusiveMinimum: 0
+          exclusiveMaximum: 1
+        q:
+          type: number
+          minimum: 1.0e-09
+          maximum: 1000
+        mu0:
+          type: number
+          minimum: 0
+          maximum: 1
+        v0:
+          type: number
+          minimum: 1.0e-09
+          maximum: 1000
+      required: []
+      additionalProperties: false
+    FittedOn:
+      title: FittedOn
+      description: The debates that a calibration has seen. It says nothing of others.
+      type: object
+      properties:
+        protocol:
+          enum:
+          - debate
+          - dylan
+        filter:
+          $ref: '#/components/schemas/Filter'
+        answer_kind:
+          enum:
+          - auto
+          - choice
+          - math
+          - number
+          - text
+        top_k:
+          anyOf:
+          - type: integer
+            minimum: 2
+            maximum: 1000000
+          - type: 'null'
+        assumed_entropy:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 10000
+          - type: 'null'
+        models:
+          type: array
+          items:
+            type: array
+            items:
+              type: string
+              maxLength: 256
+          maxItems: 256
+        team_sizes:
+          type: array
+          items:
+            type: integer
+            minimum: 1
+            maximum: 64
+        entropy_sources:
+          type: array
+          items:
+            enum:
+            - assumed
+            - given
+            - surprisal
+            - top_k
+        rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        debates:
+          type: integer
+          minimum: 0
+          maximum: 2147483647
+      required:
+      - protocol
+      - filter
+      - answer_kind
+      - top_k
+      - assumed_entropy
+      - models
+      - team_sizes
+      - entropy_sources
+      - rounds
+      - debates
+      additionalProperties: false
+    Gate:
+      title: Gate
+      type: object
+      properties:
+        passed:
+          type: boolean
+        failed:
+          type: array
+          items:
+            $ref: '#/components/schemas/Check'
+      required:
+      - passed
+      - failed
+    GateVerdict:
+      title: GateVerdict
+      description: The gate, applied to the latest round.
+      type: object
+      properties:
+        session:
+          type: string
+        round:
+          type: integer
+        passed:
+          type: boolean
+        failed:
+          type: array
+          items:
+            $ref: '#/components/schemas/Check'
+        answer:
+          anyOf:
+          - type: string
+          - type: 'null'
+        confidence:
+          type: number
+        support:
+          type: number
+        probability:
+          anyOf:
+          - type: number
+          - type: 'null'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/VerdictWarning'
+          default: []
+      required:
+      - session
+      - round
+      - passed
+      - failed
+      - answer
+      - confidence
+      - support
+      - probability
+    Health:
+      title: Health
+      type: object
+      properties:
+        status:
+          type: string
+          default: ok
+      required: []
+    LoggedRound:
+      title: LoggedRound
+      description: A round in a debate log, where `round` may be left out.
+      type: object
+      properties:
+        agents:
+          type: array
+          items:
+            $ref: '#/components/schemas/AgentInput'
+          maxItems: 64
+          minItems: 1
+        round:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 100
+          - type: 'null'
+          default: null
+        settings:
+          anyOf:
+          - $ref: '#/components/schemas/SessionOptions'
+          - type: 'null'
+          default: null
+        final:
+          type: boolean
+          default: false
+      required:
+      - agents
+      additionalProperties: false
+    OutcomeInput:
+      title: OutcomeInput
+      description: The right answer as `gold`, or a judgement of one `answer` as `correct` or not.
+      type: object
+      properties:
+        gold:
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        answer:
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        correct:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+      required: []
+      additionalProperties: false
+    OutcomeView:
+      title: OutcomeView
+      description: 'The outcome as it was put: `gold`, or `answer` with `correct`.'
+      type: object
+      properties:
+        gold:
+          type: string
+        answer:
+          type: string
+        correct:
+          type: boolean
+        at:
+          type: string
+      required:
+      - at
+    Problem:
+      title: Problem
+      description: What went wrong. Programs should match on `code`; `pointer` is the JSON pointer of a bad field.
+      type: object
+      properties:
+        type:
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+        code:
+          type: string
+        detail:
+          type: string
+        pointer:
+          type: string
+        expected_round:
+          type: integer
+        verdict:
+          $ref: '#/components/schemas/Verdict'
+      required:
+      - type
+      - title
+      - status
+      - code
+      - detail
+    Profile:
+      title: Profile
+      description: Settings and perhaps a calibration. The service fills in `name`, `version` and `created_at`.
+      type: object
+      properties:
+        protocol:
+          enum:
+          - debate
+          - dylan
+        filter:
+          anyOf:
+          - $ref: '#/components/schemas/FilterOptions'
+          - type: 'null'
+        team_size:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 64
+          - type: 'null'
+        min_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        max_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        answer_kind:
+          enum:
+          - auto
+          - choice
+          - math
+          - number
+          - text
+        min_support:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        min_confidence:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        min_probability:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        uncalibrated:
+          enum:
+          - fail
+          - skip
+        top_k:
+          anyOf:
+          - type: integer
+            minimum: 2
+            maximum: 1000000
+          - type: 'null'
+        assumed_entropy:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 10000
+          - type: 'null'
+        audit_rate:
+          type: number
+          minimum: 0
+          maximum: 1
+        retention:
+          $ref: '#/components/schemas/RetentionOptions'
+        group:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+        metadata:
+          anyOf:
+          - type: object
+          - type: 'null'
+        calibration:
+          anyOf:
+          - $ref: '#/components/schemas/Calibration'
+          - type: 'null'
+          default: null
+        name:
+          type: string
+        version:
+          type: integer
+        created_at:
+          type: string
+      required: []
+      additionalProperties: false
+    ProfileList:
+      title: ProfileList
+      type: object
+      properties:
+        profiles:
+          type: array
+          items:
+            $ref: '#/components/schemas/Profile'
+      required:
+      - profiles
+    Retention:
+      title: Retention
+      description: 'Days that a session is kept after it last changed: any; escalated or audited; labelled.'
+      type: object
+      properties:
+        days:
+          type: number
+          default: 7.0
+        review_days:
+          type: number
+          default: 30.0
+        labelled_days:
+          type: number
+          default: 365.0
+      required: []
+    RetentionOptions:
+      title: RetentionOptions
+      type: object
+      properties:
+        days:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 36500
+        review_days:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 36500
+        labelled_days:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 36500
+      required: []
+      additionalProperties: false
+    RoundInput:
+      title: RoundInput
+      description: What the agents said in one round. `final` means that no more rounds will be run.
+      type: object
+      properties:
+        round:
+          type: integer
+          minimum: 1
+          maximum: 100
+        agents:
+          type: array
+          items:
+            $ref: '#/components/schemas/AgentInput'
+          maxItems: 64
+          minItems: 1
+        settings:
+          anyOf:
+          - $ref: '#/components/schemas/SessionOptions'
+          - type: 'null'
+          default: null
+        final:
+          type: boolean
+          default: false
+      required:
+      - round
+      - agents
+      additionalProperties: false
+    Scored:
+      title: Scored
+      description: A whole debate's verdicts.
+      type: object
+      properties:
+        rounds:
+          type: array
+          items:
+            $ref: '#/components/schemas/Verdict'
+      required:
+      - rounds
+    SessionOptions:
+      title: SessionOptions
+      description: A session's own settings, which override its profile's. Round 1 fixes them.
+      type: object
+      properties:
+        protocol:
+          enum:
+          - debate
+          - dylan
+        filter:
+          anyOf:
+          - $ref: '#/components/schemas/FilterOptions'
+          - type: 'null'
+        team_size:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 64
+          - type: 'null'
+        min_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        max_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        answer_kind:
+          enum:
+          - auto
+          - choice
+          - math
+          - number
+          - text
+        min_support:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        min_confidence:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        min_probability:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        uncalibrated:
+          enum:
+          - fail
+          - skip
+        top_k:
+          anyOf:
+          - type: integer
+            minimum: 2
+            maximum: 1000000
+          - type: 'null'
+        assumed_entropy:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 10000
+          - type: 'null'
+        audit_rate:
+          type: number
+          minimum: 0
+          maximum: 1
+        retention:
+          $ref: '#/components/schemas/RetentionOptions'
+        group:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+        metadata:
+          anyOf:
+          - type: object
+          - type: 'null'
+        profile:
+          pattern: ^[A-Za-z0-9._:-]{1,128}$(?!\n)
+          type: string
+        profile_version:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 2147483647
+          - type: 'null'
+      required: []
+      additionalProperties: false
+    SessionPage:
+      title: SessionPage
+      description: Sessions, newest first. Pass `next` as `cursor` for the page after.
+      type: object
+      properties:
+        sessions:
+          type: array
+          items:
+            $ref: '#/components/schemas/SessionView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - sessions
+      - next
+    SessionView:
+      title: SessionView
+      description: The latest verdict, with the whole of the session.
+      type: object
+      properties:
+        session:
+          type: string
+        round:
+          type: integer
+        at:
+          type: string
+        answer:
+          anyOf:
+          - type: string
+          - type: 'null'
+        action:
+          enum:
+          - continue
+          - escalate
+          - stop
+        done:
+          type: boolean
+        reason:
+          enum:
+          - audit
+          - gate_passed
+          - gate_unreachable
+          - min_rounds
+          - out_of_rounds
+          - undecided
+        message:
+          type: string
+        confidence:
+          type: number
+        support:
+          type: number
+        probability:
+          anyOf:
+          - type: number
+          - type: 'null'
+        gate:
+          $ref: '#/components/schemas/Gate'
+        decision:
+          anyOf:
+          - $ref: '#/components/schemas/Decision'
+          - type: 'null'
+        votes:
+          type: object
+          additionalProperties:
+            type: integer
+        agreement:
+          type: number
+        entropy:
+          type: number
+        mu:
+          type: number
+        v:
+          type: number
+        gain:
+          type: number
+        agents:
+          type: array
+          items:
+            $ref: '#/components/schemas/AgentVerdict'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/VerdictWarning'
+        final:
+          type: boolean
+          default: false
+        degraded:
+          type: boolean
+          default: false
+        rounds:
+          type: array
+          items:
+            $ref: '#/components/schemas/Verdict'
+        settings:
+          $ref: '#/components/schemas/Settings'
+        audited:
+          type: boolean
+        outcome:
+          anyOf:
+          - $ref: '#/components/schemas/OutcomeView'
+          - type: 'null'
+        created_at:
+          type: string
+        expires_at:
+          type: string
+      required:
+      - session
+      - round
+      - at
+      - answer
+      - action
+      - done
+      - reason
+      - message
+      - confidence
+      - support
+      - probability
+      - gate
+      - decision
+      - votes
+      - agreement
+      - entropy
+      - mu
+      - v
+      - gain
+      - agents
+      - warnings
+      - rounds
+      - settings
+      - audited
+      - outcome
+      - created_at
+      - expires_at
+    Settings:
+      title: Settings
+      description: A session's effective settings.
+      type: object
+      properties:
+        profile:
+          type: string
+          default: default
+        profile_version:
+          type: integer
+          default: 0
+        protocol:
+          enum:
+          - debate
+          - dylan
+          default: debate
+        filter:
+          $ref: '#/components/schemas/Filter'
+          default:
+            lambda: 0.95
+            q: 0.1
+            mu0: 0.0
+            v0: 0.25
+        team_size:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        min_rounds:
+          type: integer
+          default: 1
+        max_rounds:
+          type: integer
+          default: 3
+        answer_kind:
+          enum:
+          - auto
+          - choice
+          - math
+          - number
+          - text
+          default: auto
+        min_support:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: 0.7
+        min_confidence:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        min_probability:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        uncalibrated:
+          enum:
+          - fail
+          - skip
+          default: fail
+        top_k:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        assumed_entropy:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: 0.3
+        audit_rate:
+          type: number
+          default: 0.0
+        retention:
+          $ref: '#/components/schemas/Retention'
+          default:
+            days: 7.0
+            review_days: 30.0
+            labelled_days: 365.0
+        group:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        metadata:
+          anyOf:
+          - type: object
+          - type: 'null'
+          default: null
+      required: []
+    Verdict:
+      title: Verdict
+      description: The advice after a round. `degraded` is true only where a client worked it out without the service.
+      type: object
+      properties:
+        session:
+          type: string
+        round:
+          type: integer
+        at:
+          type: string
+        answer:
+          anyOf:
+          - type: string
+          - type: 'null'
+        action:
+          enum:
+          - continue
+          - escalate
+          - stop
+        done:
+          type: boolean
+        reason:
+          enum:
+          - audit
+          - gate_passed
+          - gate_unreachable
+          - min_rounds
+          - out_of_rounds
+          - undecided
+        message:
+          type: string
+        confidence:
+          type: number
+        support:
+          type: number
+        probability:
+          anyOf:
+          - type: number
+          - type: 'null'
+        gate:
+          $ref: '#/components/schemas/Gate'
+        decision:
+          anyOf:
+          - $ref: '#/components/schemas/Decision'
+          - type: 'null'
+        votes:
+          type: object
+          additionalProperties:
+            type: integer
+        agreement:
+          type: number
+        entropy:
+          type: number
+        mu:
+          type: number
+        v:
+          type: number
+        gain:
+          type: number
+        agents:
+          type: array
+          items:
+            $ref: '#/components/schemas/AgentVerdict'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/VerdictWarning'
+        final:
+          type: boolean
+          default: false
+        degraded:
+          type: boolean
+          default: false
+      required:
+      - session
+      - round
+      - at
+      - answer
+      - action
+      - done
+      - reason
+      - message
+      - confidence
+      - support
+      - probability
+      - gate
+      - decision
+      - votes
+      - agreement
+      - entropy
+      - mu
+      - v
+      - gain
+      - agents
+      - warnings
+    VerdictWarning:
+      title: VerdictWarning
+      description: Something that makes the verdict less than it could be, and how to mend it.
+      type: object
+      properties:
+        code:
+          type: string
+        agent:
+          anyOf:
+          - type: string
+          - type: 'null'
+        message:
+          type: string
+      required:
+      - code
+      - agent
+      - message
+  responses:
+    '401':
+      description: No valid key was sent.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '403':
+      description: The key's role is too low, or, with no keys set, the Host is not allowed.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '404':
+      description: There is no such session, profile or version.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '408':
+      description: The body came too slowly.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '409':
+      description: '`round_conflict`, `round_gap` or `settings_conflict`; each has `expected_round`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '413':
+      description: The body is too large.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '415':
+      description: The body is not `application/json`, plain or in gzip.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '422':
+      description: A field or parameter is wrong; `pointer` names it. Nothing was changed.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '503':
+      description: The store is away or the worker is full. Send the request again after `Retry-After`.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+      headers:
+        Retry-After:
+          schema:
+            type: integer
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer

@@ -31,7 +31,9 @@ def _lines() -> list[tuple[str, bytes]]:
 
 def evaluating(folder: Path) -> Iterator[Figure]:
     debates = [json.loads(line) for _, line in _lines()]
-    copies = (each | {"id": f"{each['id']}-{n}", "group": f"{each['group']}-{n}"} for n in range(10) for each in debates)
+    copies = (
+        each | {"id": f"{each['id']}-{n}", "group": f"{each['group']}-{n}"} for n in range(10) for each in debates
+    )
     (tenfold := folder / "tenfold.jsonl").write_text("\n".join(map(json.dumps, copies)))
     one, ten = (timed(lambda log=log: saucepan("evaluate", log, "--json").check_returncode()) for log in (LOG, tenfold))
     yield Figure("seconds for 4,796 debates", one, at_most=15)
@@ -58,7 +60,9 @@ def certifying(folder: Path) -> Iterator[Figure]:
         places = random.integers(len(population), size=DRAWS)
         sample = [_drawn(population[place], f"{run}-{draw}") for draw, place in enumerate(places)]
         profile = calibrate(sample, Profile(), TARGET).profile
-        certified.append(on_the_whole_file(profile.calibration.curves, profile.min_probability) if profile else (False, 0))
+        certified.append(
+            on_the_whole_file(profile.calibration.curves, profile.min_probability) if profile else (False, 0)
+        )
         trial = Trial.of(sample, curves := fit_curves(sample, Rounds(sample)))
         best = np.argmax(np.where(trial.wrong <= TARGET * trial.accepted, trial.accepted, -1))
         uncorrected.append(on_the_whole_file(curves, CANDIDATES[best]))

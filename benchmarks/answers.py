@@ -1,6 +1,6 @@
 """The answer found from `text`, beside the one that a debate log gives.
 
-    python -m benchmarks.answers LOG... [--show N]
+python -m benchmarks.answers LOG... [--show N]
 """
 
 import argparse
@@ -41,7 +41,9 @@ def main() -> None:
     arguments = parser.parse_args()
     for path in arguments.logs:
         counts = compare(path, arguments.show)
-        shares = [f"{name} {counts[name] / counts.total():.1%}" for name in ("same", "differ", "only theirs", "only ours")]
+        shares = [
+            f"{name} {counts[name] / counts.total():.1%}" for name in ("same", "differ", "only theirs", "only ours")
+        ]
         print(f"{path.name}: {counts.total():,} texts; {', '.join(shares)}")
 
 

@@ -18,7 +18,21 @@ from tests.harness.redis_servers import Redis
 from tests.harness.service import Service, new_id, votes
 
 MIB = 2**20
-AWKWARD = ["\\boxed{", "<answer>", "<think>", "the answer is ", "answer to ", "(", "(A) ", "{", "$", "\\[", "1", "1,", "1/"]
+AWKWARD = [
+    "\\boxed{",
+    "<answer>",
+    "<think>",
+    "the answer is ",
+    "answer to ",
+    "(",
+    "(A) ",
+    "{",
+    "$",
+    "\\[",
+    "1",
+    "1,",
+    "1/",
+]
 AWKWARD += [" ", "\n", "*", '"answer": "', "\\", "\u0301\u0316", "a", "A ", "-", "1 ", "\\boxed{x}", "\\text{", "0"]
 
 
@@ -35,7 +49,9 @@ def texts(folder: Path) -> Iterator[Figure]:
         first, second = medians(short, long, repeats=3)
         growth[piece] = second / first
     worst = max(growth, key=growth.__getitem__)
-    yield Figure("time for ten times an awkward text", growth[worst], f"the worst of {len(growth)}: {worst!r}", at_most=15)
+    yield Figure(
+        "time for ten times an awkward text", growth[worst], f"the worst of {len(growth)}: {worst!r}", at_most=15
+    )
 
 
 def limits(folder: Path) -> Iterator[Figure]:
@@ -47,7 +63,9 @@ def limits(folder: Path) -> Iterator[Figure]:
 
         with ThreadPoolExecutor(20) as pool:
             statuses = Counter(pool.map(post, [bodies.round_body(8192)] * 20))
-        yield Figure("of 20 rounds of 37 MB at once, 200 or 503", statuses[200] + statuses[503], f"{dict(statuses)}", 20)
+        yield Figure(
+            "of 20 rounds of 37 MB at once, 200 or 503", statuses[200] + statuses[503], f"{dict(statuses)}", 20
+        )
         yield Figure("peak MiB of all the service's processes", memory(service.popen.pid, "VmHWM") / MIB, at_most=1024)
 
         agent = b'{"round":1,"agents":[{%b}]}'
@@ -75,7 +93,12 @@ def outage(folder: Path) -> Iterator[Figure]:
         (session := client.session()).add_round(votes(*"ABC"))
         for name, process, work, limit in (
             ("a 503 with Redis hung", redis, refused, 3),
-            ("a degraded verdict at timeout=1, with the service hung", service, lambda: session.add_round(votes("A")), 1.1),
+            (
+                "a degraded verdict at timeout=1, with the service hung",
+                service,
+                lambda: session.add_round(votes("A")),
+                1.1,
+            ),
         ):
             os.kill(process.popen.pid, signal.SIGSTOP)
             yield Figure(f"seconds to {name}", timed(work), at_most=limit)

@@ -64,5 +64,7 @@ def medians(*works: Callable[[], object], repeats: int) -> list[float]:
 def memory(pid: int, field: str) -> int:
     """VmRSS (now) or VmHWM (peak), summed over a process and its children. Summed peaks can only overstate."""
     own = int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
-    children = [child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
+    children = [
+        child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
+    ]
     return own + sum(memory(int(child), field) for child in children)

@@ -31,7 +31,15 @@ def on_redis(folder: Path) -> Iterator[tuple[Service, Redis]]:
 
 @contextlib.contextmanager
 def baseline(folder: Path) -> Iterator[int]:
-    command = [sys.executable, "-m", "uvicorn", "benchmarks.baseline:app", "--no-access-log", "--port", port := free_port()]
+    command = [
+        sys.executable,
+        "-m",
+        "uvicorn",
+        "benchmarks.baseline:app",
+        "--no-access-log",
+        "--port",
+        port := free_port(),
+    ]
     command += ["--timeout-keep-alive", 75]
     with Process(command, folder / "baseline.log", lambda: httpx.get(f"http://127.0.0.1:{port}/docs")):
         yield port
@@ -59,7 +67,9 @@ def scaling(folder: Path) -> Iterator[Figure]:
         idle = memory(service.popen.pid, "VmRSS")
         short, long = medians(lambda: caller.round(one), lambda: caller.round(ten), repeats=9)
         grown = memory(service.popen.pid, "VmHWM") - idle
-    yield Figure("time for ten times the tokens", long / short, f"{long * 1e3:.0f} ms against {short * 1e3:.1f}", at_most=15)
+    yield Figure(
+        "time for ten times the tokens", long / short, f"{long * 1e3:.0f} ms against {short * 1e3:.1f}", at_most=15
+    )
     detail = f"{grown / 1e6:.0f} MB for {len(ten) / 1e6:.0f} MB, from {idle / 1e6:.0f} MB idle"
     yield Figure("growth of peak memory, in bodies", grown / len(ten), detail, at_most=4)
 

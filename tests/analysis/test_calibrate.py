@@ -45,7 +45,9 @@ def test_testing_goes_in_the_fitting_parts_order_and_stops_at_the_first_failure(
     assert certifying.passing(fitting, np.array([0.0, 0.0, 0.5, 0.0, 0.0]), 0.9) == []
 
 
-@pytest.mark.parametrize(("name", "min_rounds"), [("smollm2-arithmetic", 1), ("smollm2-mawps", 2), ("dylan-math-gpt-3.5", 1)])
+@pytest.mark.parametrize(
+    ("name", "min_rounds"), [("smollm2-arithmetic", 1), ("smollm2-mawps", 2), ("dylan-math-gpt-3.5", 1)]
+)
 def test_the_array_replay_decides_as_the_core_does(name, min_rounds):
     lines = list(log_lines([data(f"debates/{name}.jsonl.gz")]))[:400]
     debates = read_debates(lines, Profile(min_rounds=min_rounds))

@@ -90,7 +90,11 @@ def test_the_authors_format_is_scored_from_its_signals():
         ids = {"record_uid": f"r{number}", "question_uid": f"q{number}", "protocol": "debate", "num_agents": 3}
         return ids | {"answer": gold, "consensus_answer": consensus, "signals": signals, "round_outputs": []}
 
-    cases = [("(B)", "\\text{B}", [2 / 3, 1, 1]), ("\\frac{\\sqrt2}{2}", "1/\\sqrt{2}", [1, 1, 1]), ("B", None, [1 / 3] * 3)]
+    cases = [
+        ("(B)", "\\text{B}", [2 / 3, 1, 1]),
+        ("\\frac{\\sqrt2}{2}", "1/\\sqrt{2}", [1, 1, 1]),
+        ("B", None, [1 / 3] * 3),
+    ]
     evaluated = evaluate(debates(*(record(number, *case) for number, case in enumerate(cases))))
     assert list(evaluated.right) == [True, True, False]
     assert evaluated.scores["sauce"][0] == pytest.approx(0.625135, abs=1e-6)

@@ -15,7 +15,11 @@ NEEDS = {"DELETE /v1/sessions/{id}": "admin", "PUT /v1/profiles/{name}": "admin"
 NEEDS |= dict.fromkeys(
     ["POST /v1/sessions/{id}/rounds", "PUT /v1/sessions/{id}/outcome", "POST /sessions/{id}/outcome"], "write"
 )
-BODIES = {"rounds": {"round": 2, "agents": votes("A")}, "outcome": {"gold": "A"}, "score": {"rounds": [{"agents": [{}]}]}}
+BODIES = {
+    "rounds": {"round": 2, "agents": votes("A")},
+    "outcome": {"gold": "A"},
+    "score": {"rounds": [{"agents": [{}]}]},
+}
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +78,9 @@ def test_metrics_take_their_own_key_and_the_probes_none(keyed):
 
 
 def test_the_consoles_cookie_is_no_key(keyed):
-    signed = httpx.post(f"{keyed.url}/signin", data={"key": "k-admin", "back": "//elsewhere"}, headers={"Origin": keyed.url})
+    signed = httpx.post(
+        f"{keyed.url}/signin", data={"key": "k-admin", "back": "//elsewhere"}, headers={"Origin": keyed.url}
+    )
     assert signed.headers["location"] == "/" and "k-admin" not in signed.headers["set-cookie"]
     cookie = signed.cookies["saucepan"]
     statuses = [
@@ -86,7 +92,9 @@ def test_the_consoles_cookie_is_no_key(keyed):
 
 def test_logs_are_json_with_ids_and_hold_no_key_or_completion(keyed):
     headers = {"Authorization": "Bearer k-write", "X-Request-ID": "trace-1"}
-    assert keyed.post("logged", 1, [{"text": "Private. The answer is 4."}], headers).headers["x-request-id"] == "trace-1"
+    assert (
+        keyed.post("logged", 1, [{"text": "Private. The answer is 4."}], headers).headers["x-request-id"] == "trace-1"
+    )
     keyed.http.get("/healthz")
     (line,) = [each for each in keyed.log_lines() if each.get("request_id") == "trace-1"]
     assert (line["session"], line["tenant"], line["status"]) == ("logged", "acme", 200)

@@ -37,7 +37,9 @@ def test_a_large_round_reads_as_in_process_with_its_profiles_settings(plain):
     assert plain.post_bytes(id, body.replace('"round": 1', '"round": 3')).json()["code"] == "round_gap"
     assert plain.post_bytes(id, body.replace('"agents"', '"agnets"')).json()["pointer"] == "/agnets"
     with ThreadPoolExecutor(6) as pool:
-        assert {r.json()["entropy"] for r in pool.map(lambda _: plain.post_bytes(new_id(), body), range(12))} == {expected}
+        assert {r.json()["entropy"] for r in pool.map(lambda _: plain.post_bytes(new_id(), body), range(12))} == {
+            expected
+        }
 
 
 def test_a_body_saved_on_windows_is_read(plain):
@@ -50,7 +52,11 @@ def test_a_body_saved_on_windows_is_read(plain):
         (b"", "identity", "malformed_json"),
         (SMALL[:-1], "identity", "malformed_json"),
         (SMALL.replace(b'"A"', b'"\xff"'), "identity", "invalid"),
-        (b'{"round":1,"agents":[{"response":{"x":' + b"[" * 200_000 + b"]" * 200_000 + b"}}]}", "identity", "malformed_json"),
+        (
+            b'{"round":1,"agents":[{"response":{"x":' + b"[" * 200_000 + b"]" * 200_000 + b"}}]}",
+            "identity",
+            "malformed_json",
+        ),
         (b'{"round":' + b"1" * MIB + b',"agents":[{}]}', "identity", "invalid"),
         (SMALL, "gzip", "malformed_gzip"),
         (gzip.compress(SMALL)[:-4], "gzip", "malformed_gzip"),
@@ -70,7 +76,10 @@ def test_the_size_limit_holds_before_and_while_the_body_comes(plain):
 
 
 def test_a_body_of_millions_of_empty_agents_is_refused_and_the_next_is_read(plain):
-    assert plain.post_bytes(new_id(), b'{"round":1,"agents":[' + b"{}," * (20 * MIB) + b"{}]}").status_code in (413, 422)
+    assert plain.post_bytes(new_id(), b'{"round":1,"agents":[' + b"{}," * (20 * MIB) + b"{}]}").status_code in (
+        413,
+        422,
+    )
     assert plain.post_bytes(new_id(), SMALL + b" " * MIB).status_code == 200
 
 

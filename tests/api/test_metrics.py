@@ -25,7 +25,9 @@ def test_an_outcome_counts_once_against_the_decisions_answer(plain):
     plain.http.put(f"/v1/sessions/{early}/outcome", json={"gold": "A"})
     plain.post(early, 2, votes(*"AAB"), final=True)
     counted = [("stop", "false"), ("stop", "unknown"), ("escalate", "true")]
-    assert [plain.metric("saucepan_outcomes_total", profile=profile, decision=d, correct=c) for d, c in counted] == [1] * 3
+    assert [plain.metric("saucepan_outcomes_total", profile=profile, decision=d, correct=c) for d, c in counted] == [
+        1
+    ] * 3
     assert plain.metric("saucepan_outcomes_total", profile=profile) == 3
     assert plain.metric("saucepan_certified_allowance_total", profile=profile) == 0.2
 

@@ -125,7 +125,15 @@ def test_the_gate_merges_minimums_by_name(service, query, failed):
 
 
 @pytest.mark.parametrize(
-    "query", ["threshold=0.9", "min_support=", "min_support=nan", "min_support=1&min_support=0", "min_probability=0.5", "answer="]
+    "query",
+    [
+        "threshold=0.9",
+        "min_support=",
+        "min_support=nan",
+        "min_support=1&min_support=0",
+        "min_probability=0.5",
+        "answer=",
+    ],
 )
 def test_a_doubtful_gate_query_is_never_a_pass(service, query):
     assert service.http.get(f"/v1/sessions/{service.debate('AAA')}/gate?{query}").status_code == 422
@@ -136,14 +144,17 @@ def test_review_and_labels_lengthen_retention_and_rounds_never_shorten_it(servic
         session = service.http.get(f"/v1/sessions/{id}").json()
         return (datetime.fromisoformat(session["expires_at"]) - datetime.fromisoformat(session["created_at"])).days
 
-    assert (days(id := service.debate("AAA")), days(service.debate("ABC", "ABC"))) == (7, 30)
+    id = service.debate("AAA")
+    assert (days(id), days(service.debate("ABC", "ABC"))) == (7, 30)
     service.http.put(f"/v1/sessions/{id}/outcome", json={"answer": "A", "correct": False})
     service.post(id, 2, votes(*"AAA"))
     assert days(id) == 365
     assert [service.http.delete(f"/v1/sessions/{id}").status_code for _ in range(2)] == [204, 404]
 
 
-@pytest.mark.parametrize("outcome", [{}, {"answer": "A"}, {"correct": True}, {"gold": "A", "correct": True}, {"gold": "Paris"}])
+@pytest.mark.parametrize(
+    "outcome", [{}, {"answer": "A"}, {"correct": True}, {"gold": "A", "correct": True}, {"gold": "Paris"}]
+)
 def test_a_bad_outcome_is_refused(service, outcome):
     id = service.debate("AAA", answer_kind="choice")
     assert service.http.put(f"/v1/sessions/{id}/outcome", json=outcome).status_code == 422
@@ -154,7 +165,10 @@ def test_a_session_keeps_its_profiles_version(service):
     assert service.http.put(path, json={"min_support": 0.9, "max_rounds": 5}).json()["version"] == 1
     earlier = service.debate("AAB", profile=name, max_rounds=4)
     assert service.http.put(path, json=service.http.get(path).json() | {"min_support": 0.1}).json()["version"] == 2
-    assert service.post(earlier, 2, votes(*"AAB"), settings={"profile": name}).json()["gate"]["failed"][0]["minimum"] == 0.9
+    assert (
+        service.post(earlier, 2, votes(*"AAB"), settings={"profile": name}).json()["gate"]["failed"][0]["minimum"]
+        == 0.9
+    )
     assert service.post(new_id(), 1, votes(*"AAB"), settings={"profile": name}).json()["action"] == "stop"
     assert service.http.get(f"{path}?version=1").json()["min_support"] == 0.9
     assert service.http.get(f"{path}?version=3").status_code == 404
@@ -172,9 +186,15 @@ def test_listing_pages_and_an_export_scores_to_the_same_verdicts(service):
     assert ([each["session"] for each in sessions], rest["next"]) == (ids[::-1], None)
 
     exported = [json.loads(line) for line in service.http.get(f"/v1/export?profile={name}").iter_lines()]
-    assert [(e["cut_short"], e.get("gold"), e["group"]) for e in exported] == [(True, None, "g"), (False, "B", "g"), (True, None, "g")]
+    assert [(e["cut_short"], e.get("gold"), e["group"]) for e in exported] == [
+        (True, None, "g"),
+        (False, "B", "g"),
+        (True, None, "g"),
+    ]
     for line, session in zip(exported, sessions, strict=True):
-        for again, stored in zip(service.http.post("/v1/score", json=line).json()["rounds"], session["rounds"], strict=True):
+        for again, stored in zip(
+            service.http.post("/v1/score", json=line).json()["rounds"], session["rounds"], strict=True
+        ):
             assert again | {"at": 0, "final": 0} == stored | {"at": 0, "final": 0}
 
 

@@ -18,7 +18,21 @@ def test_a_debate_shows_each_round_and_agents_read_one_another(models):
 
 
 def test_dylan_ranks_prunes_and_ends_on_agreement_in_a_service(models, plain):
-    run = debate(models, "Q?", "--model", "a", "--model", "b", "--model", "c", "--protocol", "dylan", "--url", plain.url, "--json")
+    run = debate(
+        models,
+        "Q?",
+        "--model",
+        "a",
+        "--model",
+        "b",
+        "--model",
+        "c",
+        "--protocol",
+        "dylan",
+        "--url",
+        plain.url,
+        "--json",
+    )
     verdict = json.loads(run.stdout)
     assert [[agent["agent"] for agent in each["agents"]] for each in verdict["rounds"]] == [["1", "2", "3"], ["2", "3"]]
     assert sorted(request["model"] for request in models.requests[4:]) == ["b", "c"]

@@ -46,7 +46,11 @@ async def test_both_clients_and_the_tracker_agree_on_the_sdks_objects(plain, cli
             blocking, other, tracker = client.session(**settings), awaited.session(**settings), Tracker(**settings)
             for round, wanted in zip(debate["rounds"], expected, strict=True):
                 responses = [ChatCompletion.model_validate(agent["response"]) for agent in round["agents"]]
-                for verdict in (blocking.add_round(responses), await other.add_round(responses), tracker.add_round(responses)):
+                for verdict in (
+                    blocking.add_round(responses),
+                    await other.add_round(responses),
+                    tracker.add_round(responses),
+                ):
                     assert_matches(verdict, wanted)
 
 

@@ -52,7 +52,9 @@ def test_a_langgraph_node_that_runs_again_after_an_interrupt_posts_one_round(pla
     compiled.invoke(Command(resume=True), config)
     verdict = compiled.invoke(Command(resume=True), config)["verdict"]
     sessions = plain.http.get("/v1/sessions").json()["sessions"]
-    assert [(s["session"], s["round"]) for s in sessions if s["settings"]["group"] == "interrupted"] == [(verdict["session"], 2)]
+    assert [(s["session"], s["round"]) for s in sessions if s["settings"]["group"] == "interrupted"] == [
+        (verdict["session"], 2)
+    ]
 
 
 @pytest.mark.anyio
@@ -60,14 +62,18 @@ async def test_a_langgraph_thread_begins_a_new_session_for_each_debate(plain):
     async with AsyncClient(plain.url) as client:
         compiled, config = graph(saucepan_node(client)), {"configurable": {"thread_id": "t"}}
         first, second = [(await compiled.ainvoke({"responses": []}, config))["verdict"] for _ in range(2)]
-    assert (first["round"], second["round"], second["action"]) == (2, 1, "stop") and first["session"] != second["session"]
+    assert (first["round"], second["round"], second["action"]) == (2, 1, "stop") and first["session"] != second[
+        "session"
+    ]
 
 
 @pytest.mark.anyio
 @pytest.mark.parametrize("stream", [False, True])
 async def test_an_autogen_team_ends_by_rounds_and_the_verdict_outlasts_the_reset(plain, models, stream):
     info = dict.fromkeys(("vision", "function_calling", "json_output", "structured_output"), False)
-    model = OpenAIChatCompletionClient(model="m", base_url=models.url, api_key="-", model_info=info | {"family": "unknown"})
+    model = OpenAIChatCompletionClient(
+        model="m", base_url=models.url, api_key="-", model_info=info | {"family": "unknown"}
+    )
     async with AsyncClient(plain.url) as client:
         termination, sessions = SaucepanTermination(client, answer_kind="number"), set()
         agents = [AssistantAgent(name, termination.wrap(name, model), model_client_stream=stream) for name in "abc"]
@@ -90,4 +96,6 @@ def test_an_example_runs(plain, models, name):
     run = subprocess.run([runner, ROOT / "examples" / name], capture_output=True, text=True, env=env, timeout=120)
     assert run.stdout.endswith("escalate 68 0.64\n"), run.stderr
     assert plain.metric("saucepan_rounds_total") == before + 3
-    assert plain.http.get("/v1/sessions?limit=1").json()["sessions"][0]["confidence"] == pytest.approx(expected().confidence)
+    assert plain.http.get("/v1/sessions?limit=1").json()["sessions"][0]["confidence"] == pytest.approx(
+        expected().confidence
+    )

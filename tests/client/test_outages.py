@@ -11,7 +11,15 @@ ROUNDS = [votes(*answers, entropy=0.2 * place) for place, answers in enumerate([
 
 
 def numbers(verdict):
-    return (verdict.round, verdict.action, verdict.mu, verdict.v, verdict.support, verdict.probability, verdict.decision)
+    return (
+        verdict.round,
+        verdict.action,
+        verdict.mu,
+        verdict.v,
+        verdict.support,
+        verdict.probability,
+        verdict.decision,
+    )
 
 
 def unbroken(**settings):

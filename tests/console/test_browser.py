@@ -116,7 +116,11 @@ def test_filters_and_a_profiles_error_since(page, tmp_path):
 def test_with_keys_the_console_asks_for_one_and_obeys_it(page, tmp_path):
     with Service(tmp_path, SAUCEPAN_API_KEYS="acme:write:w,acme:read:r,beta:admin:b") as service:
         service.post("ours", 1, votes(*"ABC"), {"Authorization": "Bearer w"}, final=True)
-        for key, text in (("x", "That key is not known"), ("r", "needs a key with the role write"), ("b", "Nothing to review")):
+        for key, text in (
+            ("x", "That key is not known"),
+            ("r", "needs a key with the role write"),
+            ("b", "Nothing to review"),
+        ):
             page.goto(f"{service.url}/review")
             page.get_by_label("API key").fill(key)
             page.keyboard.press("Enter")

@@ -53,7 +53,9 @@ def test_a_round_past_those_fitted_has_no_probability():
     assert [tracker.add_round(votes(*"ABC")).probability is None for _ in range(2)] == [False, True]
 
 
-@pytest.mark.parametrize("override", [{"min_probability": 0.5}, {"max_rounds": 2}, {"min_rounds": 2}, {"min_support": 0.9}])
+@pytest.mark.parametrize(
+    "override", [{"min_probability": 0.5}, {"max_rounds": 2}, {"min_rounds": 2}, {"min_support": 0.9}]
+)
 def test_overriding_the_certified_gate_or_budget_warns(override):
     verdict = Tracker(profile=calibrated(), **override).add_round(votes(*"AAA"))
     assert codes(verdict) == ["uncertified"] and next(iter(override)) in verdict.warnings[0].message

@@ -21,7 +21,13 @@ entropies = st.one_of(st.floats(0, 2), st.floats(0, 10_000), st.none())
 agents = st.fixed_dictionaries({"answer": st.sampled_from(["A", "A", "B", "C", None]), "entropy": entropies})
 debates = st.lists(st.lists(agents, min_size=1, max_size=6), min_size=1, max_size=6)
 filters = st.fixed_dictionaries(
-    {}, optional={"lambda": st.floats(0, 1, exclude_min=True, exclude_max=True), "q": variances, "mu0": shares, "v0": variances}
+    {},
+    optional={
+        "lambda": st.floats(0, 1, exclude_min=True, exclude_max=True),
+        "q": variances,
+        "mu0": shares,
+        "v0": variances,
+    },
 )
 settings = st.fixed_dictionaries(
     {"protocol": st.sampled_from(["debate", "dylan"]), "filter": filters, "max_rounds": st.integers(1, 8)},

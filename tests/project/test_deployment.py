@@ -43,7 +43,11 @@ def test_the_compose_file_is_valid_and_publishes_on_loopback_only():
 def test_the_manifests_build_and_select_their_pods():
     built = {each["kind"]: each for each in yaml.safe_load_all(output("kustomize", "build", "deploy/kubernetes"))}
     labels = built["Deployment"]["spec"]["template"]["metadata"]["labels"]
-    assert built["Service"]["spec"]["selector"] == built["PodDisruptionBudget"]["spec"]["selector"]["matchLabels"] == labels
+    assert (
+        built["Service"]["spec"]["selector"]
+        == built["PodDisruptionBudget"]["spec"]["selector"]["matchLabels"]
+        == labels
+    )
     assert built["Deployment"]["spec"]["selector"]["matchLabels"] == labels and "HorizontalPodAutoscaler" in built
 
 

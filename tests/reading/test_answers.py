@@ -1,6 +1,5 @@
 """The cases here are model-labelled."""
 
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -170,7 +169,26 @@ def test_math_without_its_extra_says_how_to_install_it(monkeypatch):
 
 
 PIECES = ["\\boxed{", "}", "{", "the answer is ", "<answer>", "</answer>", "<think>", "$", "(", ")", "A", "1", "0", "٣"]
-PIECES += [",", ".", "/", "-", "^", "e9", " ", "\n", "\\frac", '"answer": ', '"', "\\", "*", "=", "\u0301", "²", "ı", "İ"]
+PIECES += [
+    ",",
+    ".",
+    "/",
+    "-",
+    "^",
+    "e9",
+    " ",
+    "\n",
+    "\\frac",
+    '"answer": ',
+    '"',
+    "\\",
+    "*",
+    "=",
+    "\u0301",
+    "²",
+    "ı",
+    "İ",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.sampled_from(list(answers.KINDS)))

@@ -46,11 +46,20 @@ def test_every_recorded_and_constructed_response():
 
 
 TWO_TOKENS = {
-    "chat stream with DONE": [*[{"choices": [{"delta": {"content": "4"}, "logprobs": {"content": [ENTRY]}}]}] * 2, "[DONE]"],
+    "chat stream with DONE": [
+        *[{"choices": [{"delta": {"content": "4"}, "logprobs": {"content": [ENTRY]}}]}] * 2,
+        "[DONE]",
+    ],
     "legacy stream": [{"choices": [{"text": "4", "logprobs": {"top_logprobs": [{"4": LIKELY, "5": UNLIKELY}]}}]}] * 2,
-    "Together's single map": [{"choices": [{"text": "4", "logprobs": {"top_logprobs": {"4": LIKELY, "5": UNLIKELY}}}]}] * 2,
-    "content in parts": chat({"content": [ENTRY] * 2}, [{"type": "thinking", "text": "9"}, {"type": "text", "text": "44"}]),
-    "Responses cut short": [{"type": "response.output_text.delta", "output_index": 0, "delta": "4", "logprobs": [ENTRY]}] * 2,
+    "Together's single map": [{"choices": [{"text": "4", "logprobs": {"top_logprobs": {"4": LIKELY, "5": UNLIKELY}}}]}]
+    * 2,
+    "content in parts": chat(
+        {"content": [ENTRY] * 2}, [{"type": "thinking", "text": "9"}, {"type": "text", "text": "44"}]
+    ),
+    "Responses cut short": [
+        {"type": "response.output_text.delta", "output_index": 0, "delta": "4", "logprobs": [ENTRY]}
+    ]
+    * 2,
     "Responses with reasoning": {
         "text": {"format": {}},
         "output": [
@@ -58,25 +67,40 @@ TWO_TOKENS = {
             {"type": "message", "content": [{"type": "output_text", "text": "44", "logprobs": [ENTRY] * 2}]},
         ],
     },
-    "Gemini stream": [*[{"candidates": [{"content": {"parts": [{"text": "4"}]}, "logprobsResult": GEMINI}]}] * 2, {"usageMetadata": {}}],
+    "Gemini stream": [
+        *[{"candidates": [{"content": {"parts": [{"text": "4"}]}, "logprobsResult": GEMINI}]}] * 2,
+        {"usageMetadata": {}},
+    ],
     "vLLM RequestOutput": {"prompt": "9", "outputs": [{"text": "44", "token_ids": [1, 1], "logprobs": [IDS, IDS]}]},
     "vLLM cumulative": [{"outputs": [{"text": "4" * n, "token_ids": [1] * n, "logprobs": [IDS] * n}]} for n in (1, 2)],
     "xAI protobuf": {"outputs": [{"message": {"content": "44"}, "logprobs": {"content": [{"topLogprobs": TOP}] * 2}}]},
     "SGLang cumulative": [sglang("4", 1), sglang("44", 2, finish_reason="stop")],
     "SGLang incremental": [sglang("4", 1), sglang("4", 1, finish_reason="stop")],
-    "llama.cpp stream": [*[{"content": "4", "stop": False, "completion_probabilities": [ENTRY]}] * 2, {"content": "", "stop": True}],
+    "llama.cpp stream": [
+        *[{"content": "4", "stop": False, "completion_probabilities": [ENTRY]}] * 2,
+        {"content": "", "stop": True},
+    ],
     "llama.cpp stream that repeats": [
         *[{"content": "4", "stop": False, "completion_probabilities": [ENTRY]}] * 2,
         {"content": "", "stop": True, "completion_probabilities": [ENTRY] * 2},
     ],
     "Ollama generate": {"response": "44", "done": True, "thinking": "9", "logprobs": [ENTRY] * 2},
-    "TGI stream": [{"token": {"text": "4", "logprob": LIKELY}, "top_tokens": TOP, "generated_text": t} for t in (None, "44")],
+    "TGI stream": [
+        {"token": {"text": "4", "logprob": LIKELY}, "top_tokens": TOP, "generated_text": t} for t in (None, "44")
+    ],
     "TGI in an array": [{"generated_text": "44", "details": {"top_tokens": [TOP, TOP]}}],
-    "LangChain chunks": [{"type": "AIMessageChunk", "content": "4", "response_metadata": {"logprobs": {"content": [ENTRY]}}}] * 2,
-    "LangChain message_to_dict": {"type": "ai", "data": {"content": "44", "response_metadata": {"logprobs": [ENTRY] * 2}}},
+    "LangChain chunks": [
+        {"type": "AIMessageChunk", "content": "4", "response_metadata": {"logprobs": {"content": [ENTRY]}}}
+    ]
+    * 2,
+    "LangChain message_to_dict": {
+        "type": "ai",
+        "data": {"content": "44", "response_metadata": {"logprobs": [ENTRY] * 2}},
+    },
     "LangChain dumpd": {"lc": 1, "kwargs": {"content": "44", "response_metadata": {"logprobs": [ENTRY] * 2}}},
     "AutoGen stream": ["4", "4", {"content": "44", "finish_reason": "stop", "logprobs": [ENTRY] * 2}],
-    "other shapes' names as unknown fields": chat({"content": [ENTRY] * 2}, "44") | {"text": 1, "message": "ok", "details": 3},
+    "other shapes' names as unknown fields": chat({"content": [ENTRY] * 2}, "44")
+    | {"text": 1, "message": "ok", "details": 3},
 }
 
 
@@ -99,7 +123,17 @@ def test_further_shapes(name):
             None,
         ),
         ({"source": "critic", "content": "44", "type": "TextMessage"}, None),
-        ([{"type": "content-delta", "delta": {"message": {"content": {"text": "4"}}}, "logprobs": {"logprobs": [-1]}}] * 2, "surprisal"),
+        (
+            [
+                {
+                    "type": "content-delta",
+                    "delta": {"message": {"content": {"text": "4"}}},
+                    "logprobs": {"logprobs": [-1]},
+                }
+            ]
+            * 2,
+            "surprisal",
+        ),
         ([{"choices": [{"delta": {"content": "4"}, "logprobs": -0.5}]}] * 2, "surprisal"),
         (chat({"content": [{"logprob": 0, "top_logprobs": []}, {"logprob": -9999}]}, "44"), None),
         (chat({"content": [{"logprob": 21.5}]}, "44"), None),
@@ -170,7 +204,10 @@ def test_what_cannot_be_read_is_named(agent, pointer):
 
 def test_interleaved_choices_are_separate_agents():
     chunks = [{"choices": [{"index": index, "delta": {"content": text}}]} for index, text in ((1, "7"), (0, "4")) * 2]
-    assert [(a.agent, a.answer) for a in read({"agent": "m", "response": chunks}).agents] == [("m.0", "44"), ("m.1", "77")]
+    assert [(a.agent, a.answer) for a in read({"agent": "m", "response": chunks}).agents] == [
+        ("m.0", "44"),
+        ("m.1", "77"),
+    ]
 
 
 def test_what_the_caller_sends_wins():

@@ -23,8 +23,17 @@ def test_a_redis_that_is_down_or_hung_is_a_503_and_the_service_recovers(own):
     id = service.debate("AAB")
     server.kill()
     refused = service.post(id, 2, votes(*"AAA"))
-    assert (refused.status_code, refused.headers["retry-after"], refused.json()["code"]) == (503, "1", "store_unavailable")
-    assert [service.http.get(path).status_code for path in ("/healthz", "/readyz", "/v1/export", "/")] == [200, 503, 503, 503]
+    assert (refused.status_code, refused.headers["retry-after"], refused.json()["code"]) == (
+        503,
+        "1",
+        "store_unavailable",
+    )
+    assert [service.http.get(path).status_code for path in ("/healthz", "/readyz", "/v1/export", "/")] == [
+        200,
+        503,
+        503,
+        503,
+    ]
     server.start()
     assert service.post(id, 2, votes(*"AAA")).json()["action"] == "stop"
 
@@ -56,7 +65,9 @@ def test_a_full_redis_refuses_whole_writes_and_still_reads_and_deletes(own):
 def test_keys_spread_over_hash_tags_hold_no_completion_and_all_expire(own):
     server, service = own
     for _ in range(100):
-        service.post(new_id(), 1, [{"text": "Secret working. The answer is 4."}] * 2, settings={"retention": {"days": 3 / 86400}})
+        service.post(
+            new_id(), 1, [{"text": "Secret working. The answer is 4."}] * 2, settings={"retention": {"days": 3 / 86400}}
+        )
     keys = server.client.keys()
     assert len({key.partition(b"}")[0] for key in keys}) > 20
     assert not any(b"Secret" in (server.client.get(key) or b"") for key in keys if b"}:s:" in key)
@@ -70,7 +81,7 @@ def test_indexes_shed_what_has_expired(own):
         service.debate("AAB", retention={"days": 0.3 / 86400})
     wait_for(lambda: len(service.http.get("/v1/sessions?limit=500").json()["sessions"]) == 100, "expiry")
     service.http.get("/v1/sessions")
-    assert sum(server.client.zcard(key) for key in server.client.keys() if b"}:s:" not in key) == 3 * 100
+    assert sum(server.client.zcard(key) for key in server.client.scan_iter() if b"}:s:" not in key) == 3 * 100
 
 
 def test_a_write_and_its_repeat_are_acknowledged_only_once_a_replica_has_them(tmp_path):

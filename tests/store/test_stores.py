@@ -57,7 +57,9 @@ def tenant():
 
 
 def played(session, answers):
-    return add_round(session, read_round(agent_inputs(votes(*answers)), "auto", None), final=False, now=datetime.now(UTC))
+    return add_round(
+        session, read_round(agent_inputs(votes(*answers)), "auto", None), final=False, now=datetime.now(UTC)
+    )
 
 
 def session(id, answers="AAB", **settings):
@@ -176,7 +178,14 @@ def test_a_newer_format_is_refused_and_never_misread():
 
 @pytest.mark.parametrize(
     "url",
-    ["postgres://x", "sqlite://", "redis://a:1,b:2", "redis+sentinel://a:1", "redis://:secret@a:port", "redis://a?nope=1"],
+    [
+        "postgres://x",
+        "sqlite://",
+        "redis://a:1,b:2",
+        "redis+sentinel://a:1",
+        "redis://:secret@a:port",
+        "redis://a?nope=1",
+    ],
 )
 def test_a_bad_url_is_refused_without_showing_its_password(url):
     with pytest.raises(Invalid) as refusal:

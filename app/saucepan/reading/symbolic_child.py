@@ -1,9 +1,9 @@
 """The process in which Math-Verify runs. It answers whether two formulas are equal, or dies at the deadline."""
 
+import dataclasses
 import faulthandler
 import functools
 import logging
-import dataclasses
 import os
 import re
 from typing import Any

@@ -19,7 +19,9 @@ _LETTER = re.compile(
 _LINK = re.compile(r"[ \t]{1,3}(?:because|since|as|and|or|which|but|for|given|based|is|not|with|due)\b")
 _WORD = re.compile(r"[ \t]{1,3}[\w\"']")
 _LOWER_WORD = re.compile(r"[ \t]{1,3}[a-z\d]")
-_RIVAL = re.compile(r"[\s*)]{0,4}(?:,?\s(?:or|and)\s|/|(?<=,)|,(?=\s))[\s*]{0,3}(?:\([A-Z]\)|[B-HJ]\b)(?!\s(?:is|are|was)\b)")
+_RIVAL = re.compile(
+    r"[\s*)]{0,4}(?:,?\s(?:or|and)\s|/|(?<=,)|,(?=\s))[\s*]{0,3}(?:\([A-Z]\)|[B-HJ]\b)(?!\s(?:is|are|was)\b)"
+)
 _BRACKETED = re.compile(r"(?<![\w)])[(\[][*]{0,2}([A-WYZ])[*]{0,2}[)\]]")
 # "So it is B) the nucleus", but not a line of a list of the options.
 _HALF_BRACKETED = re.compile(r"(?<=[a-z:,] )[*\"]{0,2}([A-J])\)")

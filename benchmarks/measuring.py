@@ -55,9 +55,17 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def medians(*works: Callable[[], object], repeats: int) -> list[float]:
-    """Taken in turns, after a warm-up, so that a noisy moment falls on all alike."""
-    times = [[timed(work) for work in works] for _ in range(repeats + 1)][1:]
+def medians(*works: Callable[[], object], repeats: int, rest: float = 0) -> list[float]:
+    """Taken in turns, after a warm-up, so that a noisy moment falls on all alike.
+
+    `rest` lets a server finish freeing one request's memory, which would otherwise count against the next.
+    """
+
+    def rested(work: Callable[[], object]) -> float:
+        time.sleep(rest)
+        return timed(work)
+
+    times = [[rested(work) for work in works] for _ in range(repeats + 1)][1:]
     return [statistics.median(each) for each in zip(*times, strict=True)]
 
 

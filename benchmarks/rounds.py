@@ -51,7 +51,9 @@ def large(folder: Path) -> Iterator[Figure]:
     with on_redis(folder) as (service, _), baseline(folder) as port:
         ours, theirs = Caller(service.port), functools.partial(Caller(port).ok, "POST", "/entropies", body)
         assert abs(json.loads(ours.round(body))["entropy"] - statistics.fmean(json.loads(theirs()))) < 1e-9
-        slow, *times = medians(theirs, *(functools.partial(ours.round, each) for each in shapes.values()), repeats=31)
+        slow, *times = medians(
+            theirs, *(functools.partial(ours.round, each) for each in shapes.values()), repeats=31, rest=0.02
+        )
     detail = f"{len(body) / 1e6:.1f} MB in {times[0] * 1e3:.1f} ms against {slow * 1e3:.0f} ms"
     yield Figure("times as fast as json and math", slow / times[0], detail, at_least=6)
     for (name, other), seconds in list(zip(shapes.items(), times, strict=True))[1:]:
@@ -65,7 +67,7 @@ def scaling(folder: Path) -> Iterator[Figure]:
         caller = Caller(service.port)
         caller.round(bodies.round_body(150))
         idle = memory(service.popen.pid, "VmRSS")
-        short, long = medians(lambda: caller.round(one), lambda: caller.round(ten), repeats=9)
+        short, long = medians(lambda: caller.round(one), lambda: caller.round(ten), repeats=9, rest=0.2)
         grown = memory(service.popen.pid, "VmHWM") - idle
     yield Figure(
         "time for ten times the tokens", long / short, f"{long * 1e3:.0f} ms against {short * 1e3:.1f}", at_most=15

@@ -7,8 +7,8 @@ import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
-from typing import IO, Any, BinaryIO, cast
+from collections.abc import Callable, Iterator
+from typing import IO, Any, Generic, TypeVar, cast
 
 
 class ChildDied(Exception):
@@ -16,38 +16,40 @@ class ChildDied(Exception):
 
 
 class Child:
-    """A running `python -m module`, spoken to in pickles. It ends when its input closes."""
+    """A running `python -m module`, spoken to in pickles. It ends when its input closes.
 
-    def __init__(self, module: str) -> None:
+    It inherits `pass_fds`, and gets their numbers as its arguments.
+    """
+
+    def __init__(self, module: str, pass_fds: tuple[int, ...] = ()) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],
+            [sys.executable, "-P", "-m", module, *map(str, pass_fds)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            pass_fds=pass_fds,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
         )
         self._input = cast(IO[bytes], self._process.stdin)
         self._output = cast(IO[bytes], self._process.stdout)
-        self._greeted = False
+        self.ready = False
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
     def wait_until_ready(self) -> None:
-        if not self._greeted:
+        if not self.ready:
             self._receive()
-            self._greeted = True
+            self.ready = True
 
-    def ask(self, message: object, payload: Iterable[bytes] = ()) -> Any:
-        """Send `message`, then `payload` as it is, and wait for the reply."""
+    def ask(self, message: object) -> Any:
         self.wait_until_ready()
-        self.tell(message, payload)
+        self.tell(message)
         return self._receive()
 
-    def tell(self, message: object, payload: Iterable[bytes] = ()) -> None:
+    def tell(self, message: object) -> None:
         try:
             pickle.dump(message, self._input)
-            self._input.writelines(payload)
             self._input.flush()
         except (OSError, ValueError) as error:
             raise ChildDied from error
@@ -66,12 +68,15 @@ class Child:
                 pipe.close()
 
 
-class Pool:
-    """Idle children of one module. Callers bound how many they borrow at once."""
+C = TypeVar("C", bound=Child)
 
-    def __init__(self, module: str) -> None:
-        self._module = module
-        self._idle: list[Child] = []
+
+class Pool(Generic[C]):
+    """Idle children of one kind. Callers bound how many they borrow at once."""
+
+    def __init__(self, start: Callable[[], C]) -> None:
+        self._start = start
+        self._idle: list[C] = []
         atexit.register(self.close)
         if hasattr(os, "register_at_fork"):
             # Two processes on one pipe would read each other's replies.
@@ -80,10 +85,10 @@ class Pool:
     def warm(self) -> None:
         """Start a child now, so that the next borrower does not wait for its imports."""
         if not self._idle:
-            self._idle.append(Child(self._module))
+            self._idle.append(self._start())
 
     @contextlib.contextmanager
-    def borrow(self) -> Iterator[Child]:
+    def borrow(self) -> Iterator[C]:
         """A child that is left by an exception may be in the middle of a reply, so it is killed."""
         child = self._take()
         try:
@@ -93,12 +98,12 @@ class Pool:
             raise
         self._idle.append(child)
 
-    def _take(self) -> Child:
+    def _take(self) -> C:
         while True:
             try:
                 child = self._idle.pop()
             except IndexError:
-                return Child(self._module)
+                return self._start()
             if child.alive:
                 return child
             child.kill()
@@ -115,7 +120,6 @@ class Parent:
         # Ctrl-C and a supervisor's SIGTERM reach the whole group, while the parent still has requests to finish.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        self.input: BinaryIO = sys.stdin.buffer
         self._output = sys.stdout.buffer
         sys.stdout = sys.stderr
         self.reply("ready")
@@ -123,7 +127,7 @@ class Parent:
     def messages(self) -> Iterator[Any]:
         with contextlib.suppress(EOFError):
             while True:
-                yield pickle.load(self.input)
+                yield pickle.load(sys.stdin.buffer)
 
     def reply(self, message: object) -> None:
         try:
@@ -131,15 +135,3 @@ class Parent:
             self._output.flush()
         except BrokenPipeError:
             os._exit(0)
-
-
-def cap_memory(extra_bytes: int) -> None:
-    """On Linux, make this process raise MemoryError once it has grown by `extra_bytes`."""
-    if sys.platform == "linux":
-        import resource
-
-        with open("/proc/self/statm") as statm:
-            held = int(statm.read().split()[5]) * resource.getpagesize()
-        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if hard == resource.RLIM_INFINITY or hard > held + extra_bytes:
-            resource.setrlimit(resource.RLIMIT_DATA, (held + extra_bytes, hard))

@@ -13,7 +13,7 @@ import numpy as np
 from saucepan.errors import Invalid, invalid
 
 T = TypeVar("T")
-Bytes = bytes | bytearray
+Bytes = bytes | bytearray | memoryview
 
 # Stands in for a bare NaN or Infinity. A logprob this low is dropped, and no field of ours accepts it.
 NOT_FINITE = b"-9.87654e303"
@@ -28,7 +28,7 @@ _decoder: Callable[[Any], msgspec.json.Decoder[Any]] = functools.cache(msgspec.j
 
 def decode(data: Bytes, kind: type[T]) -> T:
     """Decode a whole document, or raise `Invalid` with a pointer to the fault."""
-    if data.startswith(codecs.BOM_UTF8):
+    if data[:3] == codecs.BOM_UTF8:
         data = data[3:]
     value: T
     try:
@@ -108,7 +108,7 @@ def _mend(data: Bytes) -> bytearray | None:
 
 def _faults(data: Bytes) -> Iterator[tuple[int, int, bytes]]:
     # With escaped backslashes and quotes blanked, a place is in a string if an odd number of quotes precede it.
-    masked = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    masked = bytes(data).replace(b"\\\\", b"__").replace(b'\\"', b"__")
     for match in _SURROGATE.finditer(masked):
         if not match[1]:
             yield match.start(), match.end(), rb"\ufffd"

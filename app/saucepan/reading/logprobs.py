@@ -75,13 +75,12 @@ Listed = list[Entry | list[Logprob | Alternative] | Logprob]
 
 
 def add_entries(tokens: Tokens, entries: Sequence[Entry | None]) -> None:
-    alternatives, widths, sampled = tokens.alternatives, tokens.widths, tokens.sampled
+    rows, sampled = [], tokens.sampled
     for entry in entries:
         if entry is None:
             continue
         if row := entry.top_logprobs or entry.xai_top:
-            alternatives += [alternative.logprob for alternative in row]
-            widths.append(len(row))
+            rows.append(row)
         elif chances := entry.top_probs or entry.probs:
             tokens.add_rows([[_log(chance.prob) for chance in chances]])
         if entry.logprobs:
@@ -90,6 +89,8 @@ def add_entries(tokens: Tokens, entries: Sequence[Entry | None]) -> None:
             sampled.append(entry.logprob)
         elif entry.prob is not None:
             sampled.append(_log(entry.prob))
+    tokens.alternatives += [alternative.logprob for row in rows for alternative in row]
+    tokens.widths += map(len, rows)
 
 
 def add_object(tokens: Tokens, logprobs: Logprobs) -> None:

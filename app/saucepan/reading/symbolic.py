@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from saucepan.children import ChildDied, Pool
+from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.notices import Notice
 from saucepan.core.records import Answer, Reading, Session
@@ -21,7 +21,7 @@ MOST_CHILDREN = 2
 # How long a round may queue for a child before it is refused, to be sent again.
 QUEUE_SECONDS = 20.0
 
-_pool = Pool("saucepan.reading.symbolic_child")
+_pool = Pool(lambda: Child("saucepan.reading.symbolic_child"))
 _places = threading.BoundedSemaphore(MOST_CHILDREN)
 
 

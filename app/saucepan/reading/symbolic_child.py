@@ -11,7 +11,8 @@ from typing import Any
 import sympy
 from math_verify import LatexExtractionConfig, parse, verify
 
-from saucepan.children import Parent, cap_memory
+from saucepan.children import Parent
+from saucepan.memory import cap_memory
 
 MEMORY_BYTES = 512 * 2**20
 

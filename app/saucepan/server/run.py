@@ -20,6 +20,7 @@ from pydantic import SecretStr
 from saucepan.api import logs
 from saucepan.api.metrics import MULTIPROCESS_VARIABLE
 from saucepan.errors import Invalid, Unavailable
+from saucepan.memory import keep_freed_memory
 from saucepan.server.app import create_app
 from saucepan.server.config import Config, load
 from saucepan.store import open_store
@@ -34,6 +35,7 @@ UVICORN_OPTIONS: dict[str, Any] = {
     "access_log": False,
     "server_header": False,
     "ws": "none",
+    "proxy_headers": False,
     "timeout_keep_alive": KEEP_ALIVE_SECONDS,
     "timeout_graceful_shutdown": SHUTDOWN_SECONDS,
 }
@@ -87,6 +89,7 @@ def worker() -> FastAPI:
         threading.Thread(target=follow, daemon=True).start()
     app = create_app(config)
     gc.freeze()
+    keep_freed_memory()
     return app
 
 

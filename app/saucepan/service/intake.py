@@ -1,16 +1,20 @@
 """Where a body is read: a small one on the spot, and a large one in a child process.
 
-The JSON decoder holds the GIL, so on a thread a large body would still stall every other request.
+The JSON decoder holds the GIL, so on a thread a large body would still stall every other request. The body
+goes to the child in a memory file, which only Linux has; elsewhere every body is read on the spot.
 """
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterator
+import os
+import sys
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Generic, Protocol, TypeVar
 
 from saucepan.children import Child, ChildDied, Pool
+from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.core.settings import Settings
 from saucepan.errors import SaucepanError, Unavailable
 from saucepan.reading.decoding import Bytes
@@ -21,6 +25,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 # About a millisecond and a half of reading.
 LARGE_BYTES = 512 * 1024
+HAS_READERS = sys.platform == "linux"
 
 
 class Opened(Protocol[T_co]):
@@ -44,18 +49,45 @@ class _Here(Generic[T]):
         pass
 
 
+class _Reader(Child):
+    """A child, and the memory that it shares. Unlike /dev/shm, a container does not limit it to 64 MiB."""
+
+    def __init__(self) -> None:
+        self._memory = open(os.memfd_create("saucepan-body"), "wb")  # noqa: SIM115
+        self._memory.truncate(MAX_BODY_BYTES)
+        super().__init__("saucepan.service.intake_child", (self._memory.fileno(),))
+
+    def open(self, form: object, chunks: list[bytes]) -> Any:
+        self.wait_until_ready()
+        self._memory.seek(0)
+        chunks.reverse()
+        while chunks:
+            self._memory.write(chunks.pop())
+        self._memory.flush()
+        return self.ask(("open", form, self._memory.tell()))
+
+    def close(self) -> None:
+        """The child greets again once it has let go of the body, and the next may not be written before."""
+        self.tell(("close",))
+        self.ready = False
+
+    def kill(self) -> None:
+        super().kill()
+        self._memory.close()
+
+
 class _InChild:
     head: Head
 
-    def __init__(self, child: Child, threads: ThreadPoolExecutor) -> None:
+    def __init__(self, child: _Reader, threads: ThreadPoolExecutor) -> None:
         self._child = child
         self._threads = threads
 
     async def read(self, settings: Settings) -> Any:
-        return await self.ask(("read", settings.answer_kind, settings.top_k))
+        return await self.call(self._child.ask, ("read", settings.answer_kind, settings.top_k))
 
-    async def ask(self, *request: Any) -> Any:
-        reply = await asyncio.wrap_future(self._threads.submit(self._child.ask, *request))
+    async def call(self, method: Callable[..., Any], *arguments: object) -> Any:
+        reply = await asyncio.wrap_future(self._threads.submit(method, *arguments))
         if isinstance(reply, SaucepanError):
             raise reply
         return reply
@@ -63,12 +95,13 @@ class _InChild:
 
 class Intake:
     def __init__(self, readers: int) -> None:
-        self._pool = Pool("saucepan.service.intake_child")
+        self._pool = Pool(_Reader)
         self._places = asyncio.Semaphore(readers)
         self._threads = ThreadPoolExecutor(readers, "saucepan-intake")
 
     def warm(self) -> None:
-        self._pool.warm()
+        if HAS_READERS:
+            self._pool.warm()
 
     def close(self) -> None:
         self._threads.shutdown()
@@ -76,29 +109,24 @@ class Intake:
 
     def open(self, form: Callable[[Bytes], Form[T]], chunks: list[bytes]) -> AbstractAsyncContextManager[Opened[T]]:
         """Decode a body. A large one's `chunks` are emptied as they are passed on, to free their memory."""
-        size = sum(map(len, chunks))
-        return _Here(form(b"".join(chunks))) if size < LARGE_BYTES else self._in_child(form, chunks, size)
+        if HAS_READERS and sum(map(len, chunks)) >= LARGE_BYTES:
+            return self._in_child(form, chunks)
+        return _Here(form(b"".join(chunks)))
 
     @contextlib.asynccontextmanager
-    async def _in_child(self, form: object, chunks: list[bytes], size: int) -> AsyncIterator[_InChild]:
+    async def _in_child(self, form: object, chunks: list[bytes]) -> AsyncIterator[_InChild]:
         refusal = None
         try:
             async with self._places:
                 with self._pool.borrow() as child:
                     opened = _InChild(child, self._threads)
                     try:
-                        opened.head = await opened.ask(("open", form, size), _drain(chunks))
+                        opened.head = await opened.call(child.open, form, chunks)
                         yield opened
                     except SaucepanError as error:
                         refusal = error  # No fault of the child's, which can serve again.
-                    child.tell(("close",))
+                    child.close()
         except ChildDied:
             raise Unavailable("the process that reads large bodies ended; try again", code="busy") from None
         if refusal:
             raise refusal
-
-
-def _drain(chunks: list[bytes]) -> Iterator[bytes]:
-    chunks.reverse()
-    while chunks:
-        yield chunks.pop()

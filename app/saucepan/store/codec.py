@@ -1,11 +1,12 @@
 """The stored form of sessions and profiles. The first byte of each record is its format version.
 
-A session is that byte, eight random bytes of revision, and `Session` in MessagePack. A profile is that byte
-and its JSON.
+A session is that byte, eight random bytes of revision, and then `m` and `Session` in MessagePack, or `z` and
+the same in zlib. A profile is that byte and its JSON.
 """
 
 import functools
 import os
+import zlib
 
 import msgspec
 from msgspec.structs import replace
@@ -16,6 +17,8 @@ from saucepan.errors import Unavailable
 from saucepan.store.base import Stored
 
 FORMAT = 1
+# Compressing takes a tenth of a small round's time, and below this it saves little.
+COMPRESS_FROM_BYTES = 1200
 
 _HEADER = bytes([FORMAT])
 _encode = msgspec.msgpack.Encoder().encode
@@ -27,12 +30,14 @@ def pack_session(session: Session) -> bytes:
         # MessagePack's integers stop at 64 bits, and metadata must come back as given.
         wrapped = {"json": msgspec.json.encode(metadata)}
         session = replace(session, settings=replace(session.settings, metadata=wrapped))
-    return _HEADER + os.urandom(8) + _encode(session)
+    packed = _encode(session)
+    content = b"m" + packed if len(packed) < COMPRESS_FROM_BYTES else b"z" + zlib.compress(packed, level=1)
+    return _HEADER + os.urandom(8) + content
 
 
 def unpack_session(record: bytes) -> Stored:
     _check_format(record)
-    session = _decode(memoryview(record)[9:])
+    session = _decode(zlib.decompress(record[10:]) if record[9:10] == b"z" else record[10:])
     if (wrapped := session.settings.metadata) is not None:
         metadata = msgspec.json.decode(wrapped["json"])
         session = replace(session, settings=replace(session.settings, metadata=metadata))

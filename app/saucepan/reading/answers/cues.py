@@ -13,7 +13,9 @@ from typing import Literal, NamedTuple
 from saucepan.reading.answers.markup import closing_brace
 
 # The answer is nearly always at the end, so that much is searched first.
-TAIL_CHARS = 2000
+TAIL_CHARS = 400
+# That search starts this much earlier, so that it does not take the second half of a cue for a whole one.
+LONGEST_CUE = 250
 MOST_CUES = 200
 WINDOW_CHARS = 2000
 
@@ -109,7 +111,7 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
         # In a JSON reply the field outranks whatever its other strings say.
         yield from (match for match in _scan(text, 0) if match.lastgroup == "field")
     tail = max(len(text) - TAIL_CHARS, 0)
-    yield from _scan(text, tail)
+    yield from (match for match in _scan(text, max(tail - LONGEST_CUE, 0)) if match.start() >= tail)
     if tail:
         yield from (match for match in _scan(text, 0) if match.start() < tail)
 

@@ -1,8 +1,6 @@
 """One suite, on every store."""
 
 import asyncio
-import base64
-import json
 from datetime import UTC, datetime, timedelta
 
 import msgspec
@@ -12,14 +10,13 @@ from saucepan import Invalid, Profile, Unavailable
 from saucepan.core.records import Answer
 from saucepan.core.session import add_label, add_round, begin
 from saucepan.core.settings import Retention, Settings
-from saucepan.core.verdict import view
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.rounds import read_round
 from saucepan.store import Query, codec, open_store
 from saucepan.store.base import position
 from tests.harness import redis_servers
 from tests.harness.service import new_id, votes
-from tests.harness.shared import ROOT, program
+from tests.harness.shared import program
 
 pytestmark = pytest.mark.anyio
 
@@ -154,21 +151,6 @@ async def test_profiles_keep_every_version_up_to_a_hundred_names(store, tenant):
 async def test_a_sound_store_has_no_concerns(store):
     await store.ping()
     assert await store.concerns() == []
-
-
-def test_records_in_format_1_open_whole():
-    golden = json.loads((ROOT / "tests/data/format-1.json").read_text())
-
-    def within(old, new):
-        if isinstance(old, dict):
-            return all(name == "message" or within(value, new[name]) for name, value in old.items())
-        return len(old) == len(new) and all(map(within, old, new)) if isinstance(old, list) else old == new
-
-    for each in golden["sessions"]:
-        opened = codec.unpack_session(base64.b64decode(each["record"])).session
-        assert within(each["view"], msgspec.json.decode(msgspec.json.encode(view(opened))))
-    profile = codec.unpack_profile(base64.b64decode(golden["profile"]["record"]), "p", 1)
-    assert within(golden["profile"]["view"], msgspec.json.decode(msgspec.json.encode(profile)))
 
 
 def test_a_newer_format_is_refused_and_never_misread():

@@ -19,7 +19,7 @@ LABELLED_SHARE = 0.5
 
 
 def demo(
-    port: Annotated[int, Option(min=0, max=65535, help="Port to listen on; 0 for any free one.")] = 8000,
+    port: Annotated[int, Option(min=0, max=65535, help="Port to listen on; 0 for any free one.")] = 8001,
     pace: Annotated[float, Option(min=0, help="Seconds between rounds.")] = 0.3,
     keep_serving: Annotated[bool, Option("--serve/--exit", help="After the replay, serve until Ctrl-C.")] = True,
 ) -> None:

@@ -1,0 +1,40 @@
+"""What a released format stored must open whole. The files hold a store's content, and the replies that it gave."""
+
+import contextlib
+import json
+import sqlite3
+
+from tests.harness.service import Service, votes
+from tests.harness.shared import ROOT
+
+FORMAT_1 = json.loads((ROOT / "tests/data/format-1.json").read_text())
+
+
+def within(old, new):
+    """A later release may add fields, and reword messages."""
+    if isinstance(old, dict):
+        return all(name == "message" or within(value, new[name]) for name, value in old.items())
+    return len(old) == len(new) and all(map(within, old, new)) if isinstance(old, list) else old == new
+
+
+def assert_opens_whole(service, replies):
+    for path, reply in replies.items():
+        assert within(reply, service.http.get(path).json()), path
+    # Answers that are read today still have the keys of those that were stored.
+    again = service.post("text", 1, votes("1250.5", "paris", "a long answer " * 5))
+    assert again.headers["Idempotent-Replayed"] == "true"
+    assert service.post("open", 2, votes(*"AAA")).json()["action"] == "stop"
+
+
+def test_format_1_in_sqlite(tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as db:
+        db.executescript("\n".join(FORMAT_1["sqlite"]["statements"]))
+    with Service(tmp_path, f"sqlite:///{tmp_path}/old.db") as service:
+        assert_opens_whole(service, FORMAT_1["sqlite"]["replies"])
+
+
+def test_format_1_in_redis(tmp_path, redis):
+    for name, *arguments in FORMAT_1["redis"]["commands"]:
+        redis.client.execute_command(name, *(each.encode("latin-1") for each in arguments))
+    with Service(tmp_path, redis.url) as service:
+        assert_opens_whole(service, FORMAT_1["redis"]["replies"])

@@ -1,5 +1,7 @@
 """The cases here are model-labelled."""
 
+import itertools
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,6 +52,14 @@ FOUND = {
         ("<|channel|>analysis<|message|>The answer is A<|end|><|channel|>final<|message|>B<|return|>", "B"),
         ('{"answer": "C", "reasoning": "They say the answer is (A)."}', "C"),
         ("答案是 B。", "B"),
+        ("The answer is not (A).", None),
+        ("It is (B), and not (A).", "B"),
+        ("The answer is (B). I don't think (C) is correct.", "B"),
+        ("The answer is (D). Neither (A) nor (C) is correct.", "D"),
+        ("The answer is (C), so Agent B is right.", "C"),
+        ("The answer is (A). Vitamin C is the best known cure.", "A"),
+        ("The answer is E. coli (B).", "B"),
+        ('{"answer": "C", "others": [{"answer": "A"}]}', "C"),
     ],
     "number": [
         ("The answer is 11 + 16 = 27 points.", "27"),
@@ -74,6 +84,12 @@ FOUND = {
         ("#### 1. Setup\nSo she pays 40.", "40"),
         ("The answer is 1/0", None),
         ("<thinking>5</thinking> no idea", None),
+        ("The answer is $5M.", "5000000"),
+        ("The answer is 5 Million.", "5000000"),
+        ("The answer is negative 5.", "-5"),
+        ("The answer is 1 000 000.", "1000000"),
+        ("The answer is √2.", None),
+        ("So the area is 4π", None),
     ],
     "math": [
         ("The answer is $\\$139$.", "\\$139"),
@@ -90,6 +106,8 @@ FOUND = {
         ('{"final_answer": "caf\\u00e9"}', "café"),
         ("<answer>\nNew York\n</answer>", "New York"),
         ('{"answer": null}', None),
+        ("Answer: Not guilty", "Not guilty"),
+        ("I don't know.", None),
     ],
     "auto": [
         ("The answer is 12 apples.", "12"),
@@ -98,6 +116,9 @@ FOUND = {
         ("The answer is C major.", "C major"),
         ("The answer is 2x + 1.", "2x + 1"),
         ('{"answer": true}', "true"),
+        ("The answer is 12 March.", "12 March"),
+        ("The answer is C#.", "C#"),
+        ("Sorry, I can't help with that.", None),
         ("There are many views on this question, and none of them is clearly the best one.", None),
     ],
 }
@@ -119,6 +140,16 @@ def test_finding(kind, text, shown):
         ("number", "N/A", "N/A", False),
         ("auto", "3 or 4", "3", False),
         ("auto", "2x", "2", False),
+        ("auto", "2xyz", "2", False),
+        ("auto", "12 March", "12 April", False),
+        ("auto", "10 am", "10 pm", False),
+        ("auto", "20% increase", "20% decrease", False),
+        ("auto", "12 apples", "12", True),
+        ("number", "٣", "3", True),
+        ("math", "101_2", "101_3", False),
+        ("math", "3:30", "1:10", False),
+        ("math", "listen", "silent", False),
+        ("math", "4 \\text{ p.m.}", "4 \\text{ a.m.}", False),
         ("choice", "B) Paris", "b", True),
         ("text", "Straße", "STRASSE", True),
         ("text", "ｐａｒｉｓ!", "Paris", True),
@@ -156,6 +187,11 @@ def test_a_formula_keeps_its_identity_and_spelling_across_rounds():
     assert tracker.add_round([{"answer": "x^2+2x+1"}, {"answer": "0.5"}], round=2) == verdict
 
 
+@pytest.mark.parametrize("order", list(itertools.permutations(["x=3", "y=3", "3"])))
+def test_two_formulas_that_differ_are_not_joined_by_a_third_that_equals_both(order):
+    assert sorted(Tracker(answer_kind="math").add_round([{"answer": each} for each in order]).votes.values()) == [1, 2]
+
+
 def test_a_formula_that_takes_too_long_counts_as_different_and_warns():
     verdict = Tracker(answer_kind="math").add_round([{"answer": "9^{9^{9^9}}"}, {"answer": "x^2"}])
     assert (len(verdict.votes), verdict.warnings[-2].code) == (2, "math_timeout")
@@ -169,26 +205,7 @@ def test_math_without_its_extra_says_how_to_install_it(monkeypatch):
 
 
 PIECES = ["\\boxed{", "}", "{", "the answer is ", "<answer>", "</answer>", "<think>", "$", "(", ")", "A", "1", "0", "٣"]
-PIECES += [
-    ",",
-    ".",
-    "/",
-    "-",
-    "^",
-    "e9",
-    " ",
-    "\n",
-    "\\frac",
-    '"answer": ',
-    '"',
-    "\\",
-    "*",
-    "=",
-    "\u0301",
-    "²",
-    "ı",
-    "İ",
-]
+PIECES += [*',./-^ \n"\\*=\u0301²ıİ', "e9", "\\frac", '"answer": ']
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.sampled_from(list(answers.KINDS)))

@@ -14,6 +14,7 @@ from saucepan.core.records import Answer, Reading, Session
 from saucepan.core.session import learn
 from saucepan.core.settings import Settings
 from saucepan.errors import Unavailable, invalid
+from saucepan.reading.answers import DIGEST
 from saucepan.reading.answers.formulas import RATIONAL
 
 SECONDS_A_ROUND = 3.0
@@ -75,11 +76,14 @@ def _aliases(session: Session, answers: Sequence[Answer]) -> tuple[dict[str, str
                 if answer.key in known or answer.key in session.aliases:
                     continue
                 for key, shown in known.items():
-                    exact = key.startswith(RATIONAL) and answer.key.startswith(RATIONAL)
+                    others = [alias for alias, of in (session.aliases | aliases).items() if of == key]
+                    exact = answer.key.startswith(RATIONAL) and any(k.startswith(RATIONAL) for k in (key, *others))
                     # What is kept of a long answer is only its beginning, which proves nothing.
                     if exact or max(len(shown), len(answer.shown)) >= MAX_ANSWER_CHARS:
                         continue
-                    if child.ask((shown, answer.shown, deadline - time.monotonic())):
+                    # Math-Verify takes both x=3 and y=3 for 3, so an answer must equal each spelling that is kept.
+                    spellings = [shown, *(alias for alias in others if not alias.startswith((RATIONAL, DIGEST)))]
+                    if all(child.ask((each, answer.shown, deadline - time.monotonic())) for each in spellings):
                         aliases[answer.key] = key
                         break
                 else:

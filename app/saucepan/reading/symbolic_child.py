@@ -13,6 +13,7 @@ from math_verify import LatexExtractionConfig, parse, verify
 
 from saucepan.children import Parent
 from saucepan.memory import cap_memory
+from saucepan.reading.answers.numbers import QUALIFIER
 
 MEMORY_BYTES = 512 * 2**20
 
@@ -21,6 +22,7 @@ _LATEX = LatexExtractionConfig(
     normalization_config=dataclasses.replace(LatexExtractionConfig().normalization_config, units=False)
 )
 _UNITS = re.compile(r"(?<=[\d}i)])[\s~]*(?:\\[,; ])?\\(?:text|mbox)\{[^{}\d]*\}(?:\^\{?[23]\}?)?\Z")
+_BASE_OR_TIME = re.compile(r"(?<=\d)_\{?\d+|\b\d{1,2}:[0-5]\d\b")
 
 
 @functools.lru_cache(4096)
@@ -42,7 +44,17 @@ def _number(expression: Any) -> Any:
     return value.doit() if isinstance(value, sympy.Expr) and value.is_number else None
 
 
+def _literal(formula: str) -> list[str]:
+    """What Math-Verify would drop or misread: a word (as a product), a base, a time of day (as a ratio), "p.m."."""
+    if re.fullmatch("[A-Za-z ]{4,}", formula):
+        return formula.lower().split()
+    parts = _BASE_OR_TIME.findall(formula) + QUALIFIER.findall(" ".join(re.findall(r"\\text\{[^{}]*\}", formula)))
+    return [re.sub(r"[{}.]", "", part).lower() for part in parts]
+
+
 def same(first: str, second: str) -> bool:
+    if _literal(first) != _literal(second):
+        return False
     left, right = _parse(first), _parse(second)
     if not left or not right:
         return False

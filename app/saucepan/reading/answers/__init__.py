@@ -12,6 +12,8 @@ from saucepan.reading.answers.cues import Cue
 from saucepan.reading.answers.reasoning import visible_text
 
 MAX_KEY_CHARS = 40
+# Marks a longer key, of which only a digest is kept.
+DIGEST = "#"
 # With no cue, `auto` takes a text as an answer only if it is shorter than this.
 SHORT_TEXT = 60
 
@@ -25,7 +27,7 @@ class Kind(NamedTuple):
 
 
 def _identify_auto(text: str) -> tuple[str, str] | None:
-    return numbers.identify(text) or choices.identify(text) or words.identify(text)
+    return numbers.identify_quantity(text) or choices.identify(text) or words.identify(text)
 
 
 def _auto_at_cue(cue: Cue) -> str | None:
@@ -38,8 +40,8 @@ KINDS: dict[AnswerKind, Kind] = {
     "choice": Kind(choices.identify_labelled, choices.at_cue, choices.uncued),
     "number": Kind(numbers.identify_loosely, numbers.at_cue, numbers.uncued),
     "math": Kind(formulas.identify, formulas.at_cue, formulas.uncued),
-    "text": Kind(words.identify, words.at_cue, lambda text: text),
-    "auto": Kind(_identify_auto, _auto_at_cue, lambda text: text if len(text) < SHORT_TEXT else None),
+    "text": Kind(words.identify, words.at_cue, words.uncued),
+    "auto": Kind(_identify_auto, _auto_at_cue, lambda text: words.uncued(text) if len(text) < SHORT_TEXT else None),
 }
 
 
@@ -49,7 +51,7 @@ def parse(text: str, kind: AnswerKind) -> Answer | None:
         return None
     key, shown = forms
     if len(key) > MAX_KEY_CHARS:
-        mark = formulas.RATIONAL if key.startswith(formulas.RATIONAL) else "#"
+        mark = formulas.RATIONAL if key.startswith(formulas.RATIONAL) else DIGEST
         key = mark + hashlib.blake2b(key.encode(errors="replace"), digest_size=20).hexdigest()
     return Answer(key, shown[:MAX_ANSWER_CHARS], text)
 

@@ -13,7 +13,7 @@ _LEAD = (
 )
 _LETTER = re.compile(
     rf"{_LEAD}(?:[(\[][\s*]{{0,3}}(?:\\[a-z]{{2,8}}\{{)?(?P<bracketed>[A-Za-z])\}}?[\s*]{{0,3}}[)\]:.,]"
-    r"|(?P<bare>[A-Za-z])(?![A-Za-z0-9]|['’.+/-]\w|[+−⁺⁻]|\(\w|\s?=))"
+    r"|(?P<bare>[A-Za-z])(?![A-Za-z0-9]|['’.+/-]\w|[+−⁺⁻#♯♭]|\(\w|\s?=))"
 )
 # After these, "A" and "I" are letters rather than words.
 _LINK = re.compile(r"[ \t]{1,3}(?:because|since|as|and|or|which|but|for|given|based|is|not|with|due)\b")
@@ -21,6 +21,11 @@ _WORD = re.compile(r"[ \t]{1,3}[\w\"']")
 _LOWER_WORD = re.compile(r"[ \t]{1,3}[a-z\d]")
 _RIVAL = re.compile(
     r"[\s*)]{0,4}(?:,?\s(?:or|and)\s|/|(?<=,)|,(?=\s))[\s*]{0,3}(?:\([A-Z]\)|[B-HJ]\b)(?!\s(?:is|are|was)\b)"
+)
+# In "E. coli (B)" and "I, II and III (D)", the first letter begins the option's wording.
+_WORDING = re.compile(
+    r"(?:\.?\s(?!(?:not|and|but|nor|over|versus|unlike|like)\b)[a-z]{3,20}"
+    r"|(?:,?\s(?:and\s)?[IV]{1,4}\b){1,5}(?:\sonly)?),?\s(?:\(option\s|option\s\(|\()([A-J])\)"
 )
 _BRACKETED = re.compile(r"(?<![\w)])[(\[][*]{0,2}([A-WYZ])[*]{0,2}[)\]]")
 # "So it is B) the nucleus", but not a line of a list of the options.
@@ -32,6 +37,7 @@ _LABELLED = re.compile(r"[*_]{0,2}(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z])[.:](?=[
 _LISTED = re.compile(r"\n[\s*]{0,4}\(?[A-Za-z][).:]")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n|\s(?:unlike|not|rather than|while|whereas|but|because)\s")
 _NONE = re.compile(r"[\s*:(]{0,8}(?:X\)\s)?(?:none|neither)\b", re.IGNORECASE)
+_RULED_OUT = re.compile(r"(?<=(?:\bnot|n['’]t)\s)[*]{0,2}\([A-Z]\)")
 _DENIAL = re.compile(r"[\s*:]{0,6}(?:not|n't|either|incorrect|wrong)\b", re.IGNORECASE)
 
 
@@ -76,7 +82,7 @@ def standing_alone(cue: Cue) -> str | None:
 
 
 def uncued(text: str) -> str | None:
-    text = text.removesuffix("(X)").rstrip()
+    text = _RULED_OUT.sub("", text.removesuffix("(X)")).rstrip()
     if identify(text):
         return text
     if (labelled := identify_labelled(text)) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
@@ -95,6 +101,8 @@ def _leading(text: str) -> str | None:
     if (match := _LETTER.match(text)) is None:
         return None
     letter, end = match["bracketed"] or match["bare"], match.end()
+    if match["bare"] and (wording := _WORDING.match(text, end)):
+        return wording[1]
     if match["bare"] and not _LINK.match(text, end):
         is_word = _WORD if letter.islower() else _LOWER_WORD if letter in "AI" else None
         if is_word and is_word.match(text, end):

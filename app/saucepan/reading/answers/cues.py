@@ -25,6 +25,8 @@ class Cue(NamedTuple):
 
     form: Literal["enclosed", "phrase", "option"]
     text: str
+    # After "Answer:" a few words are the answer. After "the answer is" they may be a remark on it.
+    is_label: bool = False
 
 
 _GAP = r"[\s*_]{1,6}"
@@ -75,20 +77,34 @@ _CUE = re.compile(
     )
     |(?P<verdict>(?<![\w)])(?:\((?P<bracketed>[a-wyz])\)[^\n.;:()\\]{{0,80}}?|(?:option|choice)\s(?P<named>[a-z])\b
             |(?P<plain>(?-i:[A-WYZ]))\b\)?)
-        [*_"]{{0,3}}\s{_ADVERBS}{_IS}\s{{0,2}}[*_]{{0,2}}(?:(?:the\s{_RIGHT}|the\sanswer)\b|(?:correct|right)\b)))
+        [*_"]{{0,3}}\s{_ADVERBS}{_IS}\s{{0,2}}[*_]{{0,2}}(?:the\s{_RIGHT}|the\sanswer|correct|right)\b
+        (?![*_]{{0,2}}\s(?:only|about|that|known|in\s\w{{2,20}}ing)\b)))
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 # What a model reports of another agent, or of its own past, is its answer only if it gives no other.
 _REPORTED = re.compile(
     r"(?:\b(?:agent\s?\w{0,3}['’]s?|their|previous|earlier|original|initial|first|incorrect|wrong|if\sthe"
-    r"|whether\sthe)\s(?:\w{4,9}\s)?"
+    r"|whether\sthe|(?:arguing|claiming|saying|tempting\sto\s\w{3,8})\s(?:that\s)?the)\s(?:\w{4,9}\s)?"
     r"|\b(?:agent\s\w{1,3}|they|(?:an)?other\sagents?|i\s(?:previously|initially|originally|first))\s"
     r"(?:said|says|claims?|claimed|thinks?|thought|argued?s?)\s(?:that\s)?the\s(?:\w{4,9}\s)?)\Z",
     re.IGNORECASE,
 )
+# "I don't think (C) is correct" and "neither (A) nor (C) is correct" choose nothing.
+_DENIED = re.compile(
+    r"(?:(?:n['’]t|\bnot)\s(?:think|believe|agree|mean)(?:\sthat)?|\b(?:neither|nor|if|whether))\s(?:the\s)?[*]{0,2}\Z",
+    re.IGNORECASE,
+)
+# In "Agent B is right" and "vitamin C is the best", the letter is part of a name.
+_NAME = re.compile(
+    r"\b(?!(?:so|thus|hence|therefore|then|and|but|that|think|believe|only|answer|letter|why|because|since|means)\s)"
+    r"[a-z]{2,20}\ \Z",
+    re.IGNORECASE,
+)
+# These may be the answer, or praise for one that was given before.
+_PRAISE = re.compile(r"[\s*]{0,4}(?:(?:in)?valid|more|less|right)\b")
 _TAG_END = re.compile(r"</(?:(?:final[_ -]?)?answer|solution)>|\[/answer\]|<\|end_of_box\|>", re.IGNORECASE)
-_VALUE = re.compile(r""""(?:[^"\\]|\\.)*+"|'[^'\n]*+'|[\w.+-]++""", re.DOTALL)
+_VALUE = re.compile(r"""(\[\s{0,20})?("(?:[^"\\]|\\.)*+"|'[^'\n]*+'|[\w.+-]++)(?(1)\s{0,20}\])""", re.DOTALL)
 
 
 def last_first(text: str) -> Iterator[Cue]:
@@ -99,7 +115,13 @@ def last_first(text: str) -> Iterator[Cue]:
         if (cue := _cue(match, text, limit)) is None:
             # Left open, so no earlier box or tag can close after it either.
             limit = match.start() if match.lastgroup in ("box", "tag") else limit
-        elif cue.form != "enclosed" and _REPORTED.search(text, max(match.start() - 60, 0), match.start()):
+            continue
+        before = text[max(match.start() - 60, 0) : match.start()]
+        if cue.form == "enclosed":
+            yield cue
+        elif _DENIED.search(before) or (match["plain"] and _NAME.search(before)):
+            continue
+        elif _REPORTED.search(before) or (not cue.is_label and _PRAISE.match(cue.text)):
             reported.append(cue)
         else:
             yield cue
@@ -108,8 +130,9 @@ def last_first(text: str) -> Iterator[Cue]:
 
 def _matches(text: str) -> Iterator[re.Match[str]]:
     if text.startswith(("{", "```")) and text.endswith(("}", "```")):
-        # In a JSON reply the field outranks whatever its other strings say.
-        yield from (match for match in _scan(text, 0) if match.lastgroup == "field")
+        # In a JSON reply the outermost field outranks whatever its other fields and strings say.
+        fields = [match for match in _scan(text, 0) if match.lastgroup == "field"]
+        yield from sorted(fields, key=lambda each: text.count("{", 0, each.end()) - text.count("}", 0, each.end()))
     tail = max(len(text) - TAIL_CHARS, 0)
     yield from (match for match in _scan(text, max(tail - LONGEST_CUE, 0)) if match.start() >= tail)
     if tail:
@@ -136,7 +159,7 @@ def _cue(match: re.Match[str], text: str, limit: int) -> Cue | None:
             return Cue("enclosed", re.split(r"[\s$]", following, maxsplit=1)[0])
         case "field":
             value = _VALUE.match(text, start)
-            return Cue("enclosed", _unquote(value[0])) if value else None
+            return Cue("enclosed", _unquote(value[2])) if value else None
         case "verdict":
             return Cue("option", f"({match['bracketed'] or match['named'] or match['plain']})")
         case "option":
@@ -144,7 +167,7 @@ def _cue(match: re.Match[str], text: str, limit: int) -> Cue | None:
         case "retraction":
             return Cue("phrase", following) if re.match(r"[\s*]{1,4}[-($\\\dA-Z]", following) else None
         case _:
-            return Cue("phrase", following)
+            return Cue("phrase", following, is_label=match[0].endswith((":", "：", "=")))
 
 
 def _unquote(value: str) -> str:

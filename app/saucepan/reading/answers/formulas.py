@@ -24,9 +24,9 @@ _TEXT = re.compile(r"\\(?:text|mathrm|mbox|textrm)\s?\{[^{}]{0,40}\}|(?<=\d)[eE]
 def identify(text: str) -> tuple[str, str] | None:
     shown = unwrap(text).removesuffix(".").strip()
     formula = re.sub(r"\\[dt]frac", r"\\frac", shown).replace("−", "-")
-    if not _VARIABLE.search(_TEXT.sub("", formula)) and (number := numbers.identify(formula)):
+    if not _VARIABLE.search(_TEXT.sub("", formula)) and (number := numbers.identify_quantity(formula)):
         return RATIONAL + number[0], shown
-    formula = _LAYOUT.sub("", formula)
+    formula = re.sub(r"_\{(\w)\}", r"_\1", _LAYOUT.sub("", formula))
     if (value := rationals.evaluate(formula)) is not None:
         return RATIONAL + numbers.plain(value), shown
     key = _SPACE.sub(lambda space: space[1] or "", formula).lstrip(RATIONAL)

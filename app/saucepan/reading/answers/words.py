@@ -15,8 +15,17 @@ _CLAUSE_END = re.compile(
 )
 # What follows "the answer is" can be a remark on the answer rather than the answer.
 _REMARK = re.compile(
-    r"(?:not|correct|incorrect|right|wrong|accurate|valid|consistent|the\ssame|different|based|supported"
-    r"|as\sfollows|unchanged|confirmed|given|in\sline|a\smatter|unclear|also|more|less|obtained|rounded|either)\b",
+    r"(?:not|(?:in)?correct|right(?!\s[a-z]{4})|wrong|accurate|consistent|the\ssame|different|based|supported"
+    r"|as\sfollows|unchanged|confirmed|given|in\s(?:line|agreement)|a\smatter|(?:un)?clear|also|obtained|rounded"
+    r"|either|(?:more|less)(?=\s[a-z])|reasonable|helpful|useful|verified|identical|similar|plausible|justified"
+    r"|satisfactory|derived|well\b.\w+ed)\b",
+    re.IGNORECASE,
+)
+# After "Answer:", up to this many words are the answer however they begin: "Not guilty".
+MOST_LABEL_WORDS = 3
+_DECLINING = re.compile(
+    r"(?:sorry\b|i(?:['’]m|\sam)\s(?:sorry|not\s(?:sure|able)|unable|unsure)|i\sapologi[sz]e"
+    r"|i\s(?:do\snot|don['’]t)\s(?:know|have)|i\s(?:can\s?not|can['’]t|won['’]t))",
     re.IGNORECASE,
 )
 
@@ -40,9 +49,15 @@ def at_cue(cue: Cue) -> str | None:
     if marked and not re.match(r"\s?(?:,|or|and)\s[*$\"`\\]", text[marked.end() :]):
         return unwrap(marked[0])
     clause = _CLAUSE_END.split(text, 1)[0].strip()
-    if not clause or _REMARK.match(clause) or clause.endswith((":", "?")):
+    is_terse = cue.is_label and len(clause.split()) <= MOST_LABEL_WORDS
+    if not clause or (_REMARK.match(clause) and not is_terse) or clause.endswith((":", "?")):
         return None
     return unwrap(clause.removesuffix("**") if clause.count("**") == 1 else clause)
+
+
+def uncued(text: str) -> str | None:
+    """The whole text, unless it declines: agents that all say "I don't know" have agreed on nothing."""
+    return None if _DECLINING.match(text) else text
 
 
 def _normalise(text: str) -> str:

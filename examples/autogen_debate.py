@@ -20,7 +20,7 @@ async def main():
     async with AsyncClient(os.environ.get("SAUCEPAN_URL", "http://127.0.0.1:8000")) as saucepan:
         termination = SaucepanTermination(saucepan, max_rounds=3, answer_kind="number")
         agents = [
-            AssistantAgent(agent, termination.wrap(agent, model, model=name, top_logprobs=10), system_message=QUESTION)
+            AssistantAgent(agent, termination.wrap(agent, model, model=name, top_logprobs=10), system_message=None)
             for agent in ("a", "b", "c")
         ]
         await RoundRobinGroupChat(agents, termination_condition=termination).run(task=QUESTION)

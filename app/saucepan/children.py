@@ -37,6 +37,10 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    @property
+    def exit_status(self) -> int | None:
+        return self._process.poll()
+
     def wait_until_ready(self) -> None:
         if not self.ready:
             self._receive()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from saucepan import Client
+from saucepan import Client, Invalid, Tracker
 from saucepan.analysis import certifying, sampling, tuning
 from saucepan.analysis.calibrating import calibrate
 from saucepan.analysis.fitting import fit_curves
@@ -107,6 +107,23 @@ def test_labels_given_only_to_escalations_are_warned_of():
 def test_only_sessions_of_the_present_models_are_used():
     debates = written([line("AAA", "new")] * 2 + [line("AAA", "old")] * 3)
     assert sampling.like_the_newest(debates).debates == debates[:2]
+
+
+def test_a_calibration_covers_only_teams_that_it_has_seen_often():
+    result = calibrate(written([line("AAA", "old", gold="A")] * 200 + [line("AAA", "new", gold="A")]), Profile(), 0.1)
+    assert "these models: old; team size: 3; entropy source: given" in "".join(result.notes)
+
+    def probability(*models):
+        agents = [{"answer": "A", "entropy": 0.3, "model": model} for model in models]
+        return Tracker(profile=result.profile).add_round(agents).probability
+
+    assert probability("old", "old", "old") > 0.9
+    assert probability("new", "new", "new") is probability("old", "old", None) is None
+
+
+def test_calibrating_on_older_sessions_does_not_undo_a_change_to_the_profile():
+    with pytest.raises(Invalid, match="max_rounds is 5, but line 0 ran with 3"):
+        calibrate(written([line("AAA", gold="A")] * 20), Profile(max_rounds=5))
 
 
 def test_an_impossible_target_exits_3_with_advice_and_writes_nothing(tmp_path):

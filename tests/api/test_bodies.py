@@ -75,12 +75,21 @@ def test_the_size_limit_holds_before_and_while_the_body_comes(plain):
     assert plain.post_bytes(new_id(), (b" " * MIB for _ in range(129))).status_code == 413
 
 
-def test_a_body_of_millions_of_empty_agents_is_refused_and_the_next_is_read(plain):
-    assert plain.post_bytes(new_id(), b'{"round":1,"agents":[' + b"{}," * (20 * MIB) + b"{}]}").status_code in (
-        413,
-        422,
-    )
+@pytest.mark.parametrize(
+    ("agents", "millions"),
+    [(b"[%b]", 20), (b'[{"response":{"choices":[%b]}}]', 1), (b'[{"response":[%b]}]', 3)],
+    ids=["agents", "choices", "chunks"],
+)
+def test_a_body_of_millions_of_empty_values_is_refused_and_the_next_is_read(plain, agents, millions):
+    body = b'{"round":1,"agents":%b}' % (agents % (b"{}," * (millions * MIB) + b"{}"))
+    assert plain.post_bytes(new_id(), body).status_code in (413, 422)
     assert plain.post_bytes(new_id(), SMALL + b" " * MIB).status_code == 200
+
+
+@pytest.mark.parametrize("padding", [0, MIB])
+def test_deep_metadata_is_named_in_a_body_of_any_size(plain, padding):
+    body = b'{"round":1,"agents":[{}],"settings":{"metadata":{"a":%b}}}' % (b"[" * 600 + b"]" * 600)
+    assert plain.post_bytes(new_id(), body + b" " * padding).json()["pointer"] == "/settings/metadata"
 
 
 def test_large_bodies_queue_then_get_a_503_and_a_slow_one_gives_way(tmp_path):

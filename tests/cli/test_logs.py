@@ -4,6 +4,7 @@ import json
 import pytest
 
 from tests.harness.processes import saucepan
+from tests.harness.profiles import calibrated
 from tests.harness.service import votes
 
 LINES = [
@@ -24,6 +25,7 @@ def test_a_log_as_people_save_it_reads_like_a_clean_one(tmp_path):
     [
         ('{"rounds": [', "not valid JSON"),
         ('{"rounds": [{"agents": [{"anwser": 1}]}]}', "rounds[0].agents[0].anwser is not a known field"),
+        ('{"question": "Q?", "gold": 1}', "question is not a known field"),
         ('{"rounds": [{"round": 2, "agents": [{}]}]}', "rounds[0].round is 2"),
     ],
 )
@@ -45,3 +47,29 @@ def test_files_that_cannot_be_used_are_named(tmp_path):
     ):
         run = saucepan(*arguments)
         assert run.returncode == 2 and message in run.stderr
+
+
+@pytest.mark.parametrize(("rounds", "warned"), [(2, True), (3, False), (5, True)])
+def test_a_log_whose_length_is_not_its_budget_is_warned_of(tmp_path, rounds, warned):
+    (log := tmp_path / "log.jsonl").write_text(json.dumps({"gold": "A", "rounds": [{"agents": votes(*"AA")}] * rounds}))
+    assert (f"has {rounds} rounds" in saucepan("evaluate", log).stderr) == warned
+
+
+def test_an_export_replays_under_its_own_profile_or_the_one_that_is_named(tmp_path, plain):
+    for name, profile in (("own", calibrated(0.5)), ("other", calibrated(0.6)), ("strict", {"min_confidence": 0.99})):
+        plain.http.put(f"/v1/profiles/{name}", json=profile)
+    id = plain.debate("AAA", profile="own")
+    exported = plain.http.get("/v1/export?profile=own").text
+
+    def replay(text, *flags):
+        (log := tmp_path / "log.jsonl").write_text(text)
+        return saucepan("replay", log, "--url", plain.url, *flags)
+
+    assert "1 debate and 1 round: 1 stop" in replay(exported, "--prefix", "a-").stdout
+    assert "the service lacks" in replay(exported.replace('"own"', '"gone"')).stderr
+    assert "calibration is not that of" in replay(exported.replace('"own"', '"other"')).stderr
+    assert "--prefix" in replay(exported, "--profile", "strict").stderr
+    assert replay(exported, "--profile", "strict", "--prefix", "b-").returncode == 0
+    assert [each["check"] for each in plain.http.get(f"/v1/sessions/b-{id}").json()["gate"]["failed"]] == [
+        "min_confidence"
+    ]

@@ -10,12 +10,12 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, interrupt
 
-from saucepan import AsyncClient, Client, Tracker
+from saucepan import AsyncClient, Client, Invalid, Tracker
 from saucepan.client.autogen import SaucepanTermination
 from saucepan.client.langgraph import saucepan_node, saucepan_router
 from tests.harness.model_server import ROUNDS
 from tests.harness.processes import environment
-from tests.harness.service import votes
+from tests.harness.service import new_id, votes
 from tests.harness.shared import ROOT, program
 
 
@@ -57,14 +57,23 @@ def test_a_langgraph_node_that_runs_again_after_an_interrupt_posts_one_round(pla
     ]
 
 
+def test_a_langgraph_node_goes_on_with_an_ended_session_only_in_shadow(plain):
+    with Client(plain.url) as client:
+        state = {"session_id": new_id(), "responses": votes(*"AAA")}
+        state |= saucepan_node(client).invoke(state)
+        with pytest.raises(Invalid, match="has ended"):
+            saucepan_node(client).invoke(state)
+        assert saucepan_node(client, shadow=True).invoke(state)["verdict"]["round"] == 2
+        assert saucepan_node(client).invoke(state | {"session_id": new_id()})["verdict"]["round"] == 1
+
+
 @pytest.mark.anyio
 async def test_a_langgraph_thread_begins_a_new_session_for_each_debate(plain):
     async with AsyncClient(plain.url) as client:
         compiled, config = graph(saucepan_node(client)), {"configurable": {"thread_id": "t"}}
         first, second = [(await compiled.ainvoke({"responses": []}, config))["verdict"] for _ in range(2)]
-    assert (first["round"], second["round"], second["action"]) == (2, 1, "stop") and first["session"] != second[
-        "session"
-    ]
+    assert (first["round"], second["round"], second["action"]) == (2, 1, "stop")
+    assert first["session"] != second["session"]
 
 
 @pytest.mark.anyio
@@ -88,7 +97,7 @@ async def test_an_autogen_team_ends_by_rounds_and_the_verdict_outlasts_the_reset
     assert len(sessions) == 2
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples").glob("*.*")))
+@pytest.mark.parametrize("name", sorted(p.name for p in (ROOT / "examples").iterdir() if p.suffix in (".py", ".mjs")))
 def test_an_example_runs(plain, models, name):
     runner = sys.executable if name.endswith(".py") else program("node")
     before = plain.metric("saucepan_rounds_total")

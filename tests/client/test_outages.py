@@ -3,7 +3,7 @@ import socket
 import httpx
 import pytest
 
-from saucepan import AsyncClient, Client, Conflict, Tracker, Unavailable
+from saucepan import AsyncClient, Client, Conflict, Invalid, NotFound, Tracker, Unavailable
 from tests.harness.profiles import calibrated
 from tests.harness.service import Service, new_id, votes
 
@@ -64,6 +64,51 @@ def test_the_caller_can_choose_an_exception_and_try_the_round_again(own):
             session.add_round(ROUNDS[1])
         own.start()
         assert [numbers(session.add_round(agents)) for agents in ROUNDS[1:]] == unbroken()[1:]
+
+
+def test_a_caller_that_goes_on_after_an_exception_loses_no_round(own):
+    with Client(own.url, timeout=1.5, on_unavailable="raise") as client:
+        session = client.session()
+        session.add_round(ROUNDS[0])
+        own.kill()
+        with pytest.raises(Unavailable):
+            session.add_round(ROUNDS[1])
+        own.start()
+        assert numbers(session.add_round(ROUNDS[2])) == unbroken()[2]
+
+
+def test_in_an_outage_a_new_session_has_its_profiles_budget_and_reaches_the_service_unfinished(own):
+    with Client(own.url, timeout=1.5) as client:
+        client.put_profile("long", {"max_rounds": 5})
+        client.session(profile="long").add_round(ROUNDS[0])
+        own.kill()
+        session = client.session("left", profile="long")
+        assert [session.add_round(votes(*"AAA")).action for _ in range(3)] == ["continue"] * 3
+        own.start()
+    assert own.http.get("/v1/sessions/left").json()["round"] == 3
+
+
+def test_a_minimum_of_rounds_that_only_the_profile_allows_does_not_raise_in_an_outage(silent):
+    with Client(silent, timeout=0.1) as client:
+        assert client.session(profile="long", min_rounds=4).add_round(ROUNDS[0]).action == "continue"
+
+
+def test_a_resumed_caller_does_not_judge_by_answers_that_were_kept_short(own):
+    said = votes(*["word " * 300] * 3)
+    with Client(own.url, timeout=1.5) as client:
+        client.session("long").add_round(said)
+        resumed = client.session("long")
+        resumed.add_round(said, round=2)
+        own.kill()
+        assert resumed.add_round(said).gate.failed[-1].check == "unchecked"
+
+
+def test_a_wrong_url_or_id_is_named(plain):
+    with Client(f"{plain.url}/v1") as client:
+        with pytest.raises(NotFound, match="no /v1"):
+            client.session().add_round(ROUNDS[0])
+        with pytest.raises(Invalid, match="must be a string"):
+            client.session(17)
 
 
 def test_rounds_that_the_service_lost_are_sent_again_even_by_a_resumed_caller(plain):

@@ -173,6 +173,10 @@ def test_logprobs_beside_text(logprobs):
         ({"choices": [{"message": {"content": None, "refusal": "No."}}]}, "refusal"),
         ({"promptFeedback": {"blockReason": "SAFETY"}}, "refusal"),
         ({"output": [{"type": "message", "content": [{"type": "refusal", "refusal": "No."}]}]}, "refusal"),
+        ({"detail": "Not Found"}, "provider_error"),
+        ({"object": "error", "message": {"detail": [{"msg": "Extra inputs"}]}}, "provider_error"),
+        ({"usageMetadata": {"thoughtsTokenCount": 99}, "modelVersion": "g"}, "empty_completion"),
+        (["[DONE]"], "empty_completion"),
         ({"choices": []}, "empty_completion"),
         ([], "empty_completion"),
     ],
@@ -190,6 +194,8 @@ def test_a_failed_agent_abstains_with_a_warning(response, code):
         ({"response": [chat(None), chat(None)]}, "/agents/0/response"),
         ({"response": {"choices": [{}, {}]}, "answer": "4"}, "/agents/0/response"),
         ({"response": {"choices": [{}] * 65}}, "/agents"),
+        ({"response": {"candidates": [{}] * 65}}, "/agents"),
+        ({"response": [{"generated_text": "4"}] * 99}, "/agents"),
         ({"text": "4", "logprobs": "yes"}, "/agents/0/logprobs"),
         ({"answer": "4", "entropy": math.nan}, "/agents/0/entropy"),
         ({"answer": ["4"]}, "/agents/0/answer"),
@@ -256,3 +262,45 @@ def test_thin_coverage_and_mixed_k_warn():
     two, five = ({"text": "4", "logprobs": [[-1] * k] * 2} for k in (2, 5))
     assert (codes(two, five), codes(two, five, top_k=2)) == (["mixed_top_k"], [])
     assert codes(five, {"text": "4", "logprobs": [[-1] * 5, [-1] * 6]}) == []
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        {"choices": [{"message": {"content": "4"}, "finish_reason": "length"}]},
+        [{"choices": [{"delta": {"content": "4"}}]}, {"choices": [{"delta": {}, "finish_reason": "length"}]}],
+        {"output": [{"type": "message", "content": "4"}], "incomplete_details": {"reason": "max_output_tokens"}},
+        {"candidates": [{"content": {"parts": [{"text": "4"}]}, "finishReason": "MAX_TOKENS"}]},
+        {"role": "assistant", "content": [{"type": "text", "text": "4"}], "stop_reason": "max_tokens"},
+        {"message": {"content": "4"}, "done": True, "done_reason": "length"},
+        {"message": {"content": [{"text": "4"}]}, "finish_reason": "MAX_TOKENS"},
+        {"content": "4", "stop": True, "stop_type": "limit"},
+        {"content": "4", "finish_reason": "length"},
+        {"content": "4", "response_metadata": {"finish_reason": "length"}},
+        {"generated_text": "4", "details": {"finish_reason": "length"}},
+        {"outputs": [{"text": "4", "finish_reason": "length"}]},
+        sglang("4", 1, finish_reason={"type": "length", "length": 1}),
+    ],
+)
+def test_a_response_alone_is_one_agent_and_warns_if_it_ran_out_of_tokens(response):
+    verdict = Tracker().add_round([response] if isinstance(response, list) else response)
+    assert ([agent.answer for agent in verdict.agents], verdict.warnings[0].code) == (["4"], "truncated")
+    assert "truncated" not in [each.code for each in read({"response": response, "answer": 4}).warnings]
+
+
+def test_numbers_are_answers():
+    assert Tracker().add_round([68, 68.0, "68"]).votes == {"68": 3}
+
+
+@pytest.mark.parametrize(
+    ("logprobs", "doubt"),
+    [([[0.9, 0.1]], "probabilities"), ([[0, -40]] * 30, "top_p"), ([[0, -40]] * 3, ""), ([[0, -8]] * 30, "")],
+)
+def test_logprobs_that_cannot_be_a_models_own_warn(logprobs, doubt):
+    warnings = read({"text": "4", "logprobs": logprobs}).warnings
+    assert [(each.code, doubt in each.message) for each in warnings] == [("odd_logprobs", True)] * bool(doubt)
+
+
+def test_a_wrong_choice_of_setting_lists_the_right_ones():
+    with pytest.raises(Invalid, match="answer_kind must be one of auto, choice, number, math, text"):
+        Tracker(answer_kind="numeric")

@@ -1,7 +1,9 @@
 """What is particular to Redis, seen through a running service."""
 
+import json
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -42,6 +44,18 @@ def test_a_redis_that_is_down_or_hung_is_a_503_and_the_service_recovers(own):
     os.kill(server.popen.pid, signal.SIGCONT)
     assert service.http.get(f"/v1/sessions/{id}").json()["round"] == 2
     assert service.metric("saucepan_store_errors_total") == 5
+
+
+def test_large_rounds_that_queue_behind_a_hung_redis_fail_with_the_first(own):
+    server, service = own
+    body = json.dumps({"round": 1, "agents": votes(*"AAA")}).encode() + b" " * 2**20
+    os.kill(server.popen.pid, signal.SIGSTOP)
+    with ThreadPoolExecutor(12) as pool:
+        replies = list(pool.map(lambda _: service.post_bytes(new_id(), body), range(12)))
+    os.kill(server.popen.pid, signal.SIGCONT)
+    assert {reply.json()["code"] for reply in replies} == {"store_unavailable"}
+    assert sum("waited" in reply.json()["detail"] for reply in replies) >= 8
+    assert service.post_bytes(new_id(), body).status_code == 200
 
 
 def test_a_restart_between_requests_goes_unnoticed(own):

@@ -12,9 +12,10 @@ from saucepan.analysis.certifying import CANDIDATES, Study, fewest_accepted, spl
 from saucepan.analysis.fitting import fit_curves, fitted_on, shared_settings
 from saucepan.analysis.logs import Debate
 from saucepan.analysis.rounds import Rounds
-from saucepan.core.calibration import Calibration, Certificate, Curve
+from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import FilterOptions
+from saucepan.core.wording import counted
 from saucepan.errors import Invalid
 
 
@@ -32,6 +33,12 @@ def calibrate(
     if not (labelled := sampling.labelled(debates)):
         raise Invalid(f"none of the {len(debates):,} debates has a label; give each `gold`, or `answer` with `correct`")
     shared = shared_settings(labelled)
+    for name, value in shared.items():
+        if name != "filter" and (own := getattr(base, name)) not in (UNSET, value):
+            raise Invalid(
+                f"the profile's {name} is {own}, but {labelled[0].place} ran with {value}, and calibrating would undo "
+                f"that; label sessions that run under the profile as it is, or set {name} with --settings"
+            )
     shared["filter"] = FilterOptions(**asdict(shared["filter"]))
     if len(sizes := {debate.settings.team_size for debate in labelled}) == 1 and sizes != {None}:
         shared["team_size"] = sizes.pop()
@@ -41,15 +48,16 @@ def calibrate(
 
     curves = fit_curves(labelled, Rounds(labelled))
     notes = [selective[0]] if (selective := sampling.selectivity(debates)) else []
+    calibration = Calibration(curves, fitted_on(labelled, len(curves)))
     notes += [
         f"Fitted probability on {len(labelled):,} labelled debates; the gate is left as it was.",
-        *_told(curves),
+        *_told(calibration),
     ]
     if base.calibration and base.calibration.certificate:
         notes.append(
             "Warning: the earlier certificate is gone with its calibration; pass --target-error for a new one."
         )
-    return Calibrated(replace(profile, calibration=Calibration(curves, fitted_on(labelled, len(curves)))), notes)
+    return Calibrated(replace(profile, calibration=calibration), notes)
 
 
 def _certify(debates: Sequence[Debate], profile: Profile, target: float, confidence: float) -> Calibrated:
@@ -65,7 +73,7 @@ def _certify(debates: Sequence[Debate], profile: Profile, target: float, confide
         study = None
     if study is None or (chosen := study.certified(target, confidence)) is None:
         advice = _advice(study, questions, target, confidence)
-        return Calibrated(None, [*sample.notes, f"{refusal}, from {questions:,} labelled questions.", *advice])
+        return Calibrated(None, [*sample.notes, f"{refusal}, from {counted(questions, 'labelled question')}.", *advice])
 
     settings, trial, minimum = testing[0].settings, study.testing, CANDIDATES[chosen]
     accepted, wrong = int(trial.accepted[chosen]), int(trial.wrong[chosen])
@@ -79,7 +87,7 @@ def _certify(debates: Sequence[Debate], profile: Profile, target: float, confide
         "of accepted answers are wrong, on traffic like this.",
         f"On {trial.debates:,} held-out questions it accepts {accepted:,} ({accepted / trial.debates:.0%}), "
         f"{wrong:,} of them wrong ({wrong / accepted:.1%}), and saves {trial.rounds_saved[chosen]:.0%} of the rounds.",
-        *_told(study.curves),
+        *_told(calibration),
     ]
     gate = {"min_probability": minimum, "min_support": None, "min_confidence": None}
     return Calibrated(replace(profile, **gate, calibration=calibration), notes)
@@ -99,6 +107,8 @@ def _advice(study: Study | None, questions: int, target: float, confidence: floa
     seen = f"The surest answers ({accepted:,} of them) were wrong {error:.0%} of the time"
     if needed := study.questions_needed(target, confidence):
         advice.append(f"{seen}; at that rate about {needed - questions:,} more labelled questions would be enough.")
+    elif error < target:
+        advice.append(f"{seen}, but they are too few to estimate from. {floor}.")
     else:
         advice.append(
             f"{seen}, so more labels alone are unlikely to reach {_percent(target)}: it needs better agents, or "
@@ -112,11 +122,23 @@ def _advice(study: Study | None, questions: int, target: float, confidence: floa
     return advice
 
 
-def _told(curves: Sequence[Curve]) -> list[str]:
-    return [
+def _told(calibration: Calibration) -> list[str]:
+    seen = calibration.fitted_on
+    lines = [
         f"  round {number}: {', '.join(curve.weights)}; {curve.debates:,} debates{', all rounds pooled' * curve.pooled}"
-        for number, curve in enumerate(curves, 1)
+        for number, curve in enumerate(calibration.curves, 1)
     ]
+    teams = " or ".join(" + ".join(team) or "none named" for team in seen.models)
+    lines.append(
+        f"It fits only sessions with these models: {teams}; team size: {' or '.join(map(str, seen.team_sizes))}; "
+        f"entropy source: {' or '.join(seen.entropy_sources)}."
+    )
+    if seen.models == ((),) or seen.entropy_sources == ("given",):
+        lines.append(
+            "A provider's response names its model, and its logprobs have the source top_k. If your sessions will "
+            "send those, give the log's agents `model` and `entropy_source` to match."
+        )
+    return lines
 
 
 def _percent(share: float) -> str:

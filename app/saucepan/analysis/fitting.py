@@ -1,7 +1,8 @@
 """Fitting a calibration's curves, and recording what they were fitted on."""
 
 import functools
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from saucepan.analysis import platt
 from saucepan.analysis.logs import Debate
 from saucepan.analysis.metrics import Counts, Flags, Floats, folds
 from saucepan.analysis.rounds import FEATURES, Rounds
-from saucepan.core.calibration import Curve, FittedOn, Traffic
+from saucepan.core.calibration import MAX_TEAMS, Curve, FittedOn, Traffic
 from saucepan.core.session import traffic
 from saucepan.errors import Invalid
 
@@ -108,18 +109,26 @@ def traffic_of(debate: Debate, rounds: int | None = None) -> Traffic:
 
 def fitted_on(debates: Sequence[Debate], rounds: int) -> FittedOn:
     settings = debates[0].settings
-    seen = {traffic_of(debate, upto) for debate in debates for upto in (1, None)}
+    seen = [(debate.group, traffic_of(debate, upto)) for debate in debates for upto in (1, None)]
     # A team that lost an agent is no evidence on what the others would do as a whole team.
-    teams = {each.models for each in seen if not each.incomplete} or {each.models for each in seen}
+    whole = [(group, each) for group, each in seen if not each.incomplete] or seen
     return FittedOn(
         protocol=settings.protocol,
         filter=settings.filter,
         answer_kind=settings.answer_kind,
         top_k=settings.top_k,
         assumed_entropy=settings.assumed_entropy,
-        models=tuple(sorted(tuple(sorted(team)) for team in teams)),
-        team_sizes=tuple(sorted({size for each in seen for size in each.team_sizes})),
-        entropy_sources=tuple(sorted({source for each in seen for source in each.entropy_sources})),
+        models=_well_seen((group, tuple(sorted(each.models))) for group, each in whole),
+        team_sizes=_well_seen((group, size) for group, each in seen for size in each.team_sizes),
+        entropy_sources=_well_seen((group, source) for group, each in seen for source in each.entropy_sources),
         rounds=rounds,
         debates=len(debates),
     )
+
+
+def _well_seen(sightings: Iterable[tuple[str, Any]]) -> tuple[Any, ...]:
+    """The values seen in enough groups. One debate by a new model must not bring it under the certificate."""
+    groups = Counter(value for _, value in set(sightings))
+    enough = min(FEWEST_GROUPS, max(groups.values(), default=0) / 2)
+    commonest = sorted(groups, key=lambda value: (-groups[value], value))[:MAX_TEAMS]
+    return tuple(sorted(value for value in commonest if groups[value] >= enough))

@@ -1,22 +1,22 @@
 """Debate logs, and the SAUCE authors' released format, as debates that have been run through the core."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Raw, Struct
-from msgspec.structs import replace
 
 from saucepan.core import filter as sauce
 from saucepan.core.limits import Entropy, Share
 from saucepan.core.profiles import Profile
 from saucepan.core.records import Session
 from saucepan.core.session import begin, learn, standing_at
-from saucepan.core.settings import AnswerKind, Options, Settings, merge
+from saucepan.core.settings import AnswerKind, Options, Settings, merge, without_stale_filter
 from saucepan.core.standing import Standing, outlook
+from saucepan.core.wording import counted
 from saucepan.errors import Invalid, invalid
 from saucepan.reading import answers, symbolic
 from saucepan.reading.debates import read_debate, run_debate
@@ -89,13 +89,29 @@ def read_debates(lines: Iterable[tuple[str, bytes]], profile: Profile | None = N
     return debates
 
 
+def budget_warning(debates: Sequence[Debate]) -> str | None:
+    """A log that does not state max_rounds gets the default, which may not be the budget that it ran with."""
+    voted = [debate for debate in debates if debate.session and not debate.cut_short]
+    spare = [debate.settings.max_rounds - len(debate.agreement) for debate in voted]
+    if not spare or min(spare) == 0:
+        return None
+    longest = voted[spare.index(min(spare))]
+    rounds = counted(len(longest.agreement), "round")
+    return (
+        f"Warning: max_rounds is {longest.settings.max_rounds}, but the longest debate ({longest.place}) has "
+        f"{rounds}. If that is your budget, set max_rounds in the log or with --settings."
+    )
+
+
 def _logged(line: bytes, ordinal: str, place: str, profile: Profile) -> Debate:
-    logged = decode(line, DebateInput)
+    try:
+        logged = decode(line, DebateInput)
+    except Invalid as error:
+        if error.pointer != "/question":
+            raise
+        raise Invalid(f"{error.detail}; `saucepan debate` turns a file of questions into a debate log") from None
     options = logged.options()
-    if UNSET not in (profile.protocol, options.protocol) and profile.protocol != options.protocol:
-        # An export spells out its protocol's filter, which must not outlive the protocol.
-        options = replace(options, filter=UNSET)
-    settings = merge(options, profile)
+    settings = merge(without_stale_filter(options, profile), profile)
     read = read_debate(logged, settings.answer_kind, settings.top_k)
     session = run_debate(read, settings, profile.calibration or logged.calibration, _NO_TIME)
     id = read.id or ordinal

@@ -7,6 +7,7 @@ from scipy.stats import fisher_exact
 
 from saucepan.analysis.fitting import SHARED_SETTINGS, traffic_of
 from saucepan.analysis.logs import Debate
+from saucepan.core.wording import counted
 
 SIGNIFICANCE = 0.01
 # One kind of verdict labelled at less than this share of the other's rate makes a sample unfit to certify on.
@@ -41,8 +42,8 @@ def like_the_newest(debates: Sequence[Debate]) -> Sample:
     if len(kept) == len(debates):
         return Sample(kept, [])
     team = ", ".join(sorted(models)) or "no model named"
-    left_out = len(debates) - len(kept)
-    return Sample(kept, [f"Left out {left_out:,} sessions whose models or settings differ from the newest ({team})."])
+    left_out = counted(len(debates) - len(kept), "session")
+    return Sample(kept, [f"Left out {left_out} whose models or settings differ from the newest ({team})."])
 
 
 def selectivity(debates: Sequence[Debate]) -> tuple[str, bool] | None:
@@ -65,15 +66,16 @@ def unbiased(debates: Sequence[Debate]) -> Sample:
     """Debates that ran their full course and were labelled whatever their verdict."""
     # One with no decision and no label is still running, and says nothing of how the others were ended.
     ended = [d for d in debates if not d.cut_short or d.voted.decided_round or d.voted.label]
-    cut = sum(debate.cut_short for debate in ended)
+    cut = [debate.id for debate in ended if debate.cut_short]
     warning, strong = selectivity(ended) or ("", False)
     notes = [warning] if warning else []
     if not cut and not strong:
         return Sample(labelled(ended), notes)
 
-    why = (
-        f"{cut:,} debates were cut short, so those that ran on are the hard ones" if cut else "the labels are selective"
-    )
+    why = "the labels are selective"
+    if cut:
+        named = ", ".join(cut[:3]) + ", …" * (len(cut) > 3)
+        why = f"{counted(len(cut), 'debate')} ended before max_rounds ({named}), so those that ran on are the hard ones"
     audited = [debate for debate in ended if debate.audited and not debate.cut_short]
     if not labelled(audited):
         return Sample([], notes, f"{why}, and no audited debate is labelled. {_AUDIT_ADVICE}")

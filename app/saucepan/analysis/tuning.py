@@ -17,6 +17,7 @@ from saucepan.analysis.metrics import Flags, Floats, Ranking, Weights
 from saucepan.core.filter import Filter
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import FilterOptions
+from saucepan.core.wording import counted
 from saucepan.errors import Invalid
 
 GRID = [
@@ -51,7 +52,7 @@ def tune(debates: Sequence[Debate], base: Profile, progress: Progress = lambda i
     if min(len({debate.group for debate in seen if debate.right is right}) for right in (True, False)) < FEWEST_GROUPS:
         raise Invalid(
             f"tuning sees only the 30% of questions that are never certified on, and needs {FEWEST_GROUPS} right and "
-            f"{FEWEST_GROUPS} wrong among them; it has {len(seen):,} labelled debates in all, so label more"
+            f"{FEWEST_GROUPS} wrong among them; they have {counted(len(seen), 'labelled debate')}, so label more"
         )
     shared = shared_settings(seen, ("protocol", "filter"))
     filters: list[Filter] = [shared["filter"], *GRID]

@@ -49,7 +49,7 @@ def debate(
     json: Annotated[bool, Option("--json", help="Print the last verdict as JSON, with `rounds`.")] = False,
 ) -> None:
     """Run a debate on an OpenAI-compatible server. Keys come from OPENAI_API_KEY and SAUCEPAN_API_KEY."""
-    if question and question.endswith((".jsonl", ".jsonl.gz")) and not questions:
+    if question and (question.endswith((".jsonl", ".jsonl.gz")) or os.path.isfile(question)) and not questions:
         questions, question = Path(question), None
     if bool(question and question.strip()) == bool(questions):
         raise Invalid("give either a question or --questions FILE")

@@ -25,9 +25,12 @@ def require_extra() -> None:
 
 
 def load(paths: list[Path], profile: Profile) -> "list[Debate]":
-    from saucepan.analysis.logs import log_lines, read_debates
+    from saucepan.analysis.logs import budget_warning, log_lines, read_debates
 
-    return read_debates(progress(log_lines(paths), "Reading"), profile)
+    debates = read_debates(progress(log_lines(paths), "Reading"), profile)
+    if warning := budget_warning(debates):
+        say(warning)
+    return debates
 
 
 def emit(profile: Profile, out: Path | None) -> None:

@@ -10,8 +10,9 @@ import httpx
 import msgspec
 
 from saucepan.client.calls import Call, Endpoint, Outcome, advance, error_of, seconds_for
-from saucepan.client.ledger import Ledger, OnUnavailable, Shared
+from saucepan.client.ledger import Ledger
 from saucepan.client.routes import AnswerValue, Document, Filters, Routes, SessionArguments
+from saucepan.client.shared import OnUnavailable, Shared
 from saucepan.core.profiles import Profile
 from saucepan.core.verdict import GateVerdict, SessionPage, SessionView, Verdict
 from saucepan.tracker import Minimums

@@ -26,6 +26,10 @@ FIRST_PAUSE_SECONDS = 0.05
 LONGEST_PAUSE_SECONDS = 1.0
 
 _REFUSALS = {kind.status: kind for kind in errors.RequestError.__subclasses__()}
+_HINTS = {
+    "unauthorized": "; pass api_key, or set SAUCEPAN_API_KEY",
+    "no_route": "; the client takes the service's URL with no /v1",
+}
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
@@ -118,6 +122,7 @@ def error_of(response: httpx.Response) -> SaucepanError:
         problem = msgspec.json.decode(response.content, type=_Problem)
     except msgspec.DecodeError:
         problem = _Problem(f"HTTP {status} {response.reason_phrase}, from something other than Saucepan", "http_error")
+    problem.detail += _HINTS.get(problem.code, "")
     where: dict[str, Any] = {"code": problem.code, "pointer": problem.pointer}
     if status == Conflict.status:
         return Conflict(problem.detail, expected_round=problem.expected_round, verdict=problem.verdict, **where)

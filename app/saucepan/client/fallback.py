@@ -35,6 +35,8 @@ def local_verdict(
         doubt = "its profile could not be fetched"
     elif len(earlier) < number - 1:
         doubt = "this process has not seen its earlier rounds"
+    elif not all(held.exact for held in earlier):
+        doubt = "this process has only the beginnings of its earlier answers"
     elif not comparable:
         doubt = "Math-Verify is not installed here"
     elif settings.min_probability is not None and calibration is None:

@@ -1,11 +1,12 @@
 """A round as the client holds it, to send now and to send again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec import Raw
 from msgspec.structs import replace
 
+from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Reading
 from saucepan.core.settings import Settings
 from saucepan.core.verdict import Verdict, warning
@@ -18,11 +19,19 @@ from saucepan.reading.rounds import read_round
 
 @dataclass
 class HeldRound:
-    """`agents` is JSON: as the caller gave them, and then reduced once the session's settings are known."""
+    """`agents` is JSON: as the caller gave them, and then reduced once the session's settings are known.
+
+    A round is not `exact` if it came back from the service, which keeps only the beginning of a long answer.
+    """
 
     agents: bytes
     final: bool
     reading: Reading | None = None
+    exact: bool = True
+    fingerprint: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.fingerprint = hash((self.agents, self.final))
 
     @classmethod
     def of(cls, responses: object, final: bool) -> "HeldRound":
@@ -31,7 +40,8 @@ class HeldRound:
     @classmethod
     def restored(cls, verdict: Verdict) -> "HeldRound":
         """A round that another process posted."""
-        return cls(to_json(verdict.agents), verdict.final)
+        exact = all(len(answer) < MAX_ANSWER_CHARS for answer in verdict.votes)
+        return cls(to_json(verdict.agents), verdict.final, exact=exact)
 
     def read(self, settings: Settings) -> Reading:
         if self.reading:

@@ -22,19 +22,22 @@ OPEN_SESSIONS = 1000
 def saucepan_node(
     client: Client | AsyncClient,
     responses: str | Callable[[Any], object] = "responses",
+    *,
+    shadow: bool = False,
     **settings: Unpack[SessionArguments],
 ) -> RunnableLambda[Any, dict[str, Any]]:
     """A node that posts the state's `responses` (a key, or a function of the state) as the next round.
 
     It writes the verdict, as a plain dict, to the state's `verdict`. The session is the state's `session_id`
     if there is one. The round's number and the session come from the state alone, so a node that runs again
-    after an interrupt gets the first verdict back.
+    after an interrupt gets the first verdict back. Advice that is `done` ends the session, unless `shadow` says
+    that the graph does not obey it.
     """
     sessions: dict[str, Any] = {}
     lock = threading.Lock()
 
     def post(state: Any, config: RunnableConfig) -> Any:
-        id, number = _place(state, config)
+        id, number = _place(state, config, shadow)
         with lock:
             session = sessions[id] = sessions.pop(id, None) or client.session(id, **settings)
             if len(sessions) > OPEN_SESSIONS:
@@ -60,10 +63,15 @@ def saucepan_router(state: Any) -> Action:
     return action
 
 
-def _place(state: Any, config: RunnableConfig) -> tuple[str, int]:
+def _place(state: Any, config: RunnableConfig, shadow: bool) -> tuple[str, int]:
     id, last = _field(state, "session_id"), _field(state, "verdict")
-    if last and (last["session"] == id if id else not last["done"]):
-        return last["session"], last["round"] + 1
+    if shadow and not id:
+        raise invalid("session_id", "is needed in the state of a shadow run, to tell one question from the next")
+    if last and last["session"] == (id or last["session"]):
+        if shadow or not last["done"]:
+            return last["session"], last["round"] + 1
+        if id:
+            raise invalid("session_id", f"{id} has ended; give each question a new one, or pass shadow=True to go on")
     # The namespace holds the task's id, which is the same when this step runs again and at no other time.
     task = config.get("metadata", {}).get("langgraph_checkpoint_ns")
     return id or (uuid.uuid5(uuid.NAMESPACE_OID, task) if task else uuid.uuid4()).hex, 1

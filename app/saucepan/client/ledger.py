@@ -4,75 +4,29 @@ import contextlib
 import copy
 import logging
 import uuid
-from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from saucepan.client.calls import Call
 from saucepan.client.fallback import local_verdict
 from saucepan.client.held import HeldRound
-from saucepan.client.routes import AnswerValue, Routes, segment
+from saucepan.client.routes import AnswerValue, segment
+from saucepan.client.shared import Shared
 from saucepan.core.calibration import Calibration
+from saucepan.core.profiles import Profile
 from saucepan.core.settings import SessionOptions, Settings, as_options, merge, named
 from saucepan.core.verdict import GateVerdict, SessionView, Verdict
-from saucepan.errors import Conflict, NotFound, RequestError, Unavailable, invalid
+from saucepan.errors import Conflict, NotFound, Unavailable, invalid
 from saucepan.reading.decoding import convert
 from saucepan.reading.documents import check_metadata
 from saucepan.tracker import check_round_number
 
 logger = logging.getLogger("saucepan.client")
 
-OnUnavailable = Literal["degrade", "raise"]
-
-BACKLOG_SESSIONS = 1000
-BACKLOG_BYTES = 64 * 2**20
-# How many ended sessions one later round may spend its spare time on.
+# How many other sessions one round may spend its spare time on.
 CATCH_UP_SESSIONS = 5
-
-
-@dataclass
-class Shared:
-    """What the sessions of one client share. `backlog` holds those that ended while the service was away."""
-
-    routes: Routes
-    reduce: bool
-    on_unavailable: OnUnavailable
-    backlog: "deque[Ledger]" = field(default_factory=deque)
-
-    def __post_init__(self) -> None:
-        if self.on_unavailable not in ("degrade", "raise"):
-            raise invalid("on_unavailable", 'must be "degrade" or "raise"')
-
-    def defer(self, ledger: "Ledger") -> None:
-        self.backlog.append(ledger)
-        with contextlib.suppress(IndexError):  # Another thread may empty it meanwhile.
-            while len(self.backlog) > BACKLOG_SESSIONS or sum(e.size for e in self.backlog.copy()) > BACKLOG_BYTES:
-                logger.warning("session %s will not reach the service: the backlog is full", self.backlog.popleft().id)
-
-    def catch_up(self, deadline: float, most: int = BACKLOG_SESSIONS) -> Call[int]:
-        """Send ended sessions' missing rounds, and return how many sessions still wait."""
-        for _ in range(most):
-            try:
-                ledger = self.backlog.popleft()
-            except IndexError:
-                break
-            try:
-                yield from ledger.sync(deadline)
-            except Unavailable:
-                self.backlog.appendleft(ledger)
-                break
-            except RequestError as error:
-                logger.warning("the service refused the rounds that it missed of session %s: %s", ledger.id, error)
-        return len(self.backlog)
-
-    def last_try(self) -> Call[None]:
-        if self.backlog and (yield from self.routes.probe("/readyz")):
-            yield from self.catch_up(self.routes.endpoint.deadline())
-        if self.backlog:
-            logger.warning("%d ended sessions did not reach the service before the client closed", len(self.backlog))
 
 
 class Ledger:
@@ -90,6 +44,7 @@ class Ledger:
         self._rounds: dict[int, HeldRound] = {}
         self._latest = 0
         self._acknowledged = 0
+        self._unsent: tuple[int, HeldRound] | None = None
 
     @property
     def size(self) -> int:
@@ -97,17 +52,23 @@ class Ledger:
 
     def add_round(self, responses: object, number: int | None, final: bool) -> Call[Verdict]:
         self._resuming |= number is not None and not self._rounds
+        new = HeldRound.of(responses, final)
+        self._keep_unsent(number, new)
         number = self._latest + 1 if number is None else number
         check_round_number(number)
-        new = HeldRound.of(responses, final)
         deadline = self._routes.endpoint.deadline()
         try:
             verdict = yield from self._deliver(number, new, deadline)
         except (Unavailable, Conflict) as error:
-            if self._shared.on_unavailable == "raise" or (isinstance(error, Conflict) and error.code != "round_gap"):
+            if isinstance(error, Conflict) and error.code != "round_gap":
+                raise
+            if self._shared.on_unavailable == "raise":
+                self._unsent = (number, new)
                 raise
             return self._degraded(number, new, error)
-        self._rounds[number], self._latest = new, number
+        self._rounds[number], self._latest, self._unsent = new, number, None
+        if self._acknowledged >= max(self._rounds):
+            self._shared.forget(self.id)
         yield from self._shared.catch_up(deadline, CATCH_UP_SESSIONS)
         return verdict
 
@@ -133,11 +94,17 @@ class Ledger:
         return (yield from self._routes.put_outcome(self.id, outcome, deadline))
 
     def delete(self) -> Call[None]:
-        for ledger in [each for each in self._shared.backlog.copy() if each.id == self.id]:
-            with contextlib.suppress(ValueError):
-                self._shared.backlog.remove(ledger)
-        self._rounds, self._latest, self._acknowledged = {}, 0, 0
+        self._shared.forget(self.id)
+        self._rounds, self._latest, self._acknowledged, self._unsent = {}, 0, 0, None
         yield from self._routes.delete(self.id)
+
+    def _keep_unsent(self, number: int | None, new: HeldRound) -> None:
+        """After an exception the caller may try that round again, or go on. Going on must not renumber."""
+        if self._unsent:
+            failed, held = self._unsent
+            if held.fingerprint != new.fingerprint if number is None else number > failed:
+                self._rounds.setdefault(failed, held)
+                self._latest, self._unsent = failed, None
 
     def _up_to_date(self) -> Call[float]:
         deadline = self._routes.endpoint.deadline()
@@ -182,7 +149,10 @@ class Ledger:
         try:
             profile = yield from self._routes.profile(name, version, deadline)
         except NotFound as error:
+            if error.code != NotFound.code:
+                raise
             raise invalid("settings.profile", f"is unknown: {error}", code="unknown_profile") from None
+        self._shared.profiles[name, version] = profile
         self._calibration = profile.calibration
         if stored:
             # The caller's own options stay on top, so that the service can refuse any that differ.
@@ -198,14 +168,20 @@ class Ledger:
         return self._settings
 
     def _degraded(self, number: int, new: HeldRound, cause: Exception) -> Verdict:
-        settings, known = self._settings or merge(self._options), self._settings is not None
+        settings, known = self._settings or self._likely_settings(), self._settings is not None
         verdict = local_verdict(self.id, settings, self._calibration, self._rounds, number, new, settings_known=known)
         logger.warning("round %d of session %s was judged locally: %s", number, self.id, cause)
         self._rounds.setdefault(number, new)
         self._latest = number
-        if verdict.done:
-            # A copy, since the caller may go on using this one on another thread.
-            ended = copy.copy(self)
-            ended._rounds = {each: copy.copy(held) for each, held in self._rounds.items()}
-            self._shared.defer(ended)
+        # The caller may never use this session again, or may go on with it on another thread.
+        waiting = copy.copy(self)
+        waiting._rounds = {each: copy.copy(held) for each, held in self._rounds.items()}
+        self._shared.defer(waiting)
         return verdict
+
+    def _likely_settings(self) -> Settings:
+        """Enough to read answers and count rounds by. The profile may have changed, so never to pass a gate by."""
+        settings = merge(self._shared.profiles.get(self._options.wanted_profile, Profile()), self._options)
+        if self._options.max_rounds is UNSET:
+            return replace(settings, max_rounds=max(settings.min_rounds, settings.max_rounds))
+        return settings

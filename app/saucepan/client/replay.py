@@ -5,12 +5,19 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import UNSET, Raw, Struct
+from msgspec.structs import replace
 
 from saucepan.client.routes import segment
 from saucepan.client.synchronous import Client
+from saucepan.core.calibration import Calibration
+from saucepan.core.profiles import Profile
+from saucepan.core.settings import Options, named, without_stale_filter
 from saucepan.core.verdict import Verdict
+from saucepan.errors import Invalid, NotFound
 from saucepan.reading.decoding import decode
 from saucepan.reading.documents import DebateInput, Judgement
+
+_GATE = ("min_support", "min_confidence", "min_probability")
 
 
 class _Round(Struct):
@@ -27,20 +34,38 @@ class Recording(NamedTuple):
     id: str
     bodies: list[bytes]
     judgement: Judgement | None
+    wanted_profile: tuple[str, int | None]
+    calibration: Calibration | None
 
     @classmethod
-    def of(cls, line: bytes, prefix: str = "", profile: str | None = None) -> "Recording":
+    def of(cls, line: bytes, prefix: str = "", profile: Profile | None = None) -> "Recording":
+        """`profile` is a stored one. Its gate, and whatever else it sets, take the place of the line's."""
         debate = decode(line, DebateInput)
         id = prefix + (hashlib.sha256(line).hexdigest()[:24] if debate.id is None else str(debate.id))
         segment(id, "id")
         options = debate.options()
         if profile:
-            options = msgspec.structs.replace(options, profile=profile, profile_version=UNSET)
+            left_to_it = dict.fromkeys([*named(profile, Options.__struct_fields__), *_GATE, "profile_version"], UNSET)
+            options = replace(without_stale_filter(options, profile), **left_to_it, profile=profile.name)
         bodies = [
             msgspec.json.encode({"round": number, "final": final, "settings": options, "agents": round.agents})
             for number, (round, final) in enumerate(zip(decode(line, _Rounds).rounds, debate.finals(), strict=True), 1)
         ]
-        return cls(id, bodies, debate.judgement())
+        return cls(id, bodies, debate.judgement(), options.wanted_profile, None if profile else debate.calibration)
+
+
+def check_profile(client: Client, name: str, version: int | None, calibration: Calibration | None) -> None:
+    """In another service, the name and version in an export can belong to nothing, or to something else."""
+    wanted = f"the profile {name}" if version is None else f"version {version} of the profile {name}"
+    advice = "name one that it has with --profile"
+    try:
+        stored = client.profile(name, version)
+    except NotFound as error:
+        if error.code != NotFound.code:
+            raise
+        raise Invalid(f"this debate ran under {wanted}, which the service lacks; add it, or {advice}") from None
+    if calibration and stored.calibration != calibration:
+        raise Invalid(f"this debate's calibration is not that of {wanted} in the service; {advice}")
 
 
 def post_debate(client: Client, recording: Recording, *, outcome: bool) -> Verdict:

@@ -39,8 +39,8 @@ class Filters(TypedDict, total=False):
 
 
 def segment(name: str, what: str) -> str:
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise Invalid(f"{what} must be 1 to 128 characters from A-Za-z0-9._:-")
+    if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name):
+        raise Invalid(f"{what} must be a string of 1 to 128 characters from A-Za-z0-9._:-")
     # URL libraries resolve these two as they would in a file's path.
     return name.replace(".", "%2E") if name in (".", "..") else name
 

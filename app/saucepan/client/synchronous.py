@@ -12,8 +12,9 @@ import httpx
 import msgspec
 
 from saucepan.client.calls import Call, Endpoint, Outcome, advance, error_of, seconds_for
-from saucepan.client.ledger import Ledger, OnUnavailable, Shared
+from saucepan.client.ledger import Ledger
 from saucepan.client.routes import AnswerValue, Document, Filters, Routes, SessionArguments
+from saucepan.client.shared import OnUnavailable, Shared
 from saucepan.core.profiles import Profile
 from saucepan.core.verdict import GateVerdict, SessionPage, SessionView, Verdict
 from saucepan.tracker import Minimums
@@ -62,7 +63,7 @@ class Client:
         return Session(self, Ledger(self._shared, id, settings))
 
     def flush(self) -> int:
-        """Send the sessions that ended while the service was away, and return how many still wait."""
+        """Send the rounds that were judged locally, and return how many sessions still wait."""
         return self._run(self._shared.catch_up(self._routes.endpoint.deadline()))
 
     def post_round(self, id: str, body: Document) -> Verdict:

@@ -16,6 +16,8 @@ Feature = Literal["confidence", "support", "switches", "entropy"]
 Coefficient = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Source = Literal["given", "top_k", "surprisal", "assumed"]
 
+MAX_TEAMS = 256
+
 
 class Curve(Struct, frozen=True, forbid_unknown_fields=True):
     """One round's Platt scaling: probability = σ(intercept + Σ weight × feature)."""
@@ -48,7 +50,7 @@ class FittedOn(Struct, frozen=True, forbid_unknown_fields=True):
     answer_kind: AnswerKind
     top_k: TopK | None
     assumed_entropy: Entropy | None
-    models: Annotated[tuple[tuple[Label, ...], ...], Meta(max_length=256)]
+    models: Annotated[tuple[tuple[Label, ...], ...], Meta(max_length=MAX_TEAMS)]
     team_sizes: tuple[TeamSize, ...]
     entropy_sources: tuple[Source, ...]
     rounds: RoundNumber

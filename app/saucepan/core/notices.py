@@ -9,10 +9,12 @@ Code = Literal[
     "provider_error",
     "refusal",
     "empty_completion",
+    "truncated",
     "no_answer",
     "no_logprobs",
     "surprisal",
     "low_coverage",
+    "odd_logprobs",
     "mixed_top_k",
     "assumed_entropy",
     "team_grew",
@@ -27,14 +29,16 @@ _MESSAGES: dict[Code, str] = {
     "provider_error": "The provider sent an error ({}), so the agent abstains.",
     "refusal": "The model refused, so the agent abstains.",
     "empty_completion": "The completion has no text, so the agent abstains. For a tool call, send `answer`.",
+    "truncated": "The completion ran out of tokens, so an answer found in it may be only a step. Raise max_tokens.",
     "no_answer": 'No answer of kind {} was found, so the agent abstains. Ask for "The answer is …" '
-    "as a last line, or send `answer`.",
+    "as a last line, or send an `answer` of that kind.",
     "no_logprobs": "No usable logprobs came, so the agent is left out of the round's entropy. Request "
     "logprobs with top_logprobs=20, or send `entropy` (null if none is expected).",
     "surprisal": "Only the sampled tokens' logprobs came, so their surprisal stands in for entropy. "
     "Request top_logprobs=20.",
     "low_coverage": "The logprobs cover far less than the text ({}), so the entropy may mislead. Send "
     "every chunk of a stream, and turn speculative decoding off.",
+    "odd_logprobs": "The entropy may mislead: the logprobs {}.",
     "mixed_top_k": "The agents list different numbers of alternatives ({}), so their entropies are not "
     "comparable. Set `top_k` to the smallest.",
     "assumed_entropy": "No agent had an entropy, so the round uses assumed_entropy ({}), and confidence "

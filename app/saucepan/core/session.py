@@ -17,6 +17,9 @@ from saucepan.core.standing import Standing, stand
 from saucepan.core.voting import Tally, count
 from saucepan.errors import invalid
 
+# In a team where others are named, a voter that is not may be any model.
+UNNAMED_MODEL = "(unnamed)"
+
 
 def share(purpose: str, name: str) -> float:
     """A number in [0, 1) that depends on `name` alone, and is independent between purposes."""
@@ -96,9 +99,12 @@ def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:
     sources: set[Source] = {agent.entropy_source for agent in agents if agent.entropy_source}
     if any(all(agent.entropy is None for agent in listed) for listed, _ in rounds):
         sources.add("assumed")
+    models = {agent.model for agent in agents if agent.model}
+    if models and any(agent.answer and not agent.model for agent in agents):
+        models.add(UNNAMED_MODEL)
     first, first_tally = rounds[0]
     return Traffic(
-        models=frozenset(agent.model for agent in agents if agent.model),
+        models=frozenset(models),
         team_sizes=frozenset(tally.team_size for _, tally in rounds),
         entropy_sources=frozenset(sources),
         incomplete=len(first) < first_tally.team_size or any(a.error and not a.model for a in first),

@@ -122,6 +122,12 @@ def merge(*layers: Options, profile: str = DEFAULT_PROFILE, version: int = 0) ->
     return Settings(profile, version, **values)
 
 
+def without_stale_filter(options: SessionOptions, above: Options) -> SessionOptions:
+    """An export spells out its protocol's filter, which must not outlive the protocol."""
+    changed = UNSET not in (above.protocol, options.protocol) and above.protocol != options.protocol
+    return replace(options, filter=UNSET) if changed else options
+
+
 def check(settings: Settings, *, calibrated: bool, at: str = "settings.") -> None:
     """Refuse settings that are each valid but do not hold together."""
     if settings.min_rounds > settings.max_rounds:
@@ -132,11 +138,14 @@ def check(settings: Settings, *, calibrated: bool, at: str = "settings.") -> Non
             "needs a calibration: fit one with `saucepan calibrate`, and name the profile that holds it",
             code="no_calibration",
         )
-    if settings.metadata is not None:
-        if _deeper_than(settings.metadata, limits.MAX_METADATA_DEPTH):
-            raise invalid(f"{at}metadata", f"is nested more than {limits.MAX_METADATA_DEPTH} deep")
-        if (size := len(msgspec.json.encode(settings.metadata))) > limits.MAX_METADATA_BYTES:
-            raise invalid(f"{at}metadata", f"takes {size:,} bytes as JSON; the limit is 4 KiB")
+    check_metadata_limits(settings.metadata, at)
+
+
+def check_metadata_limits(metadata: dict[str, Any] | None, at: str) -> None:
+    if _deeper_than(metadata, limits.MAX_METADATA_DEPTH):
+        raise invalid(f"{at}metadata", f"is nested more than {limits.MAX_METADATA_DEPTH} deep")
+    if metadata and (size := len(msgspec.json.encode(metadata))) > limits.MAX_METADATA_BYTES:
+        raise invalid(f"{at}metadata", f"takes {size:,} bytes as JSON; the limit is 4 KiB")
 
 
 def _deeper_than(value: object, depth: int) -> bool:

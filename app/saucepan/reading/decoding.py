@@ -5,11 +5,14 @@ import functools
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import msgspec
 import numpy as np
 
+from saucepan.core.filter import Protocol
+from saucepan.core.records import EntropySource
+from saucepan.core.settings import AnswerKind, Uncalibrated
 from saucepan.errors import Invalid, invalid
 
 T = TypeVar("T")
@@ -21,7 +24,12 @@ NOT_FINITE = b"-9.87654e303"
 _CONSTANT = re.compile(rb"-Infinity|Infinity|NaN")
 _SURROGATE = re.compile(rb"\\u[dD](?:[89abAB]\w\w(\\u[dD][c-fC-F]\w\w)?|[c-fC-F]\w\w)")
 _FIELD = re.compile(r"Object (contains unknown|missing required) field `(.*)`", re.DOTALL)
-
+_ENUMS = {
+    "protocol": Protocol,
+    "answer_kind": AnswerKind,
+    "uncalibrated": Uncalibrated,
+    "entropy_source": EntropySource,
+}
 
 _decoder: Callable[[Any], msgspec.json.Decoder[Any]] = functools.cache(msgspec.json.Decoder)
 
@@ -89,6 +97,8 @@ def explain(error: msgspec.ValidationError, root: str = "") -> Invalid:
         problem = "is required" if field[1].startswith("missing") else "is not a known field"
         escaped = name.replace("~", "~0").replace("/", "~1")
         return Invalid(f"{path}{'.' * bool(path)}{name} {problem}", pointer=f"{pointer}/{escaped}")
+    if values := get_args(_ENUMS.get(path.rpartition(".")[2])):
+        return invalid(path, f"must be one of {', '.join(values)}")
     complaint = complaint[:1].lower() + complaint[1:300].removesuffix("(?!\\\\n)'")
     return Invalid(f"{path or 'the document'} is invalid: {complaint}", pointer=pointer)
 

@@ -1,6 +1,6 @@
 """What callers send: a round, an outcome, and a whole debate in the log format."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 from saucepan.core.calibration import Calibration
 from saucepan.core.limits import MAX_AGENTS, MAX_ENTROPY, MAX_ROUNDS, Count, Entropy, Label, RoundNumber
 from saucepan.core.records import EntropySource
-from saucepan.core.settings import Options, SessionOptions, first_difference, merge
+from saucepan.core.settings import Options, SessionOptions, check_metadata_limits, first_difference, merge
 from saucepan.errors import invalid
 from saucepan.reading.decoding import NOT_FINITE, decode_part
 from saucepan.reading.responses import Response
@@ -129,7 +129,9 @@ def answer_text(raw: Raw, path: str) -> str | None:
     return written.decode()
 
 
-def check_metadata(options: Options | None) -> None:
-    metadata: Any = options and options.metadata
-    if metadata and NOT_FINITE in msgspec.json.encode(metadata).replace(b"e+", b"e"):
-        raise invalid("settings.metadata", "holds NaN or Infinity, which JSON cannot return")
+def check_metadata(options: Options | None, at: str = "settings.") -> None:
+    if not options or not options.metadata:
+        return
+    check_metadata_limits(options.metadata, at)
+    if NOT_FINITE in msgspec.json.encode(options.metadata).replace(b"e+", b"e"):
+        raise invalid(f"{at}metadata", "holds NaN or Infinity, which JSON cannot return")

@@ -17,6 +17,9 @@ Logprob = float | Literal["-Infinity", "Infinity", "NaN"] | None
 UNMEASURED = -9999.0
 # A sampled token's logprob can pass 0 by rounding. Well above it, the server is reporting logits.
 ROUNDING = 1e-3
+# A model can be sure of a few tokens. If it is this sure of this many, a sampler has cut the distributions.
+COLLAPSED_ENTROPY = 1e-5
+COLLAPSED_TOKENS = 30
 
 
 @dataclass(slots=True)
@@ -37,13 +40,14 @@ class Tokens:
 
 
 class Measure(Struct, frozen=True):
-    """`widths` are the fewest and the most alternatives that were listed for a token."""
+    """`widths` are the fewest and the most alternatives that were listed for a token. `doubt` is what looks wrong."""
 
     entropy: float | None = None
     source: EntropySource | None = None
     tokens: int = 0
     mean_logprob: float | None = None
     widths: tuple[int, int] | None = None
+    doubt: str | None = None
 
 
 def measure(tokens: Tokens, top_k: int | None) -> Measure:
@@ -62,10 +66,19 @@ def measure(tokens: Tokens, top_k: int | None) -> Measure:
             values, widths = _likeliest(values, widths, top_k)
         listed = np.minimum(listed, top_k or len(usable))
         span = (int(listed.min()), int(listed.max()))
-        return Measure(_mean_entropy(values, widths), "top_k", len(widths), mean_logprob, span)
+        entropy = _mean_entropy(values, widths)
+        return Measure(entropy, "top_k", len(widths), mean_logprob, span, _doubt(values, len(widths), entropy))
     if mean_logprob:
         return Measure(-mean_logprob, "surprisal", len(sampled), mean_logprob)
     return Measure()
+
+
+def _doubt(values: NDArray[np.float64], tokens: int, entropy: float) -> str | None:
+    if values.min() >= 0 and ROUNDING < values.max() <= 1:
+        return "all lie between 0 and 1, like probabilities; send their logarithms"
+    if tokens >= COLLAPSED_TOKENS and entropy < COLLAPSED_ENTROPY:
+        return "show no doubt on any token, as when they are taken after sampling; remove top_p, and raise temperature"
+    return None
 
 
 def _array(values: list[Logprob]) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ import numpy as np
 from saucepan.errors import invalid
 from saucepan.reading.decoding import decode
 from saucepan.reading.documents import AgentInput, LoggedRound
+from saucepan.reading.responses import is_response
 
 _FIELDS = frozenset(AgentInput.__struct_fields__)
 
@@ -22,8 +23,8 @@ def agent_inputs(responses: object) -> list[AgentInput]:
 
 
 def agent_dicts(responses: object) -> list[Mapping[str, Any]]:
-    """A round's `agents`, from a list of responses, a dict of them by name, or one with several choices."""
-    if isinstance(responses, Mapping) and responses.keys().isdisjoint(("choices", "candidates")):
+    """A round's `agents`, from a list of responses, a dict of them by name, or one response."""
+    if isinstance(responses, Mapping) and not is_response(responses):
         if _is_agent(responses) and not _FIELDS.isdisjoint(responses):
             return [_agent(responses, 0)]
         return [{"agent": name, **_agent(each, i)} for i, (name, each) in enumerate(responses.items())]
@@ -52,6 +53,8 @@ def _agent(value: object, index: int) -> Mapping[str, Any]:
         return {"error": "no response"}
     if isinstance(value, str):
         return {"text": value}
+    if isinstance(value, int | float | np.number):
+        value = {"answer": value}
     if not isinstance(value, Mapping) or not _is_agent(value):
         return {"response": value}
     for name, member in value.items():

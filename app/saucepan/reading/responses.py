@@ -4,7 +4,7 @@ A request is scanned once. `Document` has every shape's top-level fields: the bu
 put by as raw JSON, since providers give one name different types.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -18,7 +18,9 @@ from saucepan.reading.shapes.base import ABSENT, Completion, Shape, error_text
 _MODEL_FIELDS = ("model", "modelVersion", "model_version")
 _TYPES = {shape.name: {f.name: f.type for f in msgspec.structs.fields(shape.body)} for shape in SHAPES}
 _BULK = {name: _TYPES[shape.name][name] for shape in SHAPES for name in shape.bulk}
-_RAW = sorted({*_MODEL_FIELDS, "error", "object", "type"}.union(*_TYPES.values()) - _BULK.keys())
+_RAW = sorted({*_MODEL_FIELDS, "error", "detail", "object", "type"}.union(*_TYPES.values()) - _BULK.keys())
+# A stream shows its shape within its first few chunks.
+_TELLING_CHUNKS = 100
 
 if TYPE_CHECKING:
     Document = Any
@@ -40,8 +42,10 @@ def read_response(response: Response, path: str) -> list[Completion]:
     """One completion for each choice, and at least one."""
     chunks = [c for c in response if c and not isinstance(c, str)] if isinstance(response, list) else [response]
     failure = next(filter(None, (_error(chunk, path) for chunk in chunks)), None)
-    shape = next(filter(None, (_recognise(chunk, path) for chunk in chunks)), None)
-    if shape is None and failure is None and response != []:
+    shape = next(filter(None, (_recognise(chunk, path) for chunk in chunks[:_TELLING_CHUNKS])), None)
+    if shape is None and chunks:
+        failure = failure or _server_error(chunks[0], path)
+    if shape is None and failure is None and response not in ([], ["[DONE]"]):
         raise invalid(
             path,
             "is of no known shape; send the provider's JSON unmodified, or `text` with `logprobs`",
@@ -56,11 +60,21 @@ def read_response(response: Response, path: str) -> list[Completion]:
     return completions
 
 
+def is_response(value: Mapping[str, Any]) -> bool:
+    """Whether a dict has the fields of some provider's response."""
+    kind = value.get("type")
+    return _shape_with(set(value), kind if isinstance(kind, str) else None) is not None
+
+
 def _recognise(chunk: Document, path: str) -> Shape[Any] | None:
     fields = {name for name in _BULK if getattr(chunk, name) is not UNSET}
     fields.update(name for name in _RAW if getattr(chunk, name))
+    return _shape_with(fields, _string(chunk.type, path))
+
+
+def _shape_with(fields: set[str], kind: str | None) -> Shape[Any] | None:
     # An event is known by its type, which a shape sees as one more field.
-    fields.add(f"type={_string(chunk.type, path)}")
+    fields.add(f"type={kind}")
     return next((shape for shape in SHAPES if shape.recognise(fields)), None)
 
 
@@ -82,6 +96,13 @@ def _error(chunk: Document, path: str) -> str | None:
     # vLLM, SGLang and Cohere put an error's message at the top level.
     if chunk.message and (message := _string(chunk.message, path)) and not chunk.choices:
         return error_text(message)
+    return None
+
+
+def _server_error(body: Document, path: str) -> str | None:
+    """The error in a body of no shape: FastAPI's `detail`, which vLLM and proxies pass on, or Mistral's object."""
+    if raw := body.detail or (_string(body.object, path) == "error" and body.message):
+        return error_text(decode_part(raw, Any, path))
     return None
 
 

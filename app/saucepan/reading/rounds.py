@@ -15,7 +15,7 @@ from saucepan.reading.documents import AgentInput, answer_text
 from saucepan.reading.entropy import Measure, Tokens, measure
 from saucepan.reading.logprobs import add_any
 from saucepan.reading.responses import read_response
-from saucepan.reading.shapes.base import Completion
+from saucepan.reading.shapes.base import Completion, too_many_agents
 
 # A token is about four characters, so text this much longer than its tokens was mostly not scored.
 CHARS_PER_TOKEN = 16
@@ -82,7 +82,7 @@ def _voices(inputs: Sequence[AgentInput], at: str) -> Iterator[_Voice]:
         if sent.response is not None:
             completions = read_response(sent.response, f"{path}.response")
         if position + len(completions) > MAX_AGENTS:
-            raise invalid(f"{at}agents", f"come to more than {MAX_AGENTS}, counting each choice as an agent")
+            raise too_many_agents(f"{at}agents")
         if len(completions) > 1 and (sent.answer or sent.text is not None):
             raise invalid(
                 f"{path}.response",
@@ -120,6 +120,8 @@ def _answer(voice: _Voice, kind: AnswerKind, notices: list[Notice]) -> tuple[Ans
         return None, None
     else:
         answer = answers.find(text or "", kind)
+        if completion and completion.truncated:
+            notices.append(Notice("truncated", voice.name))
     if answer is None:
         notices.append(Notice("no_answer", voice.name, kind))
     return answer, None
@@ -140,6 +142,8 @@ def _measure(voice: _Voice, top_k: int | None, notices: list[Notice]) -> Measure
         return _NOTHING
     measured = measure(tokens, top_k)
     if measured.tokens and sent.entropy is UNSET:
+        if measured.doubt:
+            notices.append(Notice("odd_logprobs", voice.name, measured.doubt))
         characters = len(_text(voice) or "")
         if characters > CHARS_PER_TOKEN * (measured.tokens + 4):
             detail = f"{measured.tokens:,} tokens for {characters:,} characters"

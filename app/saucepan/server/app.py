@@ -71,7 +71,7 @@ async def _inspect(store: Store) -> None:
 async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     status = HTTPStatus(error.status_code)
-    refusal = RequestError("no route takes this method and path; /docs lists them", code=status.name.lower())
+    refusal = RequestError("no route takes this method and path; /docs lists them", code="no_route")
     refusal.status = status.value
     response = problems.respond(refusal)
     response.headers.update(error.headers or {})

@@ -42,7 +42,7 @@ UVICORN_OPTIONS: dict[str, Any] = {
 
 
 def serve(config: Config) -> None:
-    config.access()
+    keys = "API keys" if config.access().keys else "no API keys"
     asyncio.run(_check_store(config))
     logs.configure(config.log_level)
     with listen(config) as listener:  # Only for a plain message if the address cannot be had.
@@ -51,7 +51,8 @@ def serve(config: Config) -> None:
         os.environ.update(config.environment())
         if config.workers > 1:
             os.environ[MULTIPROCESS_VARIABLE] = stack.enter_context(tempfile.TemporaryDirectory("-saucepan"))
-        logs.logger.info("serving on %s", url)
+        store = config.store.get_secret_value().partition(":")[0]
+        logs.logger.info("serving on %s with a %s store and %s", url, store, keys)
         uvicorn.run(
             f"{__name__}:worker",
             factory=True,

@@ -11,12 +11,17 @@ from msgspec import Struct
 from saucepan.core.calibration import Calibration
 from saucepan.core.records import Reading
 from saucepan.core.settings import AnswerKind, SessionOptions
+from saucepan.errors import TooLarge
 from saucepan.reading.debates import DebateReading, read_debate
 from saucepan.reading.decoding import Bytes, decode
 from saucepan.reading.documents import DebateInput, RoundInput, check_metadata
 from saucepan.reading.rounds import read_round
 
 T_co = TypeVar("T_co", covariant=True)
+
+
+def too_dense() -> TooLarge:
+    return TooLarge("the body holds too many values for its size", code="body_too_dense")
 
 
 class Head(Struct, frozen=True):

@@ -7,6 +7,7 @@ goes to the child in a memory file, which only Linux has; elsewhere every body i
 import asyncio
 import contextlib
 import os
+import signal
 import sys
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.core.settings import Settings
 from saucepan.errors import SaucepanError, Unavailable
 from saucepan.reading.decoding import Bytes
-from saucepan.service.forms import Form, Head
+from saucepan.service.forms import Form, Head, too_dense
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -98,6 +99,7 @@ class Intake:
         self._pool = Pool(_Reader)
         self._places = asyncio.Semaphore(readers)
         self._threads = ThreadPoolExecutor(readers, "saucepan-intake")
+        self._outage: Unavailable | None = None
 
     def warm(self) -> None:
         if HAS_READERS:
@@ -115,9 +117,12 @@ class Intake:
 
     @contextlib.asynccontextmanager
     async def _in_child(self, form: object, chunks: list[bytes]) -> AsyncIterator[_InChild]:
-        refusal = None
+        refusal, outage = None, self._outage
         try:
             async with self._places:
+                if self._outage and self._outage is not outage:
+                    # A body ahead found the store away. Each in turn waiting to find the same would take too long.
+                    raise Unavailable(f"{self._outage.detail} (found while this body waited its turn)")
                 with self._pool.borrow() as child:
                     opened = _InChild(child, self._threads)
                     try:
@@ -126,7 +131,11 @@ class Intake:
                     except SaucepanError as error:
                         refusal = error  # No fault of the child's, which can serve again.
                     child.close()
+                if isinstance(refusal, Unavailable) and refusal.code == Unavailable.code:
+                    self._outage = Unavailable(refusal.detail)
         except ChildDied:
+            if child.exit_status == -signal.SIGPROF:
+                raise too_dense() from None
             raise Unavailable("the process that reads large bodies ended; try again", code="busy") from None
         if refusal:
             raise refusal

@@ -2,17 +2,22 @@
 
 import gc
 import mmap
+import signal
 import sys
 from typing import Any
 
 from saucepan.children import Parent
-from saucepan.errors import SaucepanError, TooLarge
+from saucepan.errors import SaucepanError
 from saucepan.memory import KEPT_BYTES, cap_memory, keep_freed_memory
-from saucepan.service.forms import Form
+from saucepan.service.forms import Form, too_dense
 
 # Real rounds need under twice their size. A body of nothing but `{},` would need eighty times.
 SPARE_BYTES = 192 * 2**20
 BYTES_PER_BYTE = 5
+# Processor time, after which SIGPROF ends the child: with no memory left, the interpreter can loop for ever
+# in raising MemoryError. Real rounds need a hundredth of this.
+SPARE_SECONDS = 3.0
+SECONDS_PER_BYTE = 1e-6
 
 
 def main() -> None:
@@ -26,12 +31,14 @@ def main() -> None:
             if verb == "open":
                 build, size = arguments
                 cap_memory(SPARE_BYTES + BYTES_PER_BYTE * size)
+                signal.setitimer(signal.ITIMER_PROF, SPARE_SECONDS + SECONDS_PER_BYTE * size)
                 form = build(memoryview(memory)[:size])
                 parent.reply(form and form.head)
             elif verb == "read" and form:
                 parent.reply(form.read(*arguments))
             else:
                 form = None
+                signal.setitimer(signal.ITIMER_PROF, 0)
                 gc.collect()
                 memory.madvise(mmap.MADV_REMOVE, KEPT_BYTES)
                 parent.reply("ready")
@@ -39,7 +46,7 @@ def main() -> None:
             parent.reply(error)
         except MemoryError:
             form = None
-            parent.reply(TooLarge("the body holds too many values for its size", code="body_too_dense"))
+            parent.reply(too_dense())
 
 
 if __name__ == "__main__":

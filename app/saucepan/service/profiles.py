@@ -32,7 +32,7 @@ class Profiles:
         return profiles if any(each.name == DEFAULT_PROFILE for each in profiles) else [BUILT_IN, *profiles]
 
     async def add(self, tenant: str, name: str, profile: Profile) -> Profile:
-        check_metadata(profile)
+        check_metadata(profile, at="")
         settings = merge(profile)
         check(settings, calibrated=profile.calibration is not None, at="")
         symbolic.check_installed(settings, at="")

@@ -32,7 +32,8 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         completion.pieces.append(delta.text or visible(chunk.content))
         if chunk.message:
             completion.model = chunk.message.model
-        if "refusal" in (chunk.stop_reason, delta.stop_reason):
+        completion.ended_by(reason := chunk.stop_reason or delta.stop_reason)
+        if reason == "refusal":
             completion.failure = ("refusal", "")
     return [completion]
 

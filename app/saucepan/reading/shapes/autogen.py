@@ -21,6 +21,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     result = chunks[-1]
     completion = Completion([result.content] if isinstance(result.content, str) else [])
     add_entries(completion.tokens, result.logprobs or ())
+    completion.ended_by(result.finish_reason)
     if result.finish_reason == "content_filter":
         completion.failure = ("refusal", "")
     return [completion]

@@ -1,5 +1,6 @@
 """What every shape has in common."""
 
+import itertools
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -7,14 +8,20 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
+from saucepan.core.limits import MAX_AGENTS
 from saucepan.core.notices import Code
+from saucepan.errors import Invalid, invalid
 from saucepan.reading.entropy import Tokens
 from saucepan.reading.logprobs import Entry
 
 B = TypeVar("B", bound=Struct)
+T = TypeVar("T")
 
 # The default of a raw field: empty, and so false. As a plain default, it could not be written in a schema.
-ABSENT: Any = msgspec.field(default_factory=Raw)
+# A stream's every chunk has dozens of such fields, so they share one value.
+ABSENT: Any = msgspec.field(default_factory=itertools.repeat(Raw()).__next__)
+
+_LENGTH_REASONS = ("length", "max_tokens", "max_output_tokens", "limit")
 
 
 @dataclass(slots=True)
@@ -25,10 +32,38 @@ class Completion:
     tokens: Tokens = field(default_factory=Tokens)
     model: str | None = None
     failure: tuple[Code, str] | None = None
+    truncated: bool = False
 
     @property
     def text(self) -> str:
         return "".join(self.pieces)
+
+    def ended_by(self, reason: object) -> None:
+        """Note a provider's reason for ending, in case it is the limit on tokens."""
+        if isinstance(reason, dict):
+            reason = reason.get("type") or reason.get("reason")
+        if isinstance(reason, str) and reason.lower() in _LENGTH_REASONS:
+            self.truncated = True
+
+
+class ByChoice(dict[int, T]):
+    """What is gathered for each choice of the response at `path`. It refuses more choices than a round may have."""
+
+    def __init__(self, begin: Callable[[], T], path: str) -> None:
+        self._begin = begin
+        self._path = path
+
+    def __missing__(self, index: int) -> T:
+        if len(self) == MAX_AGENTS:
+            raise too_many_agents(self._path.rpartition("[")[0])
+        return self.setdefault(index, self._begin())
+
+    def in_order(self) -> list[T]:
+        return [self[index] for index in sorted(self)]
+
+
+def too_many_agents(path: str) -> Invalid:
+    return invalid(path, f"come to more than {MAX_AGENTS}, counting each choice as an agent")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ class Message(Struct, gc=False):
 
 
 class Delta(Struct, gc=False):
+    finish_reason: str | None = None
     message: Message | None = None
 
 
@@ -30,6 +31,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         content = message.content if message else None
         completion.pieces.append(visible([content] if isinstance(content, Block) else content))
         add_entries(completion.tokens, chunk.logprobs if isinstance(chunk.logprobs, list) else [chunk.logprobs])
+        completion.ended_by((chunk.delta or chunk).finish_reason)
     return [completion]
 
 

@@ -1,13 +1,12 @@
 """Gemini and Vertex, as the REST API spells them and as the SDK dumps them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 
 from saucepan.reading.logprobs import Logprobs, add_object
-from saucepan.reading.shapes.base import Completion, Shape
+from saucepan.reading.shapes.base import ABSENT, ByChoice, Completion, Shape
 
 _BLOCKED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 
@@ -34,10 +33,12 @@ class Body(Struct, gc=False):
     candidates: list[Candidate] | None = None
     promptFeedback: Any = None
     prompt_feedback: Any = None
+    # All that comes when thinking has used every token.
+    usageMetadata: Raw = ABSENT
 
 
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
-    found: defaultdict[int, Completion] = defaultdict(Completion)
+    found = ByChoice(Completion, path)
     for chunk in chunks:
         for position, candidate in enumerate(chunk.candidates or ()):
             # Vertex leaves out an index of 0.
@@ -46,11 +47,12 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
             completion.pieces += [part.text for part in parts if part.text and not part.thought]
             if logprobs := candidate.logprobs_camel or candidate.logprobs_result:
                 add_object(completion.tokens, logprobs)
-            if (candidate.finish_camel or candidate.finish_reason) in _BLOCKED:
+            completion.ended_by(reason := candidate.finish_camel or candidate.finish_reason)
+            if reason in _BLOCKED:
                 completion.failure = ("refusal", "")
     if not found and any(chunk.promptFeedback or chunk.prompt_feedback for chunk in chunks):
         return [Completion(failure=("refusal", ""))]
-    return [found[index] for index in sorted(found)]
+    return found.in_order()
 
 
 SHAPE = Shape(

@@ -14,6 +14,9 @@ class Metadata(Struct, gc=False):
     logprobs_result: Raw = ABSENT
     model_name: str | None = None
     model: str | None = None
+    finish_reason: Any = None
+    stop_reason: Any = None
+    done_reason: Any = None
 
 
 class Extras(Struct, gc=False):
@@ -41,6 +44,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         if metadata := message.response_metadata:
             completion.model = metadata.model_name or metadata.model or completion.model
             add_any(completion.tokens, metadata.logprobs or metadata.logprobs_result, path)
+            completion.ended_by(metadata.finish_reason or metadata.stop_reason or metadata.done_reason)
         if isinstance(message.content, list) and len(completion.tokens) == before:
             for block in message.content:
                 add_entries(completion.tokens, (isinstance(block, Block) and block.logprobs) or ())

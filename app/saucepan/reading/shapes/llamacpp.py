@@ -12,6 +12,7 @@ from saucepan.reading.shapes.base import Completion, Shape
 class Body(Struct, gc=False):
     content: str | None = None
     stop: Any = None
+    stop_type: Any = None
     completion_probabilities: list[Entry | None] | None = None
 
 
@@ -23,6 +24,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         for entries in earlier:
             add_entries(completion.tokens, entries)
     add_entries(completion.tokens, last)
+    completion.ended_by(chunks[-1].stop_type)
     return [completion]
 
 

@@ -11,6 +11,7 @@ from saucepan.reading.shapes.openai_chat import Message
 
 class Body(Struct, gc=False):
     done: bool | None = None
+    done_reason: str | None = None
     message: Message | None = None
     response: str | None = None
     logprobs: list[Entry | None] | None = None
@@ -21,6 +22,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     for chunk in chunks:
         completion.pieces.append(visible(chunk.message.content) if chunk.message else chunk.response or "")
         add_entries(completion.tokens, chunk.logprobs or ())
+    completion.ended_by(chunks[-1].done_reason)
     return [completion]
 
 

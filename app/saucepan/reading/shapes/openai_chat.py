@@ -4,7 +4,6 @@ Azure, vLLM, SGLang, llama.cpp, Ollama, TGI, Together, Fireworks, DeepSeek, xAI 
 in the logprobs object, which `logprobs` reads.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from msgspec import Struct
 
 from saucepan.errors import invalid
 from saucepan.reading.logprobs import Entry, Logprobs, add_entries, add_object
-from saucepan.reading.shapes.base import Completion, Content, Shape, error_text, visible
+from saucepan.reading.shapes.base import ByChoice, Completion, Content, Shape, error_text, visible
 
 
 class Message(Struct, gc=False):
@@ -35,7 +34,7 @@ class Body(Struct, gc=False):
 
 
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
-    found: defaultdict[int, Completion] = defaultdict(Completion)
+    found = ByChoice(Completion, path)
     for chunk in chunks:
         for position, choice in enumerate(chunk.choices or ()):
             # Some servers number every choice of a whole response 0.
@@ -44,12 +43,14 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
             if choice.message and not choice.delta and index in found:
                 raise invalid(path, "lists several whole responses; send each as an agent of its own")
             _add(found[index], choice)
-    return [found[index] for index in sorted(found)]
+    return found.in_order()
 
 
 def _add(completion: Completion, choice: Choice) -> None:
     message = choice.delta or choice.message
     completion.pieces.append((message and visible(message.content)) or choice.text or "")
+    if choice.finish_reason:
+        completion.ended_by(choice.finish_reason)
     if choice.error:
         completion.failure = ("provider_error", error_text(choice.error))
     elif (message and message.refusal) or choice.finish_reason == "content_filter":

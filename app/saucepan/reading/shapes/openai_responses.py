@@ -21,6 +21,7 @@ class Body(Struct, gc=False):
     output: list[Item] | None = None
     model: Any = None
     error: Any = None
+    incomplete_details: Any = None
     type: Any = None
     response: Raw = ABSENT
     delta: Any = None
@@ -40,7 +41,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
             whole = _whole(decode_part(chunk.response, Body, path))
     if whole and (whole.tokens or whole.failure or len(chunks) == 1):
         return [whole]
-    streamed = Completion(model=whole.model if whole else None)
+    streamed = Completion(model=whole.model, truncated=whole.truncated) if whole else Completion()
     for chunk in chunks:
         if chunk.type == "response.output_text.delta" and isinstance(chunk.delta, str):
             streamed.pieces.append(chunk.delta)
@@ -65,6 +66,7 @@ def _whole(response: Body) -> Completion:
                 add_entries(completion.tokens, block.logprobs or ())
                 if block.type == "refusal":
                     completion.failure = ("refusal", "")
+    completion.ended_by(response.incomplete_details)
     if response.error:
         completion.failure = ("provider_error", error_text(response.error))
     return completion

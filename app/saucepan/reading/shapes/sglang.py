@@ -1,13 +1,12 @@
 """SGLang's native /generate."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 
 from saucepan.reading.logprobs import Logprobs, add_object
-from saucepan.reading.shapes.base import Completion, Shape, cumulative
+from saucepan.reading.shapes.base import ByChoice, Completion, Shape, cumulative
 
 
 class Meta(Logprobs, gc=False):
@@ -23,10 +22,10 @@ class Body(Struct, gc=False):
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     # With n > 1, a list holds one finished body a choice; a stream's chunks carry an index instead.
     several = all(chunk.meta_info and chunk.meta_info.finish_reason for chunk in chunks)
-    found: defaultdict[int, list[Body]] = defaultdict(list)
+    found = ByChoice(list[Body], path)
     for position, chunk in enumerate(chunks):
         found[position if several else chunk.index or 0].append(chunk)
-    return [_join(found[index]) for index in sorted(found)]
+    return [_join(each) for each in found.in_order()]
 
 
 def _join(chunks: list[Body]) -> Completion:
@@ -35,6 +34,7 @@ def _join(chunks: list[Body]) -> Completion:
         completion.pieces.append(chunk.text or "")
         if chunk.meta_info:
             add_object(completion.tokens, chunk.meta_info)
+            completion.ended_by(chunk.meta_info.finish_reason)
     return completion
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from saucepan.core.limits import MAX_AGENTS
 from saucepan.reading.logprobs import Alternative, Logprobs, add_object
 from saucepan.reading.shapes.base import Completion, Shape
 
@@ -13,22 +14,27 @@ class Token(Alternative, gc=False):
     special: bool = False
 
 
+class Details(Logprobs, gc=False):
+    finish_reason: str | None = None
+
+
 class Body(Struct, gc=False):
     generated_text: str | None = None
-    details: Logprobs | None = None
+    details: Details | None = None
     token: Token | None = None
     top_tokens: list[Alternative] | None = None
 
 
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     if not any(chunk.token for chunk in chunks):
-        return [_whole(chunk) for chunk in chunks]
+        return [_whole(chunk) for chunk in chunks[: MAX_AGENTS + 1]]  # One too many is refused.
     completion = Completion()
     for chunk in chunks:
         if token := chunk.token:
             completion.pieces.append("" if token.special else token.text)
             completion.tokens.sampled.append(token.logprob)
             completion.tokens.add_rows([[each.logprob for each in chunk.top_tokens or ()]])
+        completion.ended_by(chunk.details and chunk.details.finish_reason)
     return [completion]
 
 
@@ -36,6 +42,7 @@ def _whole(body: Body) -> Completion:
     completion = Completion([body.generated_text or ""])
     if body.details:
         add_object(completion.tokens, body.details)
+        completion.ended_by(body.details.finish_reason)
     return completion
 
 

@@ -1,13 +1,13 @@
 """vLLM's offline `RequestOutput` and `CompletionOutput`, dumped as JSON, and xAI's like `outputs`."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import Raw, Struct
 
 from saucepan.reading.decoding import decode_part
 from saucepan.reading.logprobs import Alternative, Row, add_any, row_values
-from saucepan.reading.shapes.base import ABSENT, Completion, Shape, cumulative, visible
+from saucepan.reading.shapes.base import ABSENT, ByChoice, Completion, Shape, cumulative, visible
 from saucepan.reading.shapes.openai_chat import Message
 
 
@@ -17,6 +17,7 @@ class Output(Struct, gc=False):
     message: Message | None = None
     token_ids: list[int] | None = None
     logprobs: Raw = ABSENT
+    finish_reason: Any = None
 
 
 class Body(Output, gc=False):
@@ -24,15 +25,16 @@ class Body(Output, gc=False):
 
 
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
-    found: defaultdict[int, list[Output]] = defaultdict(list)
+    found = ByChoice(list[Output], path)
     for chunk in chunks:
         for position, output in enumerate([chunk] if chunk.outputs is None else chunk.outputs):
             found[output.index or position].append(output)
-    return [_join(found[index], path) for index in sorted(found)]
+    return [_join(each, path) for each in found.in_order()]
 
 
 def _join(outputs: list[Output], path: str) -> Completion:
     completion = Completion()
+    completion.ended_by(outputs[-1].finish_reason)
     for output in outputs[-1:] if cumulative([output.text or "" for output in outputs]) else outputs:
         completion.pieces.append(visible(output.message.content) if output.message else output.text or "")
         if output.token_ids is None or not output.logprobs:

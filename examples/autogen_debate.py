@@ -10,7 +10,7 @@ from autogen_ext.models.openai import OpenAIChatCompletionClient
 from saucepan import AsyncClient
 from saucepan.client.autogen import SaucepanTermination
 
-QUESTION = 'What is 63 - 10 + 15? Be brief, and end with "The answer is N".'
+QUESTION = "What is 63 - 10 + 15? Work it out briefly, and end with the result."
 INFO = dict.fromkeys(("vision", "function_calling", "json_output", "structured_output"), False) | {"family": "unknown"}
 
 

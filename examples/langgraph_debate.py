@@ -9,7 +9,7 @@ from langgraph.graph import END, START, StateGraph
 from saucepan import Client
 from saucepan.client.langgraph import saucepan_node, saucepan_router
 
-QUESTION = 'What is 63 - 10 + 15? Be brief, and end with "The answer is N".'
+QUESTION = "What is 63 - 10 + 15? Work it out briefly, and end with the result."
 
 model = ChatOpenAI(model=os.environ["MODEL"], logprobs=True, top_logprobs=10, max_tokens=96)
 

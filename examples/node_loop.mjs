@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 
 const { OPENAI_BASE_URL, OPENAI_API_KEY, MODEL, SAUCEPAN_URL = "http://127.0.0.1:8000", SAUCEPAN_API_KEY } = process.env;
-const QUESTION = 'What is 63 - 10 + 15? Be brief, and end with "The answer is N".';
+const QUESTION = "What is 63 - 10 + 15? Work it out briefly, and end with the result.";
 
 async function post(url, key, body) {
   const headers = { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }) };

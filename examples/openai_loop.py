@@ -6,7 +6,7 @@ from openai import OpenAI
 
 from saucepan import Client
 
-QUESTION = 'What is 63 - 10 + 15? Be brief, and end with "The answer is N".'
+QUESTION = "What is 63 - 10 + 15? Work it out briefly, and end with the result."
 
 openai = OpenAI()
 chats = [[{"role": "user", "content": QUESTION}] for _ in range(3)]

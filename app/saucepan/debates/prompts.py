@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from saucepan.core.settings import AnswerKind
 
+# No placeholder such as "N" stands in these, since a small model would copy it.
 _ENDINGS: dict[AnswerKind, str] = {
-    "choice": '"The answer is (X)", where X is the letter of your option',
-    "number": '"The answer is N", where N is a number',
+    "choice": '"The answer is" and the letter of your option in brackets',
+    "number": '"The answer is" and a number',
     "math": "your final answer in \\boxed{}",
     "text": '"The answer is" and your answer in a few words',
     "auto": '"The answer is" and your answer',

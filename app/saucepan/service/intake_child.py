@@ -26,27 +26,29 @@ def main() -> None:
     gc.freeze()
     memory, parent = mmap.mmap(int(sys.argv[1]), 0), Parent()
     form: Form[Any] | None = None
+    dense = too_dense()
     for verb, *arguments in parent.messages():
+        reply: object = "ready"
         try:
             if verb == "open":
                 build, size = arguments
                 cap_memory(SPARE_BYTES + BYTES_PER_BYTE * size)
                 signal.setitimer(signal.ITIMER_PROF, SPARE_SECONDS + SECONDS_PER_BYTE * size)
                 form = build(memoryview(memory)[:size])
-                parent.reply(form and form.head)
+                reply = form and form.head
             elif verb == "read" and form:
-                parent.reply(form.read(*arguments))
+                reply = form.read(*arguments)
             else:
                 form = None
                 signal.setitimer(signal.ITIMER_PROF, 0)
                 gc.collect()
                 memory.madvise(mmap.MADV_REMOVE, KEPT_BYTES)
-                parent.reply("ready")
         except SaucepanError as error:
-            parent.reply(error)
+            reply = error.with_traceback(None)
         except MemoryError:
-            form = None
-            parent.reply(too_dense())
+            form, reply = None, dense
+        # Only here has a failed reading let go of its memory.
+        parent.reply(reply)
 
 
 if __name__ == "__main__":

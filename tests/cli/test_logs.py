@@ -25,6 +25,11 @@ def test_a_log_as_people_save_it_reads_like_a_clean_one(tmp_path):
     [
         ('{"rounds": [', "not valid JSON"),
         ('{"rounds": [{"agents": [{"anwser": 1}]}]}', "rounds[0].agents[0].anwser is not a known field"),
+        ('[{"rounds": []}]', "is a JSON array"),
+        (
+            '{"rounds": [{"agents": [{"entropy": NaN}]}]}',
+            "rounds[0].agents[0].entropy is invalid: expected `float` >= 0.0, and only logprobs may be NaN",
+        ),
         ('{"question": "Q?", "gold": 1}', "question is not a known field"),
         ('{"rounds": [{"round": 2, "agents": [{}]}]}', "rounds[0].round is 2"),
     ],

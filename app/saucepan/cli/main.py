@@ -42,6 +42,7 @@ def _options(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="saucepan")
     except SaucepanError as error:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -42,7 +43,9 @@ def read_questions(path: Path, kind: AnswerKind) -> list[Question]:
             line = decode(content, _Line)
             gold = answer_text(line.gold, "gold") or ""
             named_answer(gold, kind, "gold")
-            digest = hashlib.sha256(line.question.strip().encode()).hexdigest()[:12]
+            digest = hashlib.sha256(" ".join(unicodedata.normalize("NFC", line.question).split()).encode()).hexdigest()[
+                :12
+            ]
             repeats[digest] = repeats.get(digest, 0) + 1
             id = f"{digest}-{repeats[digest]}" if line.id is None else str(line.id)
             if id in questions:

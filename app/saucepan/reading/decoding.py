@@ -39,6 +39,7 @@ def decode(data: Bytes, kind: type[T]) -> T:
     if data[:3] == codecs.BOM_UTF8:
         data = data[3:]
     value: T
+    mended = None
     try:
         try:
             value = _decoder(kind).decode(data)
@@ -47,7 +48,10 @@ def decode(data: Bytes, kind: type[T]) -> T:
                 raise
             value = _decoder(kind).decode(mended)
     except msgspec.ValidationError as error:
-        raise explain(error) from None
+        refusal = explain(error)
+        if mended and NOT_FINITE in mended and "`float` >" in refusal.detail:
+            refusal = Invalid(f"{refusal.detail}, and only logprobs may be NaN or Infinity", pointer=refusal.pointer)
+        raise refusal from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Invalid(f"not valid JSON in UTF-8: {error}", code="malformed_json", pointer="") from None
     except RecursionError:

@@ -20,6 +20,10 @@ def numbered_lines(path: Path) -> Iterator[tuple[str, bytes]]:
             lines = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
             for number, line in enumerate(lines, 1):
                 if content := line.removeprefix(codecs.BOM_UTF8).strip():
+                    if content.startswith(b"["):
+                        raise Invalid(
+                            f"{path}:{number}: is a JSON array; write one object a line, as `jq -c '.[]'` does"
+                        )
                     yield f"{path}:{number}", content
     except (OSError, EOFError, zlib.error) as error:
         place = f"{path}:{number + 1}" if number else path

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -94,7 +95,8 @@ async def _one(runner: Runner, question: str, json: bool) -> None:
 
 def _lines(played: Played, warned: set[str]) -> list[str]:
     verdict = played.verdict
-    votes = ", ".join(f"{answer[:40]} ×{count}" for answer, count in verdict.votes.items()) or "no answers"
+    tally = Counter(verdict.votes).most_common()
+    votes = ", ".join(f"{answer[:40]} ×{count}" for answer, count in tally) or "no answers"
     numbers = f"confidence {verdict.confidence:.2f}  support {verdict.support:.2f}"
     if verdict.probability is not None:
         numbers += f"  probability {verdict.probability:.2f}"

@@ -55,7 +55,9 @@ def test_a_debate_outlives_a_killed_service_and_ends_with_the_same_numbers(own, 
     assert "judged locally" in caplog.text
 
 
-def test_the_caller_can_choose_an_exception_and_try_the_round_again(own):
+@pytest.fixture
+def raised(own):
+    """A session whose second round raised, with the service back again."""
     with Client(own.url, timeout=1.5, on_unavailable="raise") as client:
         session = client.session()
         session.add_round(ROUNDS[0])
@@ -63,18 +65,15 @@ def test_the_caller_can_choose_an_exception_and_try_the_round_again(own):
         with pytest.raises(Unavailable):
             session.add_round(ROUNDS[1])
         own.start()
-        assert [numbers(session.add_round(agents)) for agents in ROUNDS[1:]] == unbroken()[1:]
+        yield session
 
 
-def test_a_caller_that_goes_on_after_an_exception_loses_no_round(own):
-    with Client(own.url, timeout=1.5, on_unavailable="raise") as client:
-        session = client.session()
-        session.add_round(ROUNDS[0])
-        own.kill()
-        with pytest.raises(Unavailable):
-            session.add_round(ROUNDS[1])
-        own.start()
-        assert numbers(session.add_round(ROUNDS[2])) == unbroken()[2]
+def test_the_caller_can_choose_an_exception_and_try_the_round_again(raised):
+    assert [numbers(raised.add_round(agents)) for agents in ROUNDS[1:]] == unbroken()[1:]
+
+
+def test_a_caller_that_goes_on_after_an_exception_loses_no_round(raised):
+    assert numbers(raised.add_round(ROUNDS[2])) == unbroken()[2]
 
 
 def test_in_an_outage_a_new_session_has_its_profiles_budget_and_reaches_the_service_unfinished(own):

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from saucepan.analysis import sampling
 from saucepan.analysis.certifying import CANDIDATES, Study, fewest_accepted, split
 from saucepan.analysis.fitting import fit_curves, fitted_on, shared_settings
-from saucepan.analysis.logs import Debate
+from saucepan.analysis.logs import Debate, no_labels
 from saucepan.analysis.rounds import Rounds
 from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.profiles import Profile
@@ -31,7 +31,7 @@ def calibrate(
 ) -> Calibrated:
     """`debates` includes the unlabelled ones, which show whether the labels are a fair sample."""
     if not (labelled := sampling.labelled(debates)):
-        raise Invalid(f"none of the {len(debates):,} debates has a label; give each `gold`, or `answer` with `correct`")
+        raise no_labels(debates)
     shared = shared_settings(labelled)
     for name, value in shared.items():
         if name != "filter" and (own := getattr(base, name)) not in (UNSET, value):

@@ -10,7 +10,7 @@ from msgspec import Struct
 from saucepan.analysis import metrics, platt, rules
 from saucepan.analysis.estimators import ESTIMATORS
 from saucepan.analysis.fitting import held_out_probability
-from saucepan.analysis.logs import Debate, run_filter
+from saucepan.analysis.logs import Debate, no_labels, run_filter
 from saucepan.analysis.metrics import Flags, Floats, Ranking, finite, interval
 from saucepan.analysis.rounds import Rounds
 from saucepan.analysis.tuning import Progress
@@ -73,7 +73,7 @@ class Evaluated(NamedTuple):
 def evaluate(logged: Sequence[Debate], progress: Progress = lambda items, _: items) -> Evaluated:
     debates = [debate for debate in logged if debate.right is not None]
     if not debates:
-        raise Invalid(f"none of the {len(logged):,} debates has a label; give each `gold`, or `answer` with `correct`")
+        raise no_labels(logged)
     notes = []
     if len(debates) < len(logged):
         notes.append(f"Left out {len(logged) - len(debates):,} debates whose last answer is not labelled.")

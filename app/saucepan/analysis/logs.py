@@ -89,6 +89,10 @@ def read_debates(lines: Iterable[tuple[str, bytes]], profile: Profile | None = N
     return debates
 
 
+def no_labels(debates: Sequence[Debate]) -> Invalid:
+    return Invalid(f"none of the {len(debates):,} debates has a label; give each `gold`, or `answer` with `correct`")
+
+
 def budget_warning(debates: Sequence[Debate]) -> str | None:
     """A log that does not state max_rounds gets the default, which may not be the budget that it ran with."""
     voted = [debate for debate in debates if debate.session and not debate.cut_short]

@@ -1,6 +1,6 @@
 """A round as the client holds it, to send now and to send again."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec import Raw
@@ -28,10 +28,6 @@ class HeldRound:
     final: bool
     reading: Reading | None = None
     exact: bool = True
-    fingerprint: int = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.fingerprint = hash((self.agents, self.final))
 
     @classmethod
     def of(cls, responses: object, final: bool) -> "HeldRound":

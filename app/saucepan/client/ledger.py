@@ -44,7 +44,8 @@ class Ledger:
         self._rounds: dict[int, HeldRound] = {}
         self._latest = 0
         self._acknowledged = 0
-        self._unsent: tuple[int, HeldRound] | None = None
+        # A round that raised: its number, itself, and a hash of it as it was given, before it was reduced.
+        self._unsent: tuple[int, HeldRound, int] | None = None
 
     @property
     def size(self) -> int:
@@ -53,7 +54,8 @@ class Ledger:
     def add_round(self, responses: object, number: int | None, final: bool) -> Call[Verdict]:
         self._resuming |= number is not None and not self._rounds
         new = HeldRound.of(responses, final)
-        self._keep_unsent(number, new)
+        given = (new.agents, final)
+        self._keep_unsent(number, given)
         number = self._latest + 1 if number is None else number
         check_round_number(number)
         deadline = self._routes.endpoint.deadline()
@@ -63,7 +65,7 @@ class Ledger:
             if isinstance(error, Conflict) and error.code != "round_gap":
                 raise
             if self._shared.on_unavailable == "raise":
-                self._unsent = (number, new)
+                self._unsent = (number, new, hash(given))
                 raise
             return self._degraded(number, new, error)
         self._rounds[number], self._latest, self._unsent = new, number, None
@@ -98,11 +100,12 @@ class Ledger:
         self._rounds, self._latest, self._acknowledged, self._unsent = {}, 0, 0, None
         yield from self._routes.delete(self.id)
 
-    def _keep_unsent(self, number: int | None, new: HeldRound) -> None:
+    def _keep_unsent(self, number: int | None, given: tuple[bytes, bool]) -> None:
         """After an exception the caller may try that round again, or go on. Going on must not renumber."""
         if self._unsent:
-            failed, held = self._unsent
-            if held.fingerprint != new.fingerprint if number is None else number > failed:
+            failed, held, fingerprint = self._unsent
+            goes_on = hash(given) != fingerprint if number is None else number > failed
+            if goes_on:
                 self._rounds.setdefault(failed, held)
                 self._latest, self._unsent = failed, None
 

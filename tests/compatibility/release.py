@@ -1,0 +1,76 @@
+"""What release 0.1.0 (commit 83cba56) stored and replied, and how a later release's replies are compared with it."""
+
+import contextlib
+import gzip
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.harness.processes import environment
+from tests.harness.redis_servers import Redis
+from tests.harness.service import Service
+from tests.harness.shared import ROOT, program
+
+COMMIT = "83cba56"
+FIXTURES = ROOT / "tests/data/release-0.1.0"
+RECORD = json.loads(gzip.decompress((FIXTURES / "replies.json.gz").read_bytes()))
+SESSIONS = RECORD["sessions"]
+EXPORT = FIXTURES / "export.jsonl.gz"
+EXPORTED = [json.loads(line) for line in gzip.decompress(EXPORT.read_bytes()).splitlines()]
+PROFILE = json.loads((FIXTURES / "profile.json").read_bytes())
+
+TIMES = ("at", "created_at", "expires_at")
+
+
+def assert_preserved(old, new, where="reply", ignoring=()):
+    """Check that `new` says all that `old` said. It may add fields and warnings, and reword messages."""
+    if isinstance(old, dict):
+        assert isinstance(new, dict), where
+        for name, value in old.items():
+            assert name in new, f"{where}.{name} is missing"
+            if name in ("votes", "metadata"):
+                assert new[name] == value, f"{where}.{name}"
+            elif name == "warnings":
+                assert _warnings(value) <= _warnings(new[name]), f"{where}.{name}"
+            elif name not in ("message", "detail", *ignoring):
+                assert_preserved(value, new[name], f"{where}.{name}", ignoring)
+    elif isinstance(old, list):
+        assert isinstance(new, list) and len(new) == len(old), where
+        for place, pair in enumerate(zip(old, new, strict=True)):
+            assert_preserved(*pair, f"{where}[{place}]", ignoring)
+    else:
+        assert new == (pytest.approx(old, abs=1e-9) if isinstance(old, float) else old), f"{where}: {new!r} != {old!r}"
+
+
+def _warnings(warnings):
+    return {(each["code"], each["agent"]) for each in warnings}
+
+
+def body(response):
+    assert response.is_success, f"{response.url}: {response.text}"
+    return response.json()
+
+
+@contextlib.contextmanager
+def upgraded_service(folder, store):
+    """Run the current service on a copy of the release's "sqlite" or "redis" store."""
+    with contextlib.ExitStack() as stack:
+        if store == "redis":
+            program("redis-server")
+            shutil.copy(FIXTURES / "redis.rdb", folder / "dump.rdb")
+            url = stack.enter_context(Redis(folder, f'dir "{folder}"')).url
+        else:
+            (folder / "old.db").write_bytes(gzip.decompress((FIXTURES / "sqlite.db.gz").read_bytes()))
+            url = f"sqlite:///{folder}/old.db"
+        yield stack.enter_context(Service(folder, url))
+
+
+def run_python(*arguments, **variables):
+    """Run a script, and return the JSON that it prints."""
+    command = [sys.executable, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, env=environment(**variables), timeout=240)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)

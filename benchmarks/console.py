@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.measuring import Caller, Figure, medians
 from benchmarks.rounds import on_redis
 from saucepan.core.records import Session
-from saucepan.core.session import add_label, add_round, begin
+from saucepan.core.session import add_round, begin, set_outcome
 from saucepan.core.settings import Settings
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.rounds import read_round
@@ -26,7 +26,7 @@ def _session(number: int, chance: random.Random) -> Session:
     for reading in chance.choices(READINGS, k=chance.randint(1, 3)):
         session = add_round(session, reading, final=False, now=now)
     labelled = chance.random() < 0.3
-    return add_label(session, READINGS[0].answers[0], correct=True, is_gold=True, now=now) if labelled else session
+    return set_outcome(session, READINGS[0].answers[0], correct=True, is_gold=True, now=now) if labelled else session
 
 
 async def _fill(url: str, count: int) -> None:

@@ -8,7 +8,7 @@ import pytest
 
 from saucepan import Invalid, Profile, Unavailable
 from saucepan.core.records import Answer
-from saucepan.core.session import add_label, add_round, begin
+from saucepan.core.session import add_round, begin, set_outcome
 from saucepan.core.settings import Retention, Settings
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.rounds import read_round
@@ -64,7 +64,7 @@ def session(id, answers="AAB", **settings):
 
 
 def labelled(session):
-    return add_label(session, Answer("A", "A", "A"), correct=True, is_gold=True, now=datetime.now(UTC))
+    return set_outcome(session, Answer("A", "A", "A"), correct=True, is_gold=True, now=datetime.now(UTC))
 
 
 async def ids(store, tenant, before=None, limit=100, **query):

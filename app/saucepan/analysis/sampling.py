@@ -25,7 +25,7 @@ class Sample(NamedTuple):
 
 
 def labelled(debates: Sequence[Debate]) -> list[Debate]:
-    return [debate for debate in debates if debate.voted.label]
+    return [debate for debate in debates if debate.voted.outcome]
 
 
 def like_the_newest(debates: Sequence[Debate]) -> Sample:
@@ -65,7 +65,7 @@ def selectivity(debates: Sequence[Debate]) -> tuple[str, bool] | None:
 def unbiased(debates: Sequence[Debate]) -> Sample:
     """Debates that ran their full course and were labelled whatever their verdict."""
     # One with no decision and no label is still running, and says nothing of how the others were ended.
-    ended = [d for d in debates if not d.cut_short or d.voted.decided_round or d.voted.label]
+    ended = [d for d in debates if not d.cut_short or d.voted.decided_round or d.voted.outcome]
     cut = [debate.id for debate in ended if debate.cut_short]
     warning, strong = selectivity(ended) or ("", False)
     notes = [warning] if warning else []

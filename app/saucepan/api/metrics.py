@@ -63,7 +63,7 @@ class Metrics:
     def session_changed(self, tenant: str, before: Session, after: Session) -> None:
         if len(after.rounds) > len(before.rounds):
             self._round(after)
-        if after.label and after.decided_round and not (before.label and before.decided_round):
+        if after.outcome and after.decided_round and not (before.outcome and before.decided_round):
             self._outcome(tenant, after, after.decided_round)
 
     def _round(self, session: Session) -> None:

@@ -76,7 +76,7 @@ async def delete_session(request: Request) -> Response:
 async def put_outcome(request: Request) -> Response:
     """Record the right answer, or a judgement of one answer, in place of any earlier outcome."""
     owner, id = tenant(request), path_name(request, "id")
-    if (judged := (await small_document(request, OutcomeInput)).judgement()) is None:
+    if (judged := (await small_document(request, OutcomeInput)).unparsed_outcome()) is None:
         raise invalid("gold", "is required, or else `answer` with `correct`")
     return _json(view(await parts(request).sessions.set_outcome(owner, id, judged)))
 

@@ -40,7 +40,7 @@ def demo(
                 decision = _play(client, recording, pace)
                 if decision.action == "stop" or place < LABELLED_SHARE * len(recordings):
                     post_outcome(client, recording)
-                gold = recording.judgement and parse(recording.judgement.text, "number")
+                gold = recording.unparsed_outcome and parse(recording.unparsed_outcome.text, "number")
                 ends.append((decision, bool(gold and gold.shown == decision.answer)))
             _sum_up(ends, sum(len(recording.bodies) for recording in recordings))
             if keep_serving:

@@ -15,7 +15,7 @@ from saucepan.core.settings import Options, named, without_stale_filter
 from saucepan.core.verdict import Verdict
 from saucepan.errors import Invalid, NotFound
 from saucepan.reading.decoding import decode
-from saucepan.reading.documents import DebateInput, Judgement
+from saucepan.reading.documents import DebateInput, UnparsedOutcome
 
 _GATE = ("min_support", "min_confidence", "min_probability")
 
@@ -33,7 +33,7 @@ class Recording(NamedTuple):
 
     id: str
     bodies: list[bytes]
-    judgement: Judgement | None
+    unparsed_outcome: UnparsedOutcome | None
     wanted_profile: tuple[str, int | None]
     calibration: Calibration | None
 
@@ -51,7 +51,9 @@ class Recording(NamedTuple):
             msgspec.json.encode({"round": number, "final": final, "settings": options, "agents": round.agents})
             for number, (round, final) in enumerate(zip(decode(line, _Rounds).rounds, debate.finals(), strict=True), 1)
         ]
-        return cls(id, bodies, debate.judgement(), options.wanted_profile, None if profile else debate.calibration)
+        return cls(
+            id, bodies, debate.unparsed_outcome(), options.wanted_profile, None if profile else debate.calibration
+        )
 
 
 def check_profile(client: Client, name: str, version: int | None, calibration: Calibration | None) -> None:
@@ -77,7 +79,7 @@ def post_debate(client: Client, recording: Recording, *, outcome: bool) -> Verdi
 
 
 def post_outcome(client: Client, recording: Recording) -> None:
-    session, judged = client.session(recording.id), recording.judgement
+    session, judged = client.session(recording.id), recording.unparsed_outcome
     if judged and judged.is_gold:
         session.set_outcome(judged.text)
     elif judged:

@@ -20,7 +20,7 @@ from saucepan.console import signin, views
 from saucepan.console.rendering import link, render
 from saucepan.core.settings import merge
 from saucepan.errors import Invalid, SaucepanError
-from saucepan.reading.documents import Judgement
+from saucepan.reading.documents import UnparsedOutcome
 from saucepan.store import Query
 from saucepan.store.base import position
 
@@ -85,9 +85,9 @@ async def review_page(request: Request) -> Response:
 async def label_page(request: Request) -> Response:
     owner, id, sessions, form = tenant(request), path_name(request, "id"), parts(request).sessions, await _form(request)
     if "wrong" in form:
-        judged = Judgement("", correct=False, is_gold=False, key=form["wrong"])
+        judged = UnparsedOutcome("", correct=False, is_gold=False, key=form["wrong"])
     else:
-        judged = Judgement(form.get("gold", ""), correct=True, is_gold=True, key=form.get("pick"))
+        judged = UnparsedOutcome(form.get("gold", ""), correct=True, is_gold=True, key=form.get("pick"))
     try:
         await sessions.set_outcome(owner, id, judged)
     except Invalid as error:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from saucepan.core.filter import Filter, Protocol
-from saucepan.core.limits import MAX_ROUNDS, Count, Entropy, Label, RoundNumber, Share, TeamSize, TopK
+from saucepan.core.limits import MAX_ROUNDS, Count, Entropy, RoundNumber, Share, ShortText, TeamSize, TopK
 from saucepan.core.settings import AnswerKind, Settings
 from saucepan.core.standing import Standing
 
@@ -50,7 +50,7 @@ class FittedOn(Struct, frozen=True, forbid_unknown_fields=True):
     answer_kind: AnswerKind
     top_k: TopK | None
     assumed_entropy: Entropy | None
-    models: Annotated[tuple[tuple[Label, ...], ...], Meta(max_length=MAX_TEAMS)]
+    models: Annotated[tuple[tuple[ShortText, ...], ...], Meta(max_length=MAX_TEAMS)]
     team_sizes: tuple[TeamSize, ...]
     entropy_sources: tuple[Source, ...]
     rounds: RoundNumber

@@ -17,7 +17,7 @@ NAME_PATTERN = r"^[A-Za-z0-9._:-]{1,128}$"
 
 # Python's `$` also matches before a final newline; the published pattern has no such quirk.
 Name = Annotated[str, Meta(pattern=NAME_PATTERN + r"(?!\n)", extra_json_schema={"pattern": NAME_PATTERN})]
-Label = Annotated[str, Meta(max_length=256)]
+ShortText = Annotated[str, Meta(max_length=256)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Entropy = Annotated[float, Meta(ge=0, le=MAX_ENTROPY)]
 RoundNumber = Annotated[int, Meta(ge=1, le=MAX_ROUNDS)]

@@ -48,7 +48,7 @@ class Round(Struct, frozen=True, array_like=True):
     notices: tuple[Notice, ...]
 
 
-class Label(Struct, frozen=True, array_like=True):
+class Outcome(Struct, frozen=True, array_like=True):
     """An outcome: the answer with key `answer` is, or is not, the right one."""
 
     answer: str
@@ -71,7 +71,7 @@ class Session(Struct, frozen=True, array_like=True):
     aliases: dict[str, str] = {}
     decided_round: int | None = None
     decided_action: Action = "continue"
-    label: Label | None = None
+    outcome: Outcome | None = None
 
     def shown(self, key: str | None) -> str | None:
         return None if key is None else self.spellings[key]
@@ -83,12 +83,12 @@ class Session(Struct, frozen=True, array_like=True):
 
     def is_right(self, round: int) -> bool | None:
         """Whether that round's leader was right, where the outcome tells."""
-        if self.label is None:
+        if self.outcome is None:
             return None
         leader = self.rounds[round - 1].tally.leader
-        if leader == self.label.answer:
-            return self.label.correct
-        return False if self.label.correct or leader is None else None
+        if leader == self.outcome.answer:
+            return self.outcome.correct
+        return False if self.outcome.correct or leader is None else None
 
 
 class Answer(Struct, frozen=True):

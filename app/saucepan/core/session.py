@@ -11,7 +11,7 @@ from saucepan.core.calibration import Calibration, Source, Traffic
 from saucepan.core.gate import failures
 from saucepan.core.notices import Notice
 from saucepan.core.policy import ACTIONS, advise
-from saucepan.core.records import Agent, Answer, Label, Reading, Round, Session
+from saucepan.core.records import Agent, Answer, Outcome, Reading, Round, Session
 from saucepan.core.settings import Settings, check
 from saucepan.core.standing import Standing, stand
 from saucepan.core.voting import Tally, count
@@ -63,17 +63,17 @@ def add_round(session: Session, reading: Reading, *, final: bool, now: datetime)
     return _retained(replace(session, rounds=(*earlier, round)), now)
 
 
-def add_label(session: Session, answer: Answer, *, correct: bool, is_gold: bool, now: datetime) -> Session:
+def set_outcome(session: Session, answer: Answer, *, correct: bool, is_gold: bool, now: datetime) -> Session:
     """Set the outcome, in place of any earlier one."""
-    if old := session.label:
+    if old := session.outcome:
         voted = {key for round in session.rounds for key in round.tally.votes}
         spellings = {key: text for key, text in session.spellings.items() if key in voted}
         aliases = {key: same for key, same in session.aliases.items() if same in voted}
         if old.answer != session.aliases.get(answer.key, answer.key):
             session = replace(session, spellings=spellings, aliases=aliases)
     session = learn(session, [answer], {})
-    label = Label(session.aliases.get(answer.key, answer.key), correct, is_gold, now)
-    return _retained(replace(session, label=label), now)
+    outcome = Outcome(session.aliases.get(answer.key, answer.key), correct, is_gold, now)
+    return _retained(replace(session, outcome=outcome), now)
 
 
 def learn(session: Session, answers: Iterable[Answer], aliases: dict[str, str]) -> Session:
@@ -155,6 +155,6 @@ def _retained(session: Session, now: datetime) -> Session:
     days = retention.days
     if session.audited or session.decided_action == "escalate":
         days = max(days, retention.review_days)
-    if session.label:
+    if session.outcome:
         days = max(days, retention.labelled_days)
     return replace(session, expires_at=max(session.expires_at, now + timedelta(days)))

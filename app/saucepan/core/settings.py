@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from saucepan.core import limits
 from saucepan.core.filter import PRESETS, Decay, Filter, Mean, Protocol, Variance
-from saucepan.core.limits import Count, Entropy, Label, Name, RoundNumber, Share, TeamSize, TopK
+from saucepan.core.limits import Count, Entropy, Name, RoundNumber, Share, ShortText, TeamSize, TopK
 from saucepan.errors import invalid
 
 AnswerKind = Literal["auto", "choice", "number", "math", "text"]
@@ -82,7 +82,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     assumed_entropy: Entropy | UnsetType | None = UNSET
     audit_rate: Share | UnsetType = UNSET
     retention: RetentionOptions | UnsetType = UNSET
-    group: Label | UnsetType | None = UNSET
+    group: ShortText | UnsetType | None = UNSET
     metadata: dict[str, Any] | UnsetType | None = UNSET
 
 

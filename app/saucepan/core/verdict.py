@@ -173,12 +173,12 @@ def view(session: Session) -> SessionView:
 
 
 def outcome_view(session: Session) -> OutcomeView | None:
-    if (label := session.label) is None:
+    if (outcome := session.outcome) is None:
         return None
-    shown = session.spellings[label.answer]
-    if label.is_gold:
-        return OutcomeView(gold=shown, at=label.at)
-    return OutcomeView(answer=shown, correct=label.correct, at=label.at)
+    shown = session.spellings[outcome.answer]
+    if outcome.is_gold:
+        return OutcomeView(gold=shown, at=outcome.at)
+    return OutcomeView(answer=shown, correct=outcome.correct, at=outcome.at)
 
 
 _ENDINGS: dict[Reason, str] = {

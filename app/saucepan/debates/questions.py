@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from saucepan.core.limits import Label
+from saucepan.core.limits import ShortText
 from saucepan.core.settings import AnswerKind, Settings
 from saucepan.debates.protocols import Played
 from saucepan.errors import Invalid, invalid
@@ -23,8 +23,8 @@ from saucepan.reading.outcomes import named_answer
 class _Line(Struct):
     question: Annotated[str, Meta(pattern=r"\S")]
     gold: Raw
-    id: Label | int | None = None
-    group: Label | int | None = None
+    id: ShortText | int | None = None
+    group: ShortText | int | None = None
 
 
 class Question(NamedTuple):

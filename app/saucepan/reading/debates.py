@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from saucepan.core.calibration import Calibration
 from saucepan.core.records import Reading, Session
-from saucepan.core.session import add_label, add_round, begin
+from saucepan.core.session import add_round, begin, set_outcome
 from saucepan.core.settings import AnswerKind, Settings
 from saucepan.reading import symbolic
-from saucepan.reading.documents import DebateInput, Judgement
+from saucepan.reading.documents import DebateInput, UnparsedOutcome
 from saucepan.reading.outcomes import named_answer
 from saucepan.reading.rounds import read_round
 
@@ -18,13 +18,13 @@ class DebateReading(Struct, frozen=True):
     id: str | None
     rounds: tuple[Reading, ...]
     finals: tuple[bool, ...]
-    judgement: Judgement | None
+    unparsed_outcome: UnparsedOutcome | None
 
 
 def read_debate(debate: DebateInput, kind: AnswerKind, top_k: int | None) -> DebateReading:
     rounds = (read_round(each.agents, kind, top_k, f"rounds[{i}].") for i, each in enumerate(debate.rounds))
     id = None if debate.id is None else str(debate.id)
-    return DebateReading(id, tuple(rounds), tuple(debate.finals()), debate.judgement())
+    return DebateReading(id, tuple(rounds), tuple(debate.finals()), debate.unparsed_outcome())
 
 
 def run_debate(debate: DebateReading, settings: Settings, calibration: Calibration | None, now: datetime) -> Session:
@@ -33,7 +33,7 @@ def run_debate(debate: DebateReading, settings: Settings, calibration: Calibrati
     session = begin(debate.id or "debate", settings, calibration, now)
     for reading, final in zip(debate.rounds, debate.finals, strict=True):
         session = add_round(session, symbolic.match_round(session, reading), final=final, now=now)
-    if judged := debate.judgement:
+    if judged := debate.unparsed_outcome:
         answer = symbolic.match_answer(session, named_answer(judged.text, settings.answer_kind, judged.field))
-        session = add_label(session, answer, correct=judged.correct, is_gold=judged.is_gold, now=now)
+        session = set_outcome(session, answer, correct=judged.correct, is_gold=judged.is_gold, now=now)
     return session

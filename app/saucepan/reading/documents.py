@@ -6,7 +6,7 @@ import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from saucepan.core.calibration import Calibration
-from saucepan.core.limits import MAX_AGENTS, MAX_ENTROPY, MAX_ROUNDS, Count, Entropy, Label, RoundNumber
+from saucepan.core.limits import MAX_AGENTS, MAX_ENTROPY, MAX_ROUNDS, Count, Entropy, RoundNumber, ShortText
 from saucepan.core.records import EntropySource
 from saucepan.core.settings import Options, SessionOptions, check_metadata_limits, first_difference, merge
 from saucepan.errors import invalid
@@ -18,14 +18,14 @@ from saucepan.reading.shapes.base import ABSENT
 class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     """One agent's output. `answer` wins over `text` over `response`; `entropy` over `logprobs` over it too."""
 
-    agent: Label | Count | None = None
+    agent: ShortText | Count | None = None
     response: Response | None = None
     text: str | None = None
     answer: Raw = ABSENT
     logprobs: Raw = ABSENT
     entropy: Entropy | UnsetType | None = UNSET
     error: str | None = None
-    model: Label | None = None
+    model: ShortText | None = None
     mean_logprob: Annotated[float, Meta(ge=-MAX_ENTROPY, le=1e-3)] | None = None
     tokens: Count | None = None
     entropy_source: EntropySource | None = None
@@ -52,7 +52,7 @@ class LoggedRound(Struct, frozen=True, forbid_unknown_fields=True):
     final: bool = False
 
 
-class Judgement(Struct, frozen=True):
+class UnparsedOutcome(Struct, frozen=True):
     """An outcome, before its answer is read. `key` names one of the session's own answers exactly."""
 
     text: str
@@ -72,27 +72,27 @@ class OutcomeInput(Struct, frozen=True, forbid_unknown_fields=True):
     answer: Raw = ABSENT
     correct: bool | None = None
 
-    def judgement(self) -> Judgement | None:
+    def unparsed_outcome(self) -> UnparsedOutcome | None:
         gold, answer = answer_text(self.gold, "gold"), answer_text(self.answer, "answer")
         if gold is not None:
             if answer is not None or self.correct is not None:
                 raise invalid("gold", "comes alone; send either it, or `answer` with `correct`")
-            return Judgement(gold, True, True)
+            return UnparsedOutcome(gold, True, True)
         if answer is None and self.correct is None:
             return None
         if answer is None:
             raise invalid("answer", "is required with `correct`: name the answer that was judged")
         if self.correct is None:
             raise invalid("correct", "is required with `answer`; for the right answer, send `gold`")
-        return Judgement(answer, self.correct, False)
+        return UnparsedOutcome(answer, self.correct, False)
 
 
 class DebateInput(OutcomeInput, frozen=True, kw_only=True):
     """One line of a debate log. An export adds `audited`, `cut_short` and the session's `calibration`."""
 
     rounds: Annotated[list[LoggedRound], Meta(min_length=1, max_length=MAX_ROUNDS)]
-    id: Label | int | None = None
-    group: Label | int | None = None
+    id: ShortText | int | None = None
+    group: ShortText | int | None = None
     settings: SessionOptions | None = None
     audited: bool = False
     cut_short: bool = False

@@ -13,9 +13,9 @@ def log_line(session: Session) -> dict[str, Any]:
     line: dict[str, Any] = {"id": session.id}
     if (group := settings.pop("group")) is not None:
         line["group"] = group
-    if label := session.label:
-        shown = session.shown(label.answer)
-        line |= {"gold": shown} if label.is_gold else {"answer": shown, "correct": label.correct}
+    if outcome := session.outcome:
+        shown = session.shown(outcome.answer)
+        line |= {"gold": shown} if outcome.is_gold else {"answer": shown, "correct": outcome.correct}
     ended = len(session.rounds) >= session.settings.max_rounds or any(each.final for each in session.rounds)
     line |= {"audited": session.audited, "cut_short": not ended, "settings": settings}
     if session.calibration:

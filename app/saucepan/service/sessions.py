@@ -13,13 +13,13 @@ from typing import Any, TypeVar
 from saucepan.core.inquiry import ask_gate
 from saucepan.core.ordering import check_order, check_repeat
 from saucepan.core.records import Answer, Session
-from saucepan.core.session import add_label, add_round, begin
+from saucepan.core.session import add_round, begin, set_outcome
 from saucepan.core.settings import SessionOptions, merge
 from saucepan.core.verdict import GateVerdict, Scored, Verdict, verdict, view
 from saucepan.errors import NotFound, Unavailable
 from saucepan.reading import symbolic
 from saucepan.reading.debates import run_debate
-from saucepan.reading.documents import Judgement
+from saucepan.reading.documents import UnparsedOutcome
 from saucepan.reading.outcomes import named_answer
 from saucepan.service.forms import DebateForm, RoundForm
 from saucepan.service.intake import Intake
@@ -79,7 +79,7 @@ class Sessions:
         session = (await self.get(tenant, id)).session
         return ask_gate(session, minimums, None if answer is None else await self._named(session, answer, "answer"))
 
-    async def set_outcome(self, tenant: str, id: str, judged: Judgement) -> Session:
+    async def set_outcome(self, tenant: str, id: str, judged: UnparsedOutcome) -> Session:
         for _ in ATTEMPTS:
             stored = await self.get(tenant, id)
             if judged.key and (shown := stored.session.spellings.get(judged.key)):
@@ -87,7 +87,7 @@ class Sessions:
             else:
                 answer = await self._named(stored.session, judged.text, judged.field)
             now = datetime.now(UTC)
-            after = add_label(stored.session, answer, correct=judged.correct, is_gold=judged.is_gold, now=now)
+            after = set_outcome(stored.session, answer, correct=judged.correct, is_gold=judged.is_gold, now=now)
             if await self._store.save(tenant, after, stored):
                 self._observer(tenant, stored.session, after)
                 return after

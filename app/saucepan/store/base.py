@@ -93,7 +93,7 @@ class Store(Protocol):
 
 def state(session: Session) -> str:
     """A session has one of twelve states, so that any filter is a union of whole indexes."""
-    return _state(session.decided_action, session.label is not None, session.audited)
+    return _state(session.decided_action, session.outcome is not None, session.audited)
 
 
 def position(session: Session) -> str:

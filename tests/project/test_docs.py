@@ -11,8 +11,8 @@ from typing import get_args
 
 import pytest
 
-from saucepan.core.notices import Code
 from saucepan.core.settings import Settings
+from saucepan.core.warnings import Code
 from saucepan.server.config import Config
 from tests.harness.processes import environment
 from tests.harness.service import Service

@@ -75,8 +75,8 @@ class Metrics:
             self._entropy.labels(profile).observe(round.tally.entropy)
         else:
             self._unmeasured.labels(profile).inc()
-        for notice in round.notices:
-            self._warnings.labels(notice.code).inc()
+        for warning in round.warnings:
+            self._warnings.labels(warning.code).inc()
         if session.decided_round == number:
             left = 0 if round.final or session.audited else session.settings.max_rounds - number
             self._decisions.labels(profile, session.decided_action).inc()

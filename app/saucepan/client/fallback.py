@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from saucepan.client.held import HeldRound
 from saucepan.core.calibration import Calibration
 from saucepan.core.gate import Check, Gate
-from saucepan.core.notices import Notice
 from saucepan.core.ordering import check_repeat
 from saucepan.core.records import Reading, Session
 from saucepan.core.session import add_round, begin
 from saucepan.core.settings import Settings
-from saucepan.core.verdict import Decision, Verdict, verdict, warning
+from saucepan.core.verdict import Decision, Verdict, verdict, warning_view
+from saucepan.core.warnings import RoundWarning
 from saucepan.reading import symbolic
 
 
@@ -58,7 +58,9 @@ def local_verdict(
     if doubt:
         local = _unchecked(local, number, last=new.final or number >= settings.max_rounds)
     detail = f"the session's gate could not be checked, as {doubt}" if doubt else "it is what the service would say"
-    return replace(local, degraded=True, warnings=(*local.warnings, warning(Notice("degraded", None, detail))))
+    return replace(
+        local, degraded=True, warnings=(*local.warnings, warning_view(RoundWarning("degraded", None, detail)))
+    )
 
 
 def _unchecked(local: Verdict, number: int, *, last: bool) -> Verdict:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Reading
 from saucepan.core.settings import Settings
-from saucepan.core.verdict import Verdict, warning
+from saucepan.core.verdict import Verdict, warning_view
 from saucepan.reading.decoding import decode
 from saucepan.reading.documents import LoggedRound
 from saucepan.reading.objects import agent_dicts, to_json
@@ -51,7 +51,7 @@ class HeldRound:
         self.reading = reading = self.read(settings)
         agents = as_inputs(reading.agents, {answer.key: answer.source for answer in reading.answers})
         # Left as nulls, these would say that nothing was expected, and the service would not count a warning.
-        noticed = {(notice.agent, notice.code) for notice in reading.notices}
+        noticed = {(warning.agent, warning.code) for warning in reading.warnings}
         for fields, agent in zip(agents, reading.agents, strict=True):
             failed = agent.error and agent.entropy is None and not reading.entropy_waived
             if failed or (agent.name, "no_logprobs") in noticed:
@@ -65,8 +65,8 @@ class HeldRound:
         return to_json(fields | {"agents": Raw(self.agents)})
 
     def with_own_warnings(self, verdict: Verdict) -> Verdict:
-        """The service's verdict, with what only the side that read the responses could notice."""
+        """The service's verdict, with what only the side that read the responses could warning."""
         if self.reading is None:
             return verdict
         on_the_round = (each for each in verdict.warnings if each.agent is None)
-        return replace(verdict, warnings=(*dict.fromkeys([*map(warning, self.reading.notices), *on_the_round]),))
+        return replace(verdict, warnings=(*dict.fromkeys([*map(warning_view, self.reading.warnings), *on_the_round]),))

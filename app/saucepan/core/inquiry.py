@@ -6,11 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from saucepan.core.gate import Check, failures
-from saucepan.core.notices import Notice
 from saucepan.core.records import Answer, Session
 from saucepan.core.session import standing_at
 from saucepan.core.settings import check
-from saucepan.core.verdict import GateVerdict, warning
+from saucepan.core.verdict import GateVerdict, warning_view
+from saucepan.core.warnings import RoundWarning
 
 
 def ask_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None = None) -> GateVerdict:
@@ -23,10 +23,10 @@ def ask_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | Non
     if answer is not None and session.aliases.get(answer.key, answer.key) != leader:
         failed += (Check("answer", answer.shown, None),)
 
-    notices = [notice for notice in latest.notices if notice.code == "uncalibrated"]
+    warnings = [warning for warning in latest.warnings if warning.code == "uncalibrated"]
     certificate = session.calibration.certificate if session.calibration else None
     if certificate and (name := certificate.first_override(settings)):
-        notices.append(Notice("uncertified", None, name))
+        warnings.append(RoundWarning("uncertified", None, name))
     return GateVerdict(
         session=session.id,
         round=number,
@@ -36,5 +36,5 @@ def ask_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | Non
         confidence=latest.state.confidence,
         support=latest.support,
         probability=latest.probability,
-        warnings=tuple(map(warning, notices)),
+        warnings=tuple(map(warning_view, warnings)),
     )

@@ -12,10 +12,10 @@ from msgspec import Struct
 from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.filter import State
 from saucepan.core.gate import Check
-from saucepan.core.notices import Notice
 from saucepan.core.policy import Action, Reason
 from saucepan.core.settings import Settings
 from saucepan.core.voting import Tally
+from saucepan.core.warnings import RoundWarning
 
 EntropySource = Literal["given", "top_k", "surprisal"]
 
@@ -45,7 +45,7 @@ class Round(Struct, frozen=True, array_like=True):
     probability: float | None
     failed: tuple[Check, ...]
     reason: Reason
-    notices: tuple[Notice, ...]
+    warnings: tuple[RoundWarning, ...]
 
 
 class Outcome(Struct, frozen=True, array_like=True):
@@ -78,7 +78,7 @@ class Session(Struct, frozen=True, array_like=True):
 
     def certificate(self, round: int) -> Certificate | None:
         """The certificate that covers that round's verdict, if one does."""
-        uncovered = any(n.code in ("uncalibrated", "uncertified") for n in self.rounds[round - 1].notices)
+        uncovered = any(n.code in ("uncalibrated", "uncertified") for n in self.rounds[round - 1].warnings)
         return None if uncovered or self.calibration is None else self.calibration.certificate
 
     def is_right(self, round: int) -> bool | None:
@@ -104,7 +104,7 @@ class Reading(Struct, frozen=True):
 
     agents: tuple[Agent, ...]
     answers: tuple[Answer, ...] = ()
-    notices: tuple[Notice, ...] = ()
+    warnings: tuple[RoundWarning, ...] = ()
     # Every agent's entropy was an explicit null.
     entropy_waived: bool = False
     aliases: dict[str, str] = {}

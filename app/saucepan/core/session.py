@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from saucepan.core import filter as sauce
 from saucepan.core.calibration import Calibration, Source, Traffic
 from saucepan.core.gate import failures
-from saucepan.core.notices import Notice
 from saucepan.core.policy import ACTIONS, advise
 from saucepan.core.records import Agent, Answer, Outcome, Reading, Round, Session
 from saucepan.core.settings import Settings, check
 from saucepan.core.standing import Standing, stand
 from saucepan.core.voting import Tally, count
+from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
 
 # In a team where others are named, a voter that is not may be any model.
@@ -41,15 +41,15 @@ def add_round(session: Session, reading: Reading, *, final: bool, now: datetime)
     if session.aliases:
         agents = tuple(replace(a, answer=session.aliases.get(a.answer or "", a.answer)) for a in agents)
 
-    notices = list(reading.notices)
-    size = _team_size(session, len(agents), notices)
-    tally = Tally(count(a.answer for a in agents), len(agents), size, _entropy(reading, settings, notices))
+    warnings = list(reading.warnings)
+    size = _team_size(session, len(agents), warnings)
+    tally = Tally(count(a.answer for a in agents), len(agents), size, _entropy(reading, settings, warnings))
     tallies = [*(round.tally for round in earlier), tally]
     before = earlier[-1].state if earlier else sauce.start(settings.filter)
     state = sauce.step(before, settings.filter, tally.agreement, tally.entropy)
     standing = stand(tallies, state, settings)
 
-    calibration = _fitting_calibration(session, agents, tally, notices)
+    calibration = _fitting_calibration(session, agents, tally, warnings)
     probability = calibration.probability(standing) if calibration else None
     failed = failures(standing, probability, settings)
     rounds_left = not final and state.rounds < settings.max_rounds
@@ -59,7 +59,7 @@ def add_round(session: Session, reading: Reading, *, final: bool, now: datetime)
     if session.audited and rounds_left and reason != "min_rounds":
         reason = "audit"
 
-    round = Round(now, final, agents, tally, state, standing.support, probability, failed, reason, (*notices,))
+    round = Round(now, final, agents, tally, state, standing.support, probability, failed, reason, (*warnings,))
     return _retained(replace(session, rounds=(*earlier, round)), now)
 
 
@@ -111,18 +111,18 @@ def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:
     )
 
 
-def _team_size(session: Session, listed: int, notices: list[Notice]) -> int:
+def _team_size(session: Session, listed: int, warnings: list[RoundWarning]) -> int:
     if (fixed := session.settings.team_size) is not None:
         if listed > fixed:
             raise invalid("agents", f"lists {listed} agents, but team_size is {fixed}")
         return fixed
     known = session.rounds[-1].tally.team_size if session.rounds else listed
     if listed > known:
-        notices.append(Notice("team_grew", None, f"{known} to {listed}"))
+        warnings.append(RoundWarning("team_grew", None, f"{known} to {listed}"))
     return max(known, listed)
 
 
-def _entropy(reading: Reading, settings: Settings, notices: list[Notice]) -> float:
+def _entropy(reading: Reading, settings: Settings, warnings: list[RoundWarning]) -> float:
     if entropies := [agent.entropy for agent in reading.agents if agent.entropy is not None]:
         return sum(entropies) / len(entropies)
     if settings.assumed_entropy is None:
@@ -132,21 +132,21 @@ def _entropy(reading: Reading, settings: Settings, notices: list[Notice]) -> flo
             code="no_entropy",
         )
     if not reading.entropy_waived:
-        notices.append(Notice("assumed_entropy", None, f"{settings.assumed_entropy:g}"))
+        warnings.append(RoundWarning("assumed_entropy", None, f"{settings.assumed_entropy:g}"))
     return settings.assumed_entropy
 
 
 def _fitting_calibration(
-    session: Session, agents: Sequence[Agent], tally: Tally, notices: list[Notice]
+    session: Session, agents: Sequence[Agent], tally: Tally, warnings: list[RoundWarning]
 ) -> Calibration | None:
     if (calibration := session.calibration) is None:
         return None
     rounds = [*((round.agents, round.tally) for round in session.rounds), (agents, tally)]
     if why := calibration.misfit(session.settings, traffic(rounds), len(rounds)):
-        notices.append(Notice("uncalibrated", None, why))
+        warnings.append(RoundWarning("uncalibrated", None, why))
         return None
     if calibration.certificate and (name := calibration.certificate.first_override(session.settings)):
-        notices.append(Notice("uncertified", None, name))
+        warnings.append(RoundWarning("uncertified", None, name))
     return calibration
 
 

@@ -6,10 +6,10 @@ from typing import Any
 from msgspec import UNSET, Struct, UnsetType
 
 from saucepan.core.gate import Check, Gate, minimums
-from saucepan.core.notices import Notice
 from saucepan.core.policy import ACTIONS, Action, Reason
 from saucepan.core.records import EntropySource, Round, Session
 from saucepan.core.settings import Settings
+from saucepan.core.warnings import RoundWarning
 
 
 class VerdictWarning(Struct, frozen=True):
@@ -116,8 +116,8 @@ class GateVerdict(Struct, frozen=True):
     warnings: tuple[VerdictWarning, ...] = ()
 
 
-def warning(notice: Notice) -> VerdictWarning:
-    return VerdictWarning(notice.code, notice.agent, notice.message)
+def warning_view(warning: RoundWarning) -> VerdictWarning:
+    return VerdictWarning(warning.code, warning.agent, warning.message)
 
 
 def verdict(session: Session, number: int | None = None) -> Verdict:
@@ -153,7 +153,7 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
         v=state.v,
         gain=state.gain,
         agents=tuple(agents),
-        warnings=tuple(map(warning, round.notices)),
+        warnings=tuple(map(warning_view, round.warnings)),
         final=round.final,
     )
 

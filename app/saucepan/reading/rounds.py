@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from saucepan.core.limits import MAX_AGENTS
-from saucepan.core.notices import Notice
 from saucepan.core.records import Agent, Answer, Reading
 from saucepan.core.settings import AnswerKind
+from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
 from saucepan.reading import answers
 from saucepan.reading.documents import AgentInput, answer_text
@@ -36,25 +36,25 @@ class _Voice(NamedTuple):
 
 def read_round(inputs: Sequence[AgentInput], kind: AnswerKind, top_k: int | None, at: str = "") -> Reading:
     """`at` is the path of the round, such as `rounds[1].`, where it is part of a larger document."""
-    agents, found, notices, spans = [], dict[str, Answer](), list[Notice](), []
+    agents, found, warnings, spans = [], dict[str, Answer](), list[RoundWarning](), []
     for voice in _voices(inputs, at):
         sent, completion = voice.sent, voice.completion
-        answer, failure = _answer(voice, kind, notices)
+        answer, failure = _answer(voice, kind, warnings)
         if answer:
             found.setdefault(answer.key, answer)
-        measured = _measure(voice, top_k, notices)
+        measured = _measure(voice, top_k, warnings)
         entropy, source, tokens = measured.entropy, measured.source, measured.tokens or None
         if sent.entropy is not UNSET:
             entropy, source = sent.entropy, "given"
         elif entropy is None:
             tokens = 0
             if failure is None:
-                notices.append(Notice("no_logprobs", voice.name))
+                warnings.append(RoundWarning("no_logprobs", voice.name))
         elif measured.widths:
             spans.append(measured.widths)
         source = None if entropy is None else sent.entropy_source or source
         if source == "surprisal":
-            notices.append(Notice("surprisal", voice.name))
+            warnings.append(RoundWarning("surprisal", voice.name))
         model = sent.model or (completion.model[:MAX_MODEL] if completion and completion.model else None)
         agents.append(
             Agent(
@@ -69,9 +69,9 @@ def read_round(inputs: Sequence[AgentInput], kind: AnswerKind, top_k: int | None
             )
         )
     if spans and max(fewest for fewest, _ in spans) > min(most for _, most in spans):
-        notices.append(Notice("mixed_top_k", None, ", ".join(map(str, sorted({most for _, most in spans})))))
+        warnings.append(RoundWarning("mixed_top_k", None, ", ".join(map(str, sorted({most for _, most in spans})))))
     waived = all(sent.entropy is None for sent in inputs)
-    return Reading(tuple(agents), tuple(found.values()), tuple(notices), waived)
+    return Reading(tuple(agents), tuple(found.values()), tuple(warnings), waived)
 
 
 def _voices(inputs: Sequence[AgentInput], at: str) -> Iterator[_Voice]:
@@ -99,13 +99,13 @@ def _voices(inputs: Sequence[AgentInput], at: str) -> Iterator[_Voice]:
             position += 1
 
 
-def _answer(voice: _Voice, kind: AnswerKind, notices: list[Notice]) -> tuple[Answer | None, str | None]:
+def _answer(voice: _Voice, kind: AnswerKind, warnings: list[RoundWarning]) -> tuple[Answer | None, str | None]:
     """The agent's answer, or else perhaps why it produced nothing."""
     sent, completion = voice.sent, voice.completion
     given = answer_text(sent.answer, f"{voice.path}.answer")
     if sent.error is not None:
         error = sent.error[:MAX_DETAIL] or "no message"
-        notices.append(Notice("agent_error", voice.name, error))
+        warnings.append(RoundWarning("agent_error", voice.name, error))
         return None, error
     if sent.answer:
         if given is None:
@@ -113,17 +113,17 @@ def _answer(voice: _Voice, kind: AnswerKind, notices: list[Notice]) -> tuple[Ans
         answer = answers.parse(given, kind)
     elif sent.text is None and completion and completion.failure:
         code, detail = completion.failure
-        notices.append(Notice(code, voice.name, detail))
+        warnings.append(RoundWarning(code, voice.name, detail))
         return None, detail or code
     elif (text := _text(voice)) is not None and (not text or text.isspace()):
-        notices.append(Notice("empty_completion", voice.name))
+        warnings.append(RoundWarning("empty_completion", voice.name))
         return None, None
     else:
         answer = answers.find(text or "", kind)
         if completion and completion.truncated:
-            notices.append(Notice("truncated", voice.name))
+            warnings.append(RoundWarning("truncated", voice.name))
     if answer is None:
-        notices.append(Notice("no_answer", voice.name, kind))
+        warnings.append(RoundWarning("no_answer", voice.name, kind))
     return answer, None
 
 
@@ -131,7 +131,7 @@ def _text(voice: _Voice) -> str | None:
     return voice.completion.text if voice.sent.text is None and voice.completion else voice.sent.text
 
 
-def _measure(voice: _Voice, top_k: int | None, notices: list[Notice]) -> Measure:
+def _measure(voice: _Voice, top_k: int | None, warnings: list[RoundWarning]) -> Measure:
     sent = voice.sent
     if sent.logprobs and not (len(sent.logprobs) == 4 and bytes(sent.logprobs) == b"null"):
         tokens = Tokens()
@@ -143,11 +143,11 @@ def _measure(voice: _Voice, top_k: int | None, notices: list[Notice]) -> Measure
     measured = measure(tokens, top_k)
     if measured.tokens and sent.entropy is UNSET:
         if measured.doubt:
-            notices.append(Notice("odd_logprobs", voice.name, measured.doubt))
+            warnings.append(RoundWarning("odd_logprobs", voice.name, measured.doubt))
         characters = len(_text(voice) or "")
         if characters > CHARS_PER_TOKEN * (measured.tokens + 4):
             detail = f"{measured.tokens:,} tokens for {characters:,} characters"
-            notices.append(Notice("low_coverage", voice.name, detail))
+            warnings.append(RoundWarning("low_coverage", voice.name, detail))
         elif len(tokens) > 2 * measured.tokens + 4:
-            notices.append(Notice("low_coverage", voice.name, f"{measured.tokens:,} of {len(tokens):,} tokens"))
+            warnings.append(RoundWarning("low_coverage", voice.name, f"{measured.tokens:,} of {len(tokens):,} tokens"))
     return measured

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_ANSWER_CHARS
-from saucepan.core.notices import Notice
 from saucepan.core.records import Answer, Reading, Session
 from saucepan.core.session import learn
 from saucepan.core.settings import Settings
+from saucepan.core.warnings import RoundWarning
 from saucepan.errors import Unavailable, invalid
 from saucepan.reading.answers import DIGEST
 from saucepan.reading.answers.formulas import RATIONAL
@@ -53,8 +53,8 @@ def match_round(session: Session, reading: Reading) -> Reading:
     if not is_needed(session, reading.answers):
         return reading
     aliases, finished = _aliases(session, reading.answers)
-    notices = reading.notices if finished else (*reading.notices, Notice("math_timeout"))
-    return replace(reading, aliases=aliases, notices=notices)
+    warnings = reading.warnings if finished else (*reading.warnings, RoundWarning("math_timeout"))
+    return replace(reading, aliases=aliases, warnings=warnings)
 
 
 def match_answer(session: Session, answer: Answer) -> Answer:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from saucepan.core.limits import MAX_AGENTS
-from saucepan.core.notices import Code
+from saucepan.core.warnings import Code
 from saucepan.errors import Invalid, invalid
 from saucepan.reading.entropy import Tokens
 from saucepan.reading.logprobs import Entry

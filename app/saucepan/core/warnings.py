@@ -52,7 +52,7 @@ _MESSAGES: dict[Code, str] = {
 }
 
 
-class Notice(Struct, frozen=True, array_like=True):
+class RoundWarning(Struct, frozen=True, array_like=True):
     code: Code
     agent: str | None = None
     detail: str = ""

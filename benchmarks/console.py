@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.measuring import Caller, Figure, medians
 from benchmarks.rounds import on_redis
 from saucepan.core.records import Session
-from saucepan.core.session import add_round, begin, set_outcome
+from saucepan.core.session import add_round, new_session, set_outcome
 from saucepan.core.settings import Settings
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.rounds import read_round
@@ -22,7 +22,7 @@ READINGS = [read_round(agent_inputs(votes(*answers)), "auto", None) for answers 
 
 def _session(number: int, chance: random.Random) -> Session:
     now = datetime.now(UTC)
-    session = begin(f"q-{number}", Settings(audit_rate=0.1), None, now)
+    session = new_session(f"q-{number}", Settings(audit_rate=0.1), None, now)
     for reading in chance.choices(READINGS, k=chance.randint(1, 3)):
         session = add_round(session, reading, final=False, now=now)
     labelled = chance.random() < 0.3

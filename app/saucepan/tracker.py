@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from saucepan.core import session as sessions
 from saucepan.core.filter import Protocol
-from saucepan.core.inquiry import ask_gate
+from saucepan.core.gate_query import query_gate
 from saucepan.core.limits import MAX_ROUNDS
 from saucepan.core.ordering import check_order, check_repeat
 from saucepan.core.profiles import Profile
@@ -83,7 +83,7 @@ class Tracker:
         check_metadata(options)
         effective = merge(content, options, profile=content.name or DEFAULT_PROFILE, version=content.version or 0)
         symbolic.check_installed(effective)
-        self._session = sessions.begin(id or uuid.uuid4().hex, effective, content.calibration, datetime.now(UTC))
+        self._session = sessions.new_session(id or uuid.uuid4().hex, effective, content.calibration, datetime.now(UTC))
 
     @property
     def id(self) -> str:
@@ -122,4 +122,4 @@ class Tracker:
             raise NotFound("the gate needs a round; add one first")
         if answer is not None:
             named_one = symbolic.match_answer(session, named_answer(str(answer), self.settings.answer_kind, "answer"))
-        return ask_gate(session, named(convert(minimums, Options)), named_one)
+        return query_gate(session, named(convert(minimums, Options)), named_one)

@@ -8,7 +8,7 @@ import pytest
 
 from saucepan import Invalid, Profile, Unavailable
 from saucepan.core.records import Answer
-from saucepan.core.session import add_round, begin, set_outcome
+from saucepan.core.session import add_round, new_session, set_outcome
 from saucepan.core.settings import Retention, Settings
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.rounds import read_round
@@ -60,7 +60,7 @@ def played(session, answers):
 
 
 def session(id, answers="AAB", **settings):
-    return played(begin(id, Settings(**settings), None, datetime.now(UTC)), answers)
+    return played(new_session(id, Settings(**settings), None, datetime.now(UTC)), answers)
 
 
 def labelled(session):

@@ -82,7 +82,7 @@ ESTIMATORS: dict[str, Estimator] = {
     "static_joint": _static_joint,
     "ewma": _ewma,
     "slope": _slope,
-    "switches": lambda debate: -debate.standings[-1][0].switches if debate.session else None,
+    "switches": lambda debate: -debate.leader_scores[-1][0].switches if debate.session else None,
     "agent_switches": _on_votes(_agent_switches),
     "time_to_consensus": _on_votes(lambda session: -(first_unanimous(session) or len(session.rounds) + 1)),
     "answer_entropy": _on_votes(_answer_entropy),

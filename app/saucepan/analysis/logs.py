@@ -13,9 +13,9 @@ from saucepan.core import filter as sauce
 from saucepan.core.limits import Entropy, Share
 from saucepan.core.profiles import Profile
 from saucepan.core.records import Session
-from saucepan.core.session import begin, learn, standing_at
+from saucepan.core.scores import LeaderScores, best_case
+from saucepan.core.session import new_session, remember_answers, scores_at
 from saucepan.core.settings import AnswerKind, Options, Settings, merge, without_stale_filter
-from saucepan.core.standing import Standing, outlook
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, invalid
 from saucepan.reading import answers, symbolic
@@ -53,12 +53,12 @@ class Debate:
         return self.session
 
     @functools.cached_property
-    def standings(self) -> list[tuple[Standing, list[Standing]]]:
-        """Each round's standing, and the best that could follow it."""
+    def leader_scores(self) -> list[tuple[LeaderScores, list[LeaderScores]]]:
+        """Each round's scores, and the best that could follow it."""
         session = self.voted
-        standings = [standing_at(session, number + 1) for number in range(len(session.rounds))]
-        pairs = zip(standings, session.rounds, strict=True)
-        return [(standing, list(outlook(standing, round.tally, self.settings))) for standing, round in pairs]
+        leader_scores = [scores_at(session, number + 1) for number in range(len(session.rounds))]
+        pairs = zip(leader_scores, session.rounds, strict=True)
+        return [(scores, list(best_case(scores, round.tally, self.settings))) for scores, round in pairs]
 
     def right_at(self, round: int) -> bool | None:
         return self.session.is_right(round) if self.session else self.right
@@ -168,7 +168,7 @@ def _same(gold: str, consensus: str, kind: AnswerKind) -> bool:
     first, second = answers.parse(gold, kind), answers.parse(consensus, kind)
     if first is None or second is None:
         return False
-    session = learn(begin("released", Settings(answer_kind=kind), None, _NO_TIME), [first], {})
+    session = remember_answers(new_session("released", Settings(answer_kind=kind), None, _NO_TIME), [first], {})
     if symbolic.is_needed(session, [second]):
         symbolic.check_installed(session.settings)
     return symbolic.match_answer(session, second).key == first.key

@@ -14,7 +14,7 @@ from saucepan.analysis.metrics import Counts, Flags, Floats
 from saucepan.core.calibration import Curve, Feature
 from saucepan.core.gate import MIN_VOTES, TOLERANCE
 from saucepan.core.policy import settled
-from saucepan.core.standing import Standing
+from saucepan.core.scores import LeaderScores
 
 FEATURES: tuple[Feature, ...] = get_args(Feature)
 
@@ -22,12 +22,12 @@ FEATURES: tuple[Feature, ...] = get_args(Feature)
 class Standings:
     """Standings as columns."""
 
-    def __init__(self, standings: Sequence[Standing]) -> None:
-        rows = [[getattr(each, name) for name in FEATURES] for each in standings]
+    def __init__(self, leader_scores: Sequence[LeaderScores]) -> None:
+        rows = [[getattr(each, name) for name in FEATURES] for each in leader_scores]
         self.features: Floats = np.array(rows, np.float64).reshape(-1, len(FEATURES))
-        self.round: Counts = np.array([each.round for each in standings], np.intp)
-        self.answered: Flags = np.array([each.votes > 0 for each in standings], bool)
-        self.eligible: Flags = np.array([e.votes >= MIN_VOTES and e.sharing_lead == 1 for e in standings], bool)
+        self.round: Counts = np.array([each.round for each in leader_scores], np.intp)
+        self.answered: Flags = np.array([each.votes > 0 for each in leader_scores], bool)
+        self.eligible: Flags = np.array([e.votes >= MIN_VOTES and e.sharing_lead == 1 for e in leader_scores], bool)
 
     def feature(self, name: Feature) -> Floats:
         return self.features[:, FEATURES.index(name)]
@@ -52,11 +52,11 @@ class Rounds:
     """A row for each round of each debate, in order."""
 
     def __init__(self, debates: Sequence[Debate]) -> None:
-        pairs = [pair for debate in debates for pair in debate.standings]
-        self.now = Standings([standing for standing, _ in pairs])
-        self.later = Standings([best for _, outlook in pairs for best in outlook])
-        self._later_of = np.repeat(np.arange(len(pairs)), [len(outlook) for _, outlook in pairs])
-        lengths = [len(debate.standings) for debate in debates]
+        pairs = [pair for debate in debates for pair in debate.leader_scores]
+        self.now = Standings([scores for scores, _ in pairs])
+        self.later = Standings([best for _, best_case in pairs for best in best_case])
+        self._later_of = np.repeat(np.arange(len(pairs)), [len(best_case) for _, best_case in pairs])
+        lengths = [len(debate.leader_scores) for debate in debates]
         self.debate: Counts = np.repeat(np.arange(len(debates)), lengths)
         self.last: Counts = np.cumsum(lengths) - 1
         self._first = self.last - lengths + 1

@@ -9,8 +9,8 @@ from saucepan.client.held import HeldRound
 from saucepan.core.calibration import Calibration
 from saucepan.core.gate import Check, Gate
 from saucepan.core.ordering import check_repeat
-from saucepan.core.records import Reading, Session
-from saucepan.core.session import add_round, begin
+from saucepan.core.records import ParsedRound, Session
+from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import Settings
 from saucepan.core.verdict import Decision, Verdict, verdict, warning_view
 from saucepan.core.warnings import RoundWarning
@@ -44,11 +44,11 @@ def local_verdict(
     if calibration is None:
         settings = replace(settings, min_probability=None)
 
-    def read(held: HeldRound, session: Session) -> Reading:
+    def read(held: HeldRound, session: Session) -> ParsedRound:
         return symbolic.match_round(session, held.read(settings)) if comparable else held.read(settings)
 
     now = datetime.now(UTC)
-    session = begin(id, settings, calibration, now)
+    session = new_session(id, settings, calibration, now)
     for held in [*earlier, rounds.get(number, new)]:
         session = add_round(session, read(held, session), final=held.final, now=now)
     if number in rounds:

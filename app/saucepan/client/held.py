@@ -7,7 +7,7 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from saucepan.core.limits import MAX_ANSWER_CHARS
-from saucepan.core.records import Reading
+from saucepan.core.records import ParsedRound
 from saucepan.core.settings import Settings
 from saucepan.core.verdict import Verdict, warning_view
 from saucepan.reading.decoding import decode
@@ -26,7 +26,7 @@ class HeldRound:
 
     agents: bytes
     final: bool
-    reading: Reading | None = None
+    reading: ParsedRound | None = None
     exact: bool = True
 
     @classmethod
@@ -39,7 +39,7 @@ class HeldRound:
         exact = all(len(answer) < MAX_ANSWER_CHARS for answer in verdict.votes)
         return cls(to_json(verdict.agents), verdict.final, exact=exact)
 
-    def read(self, settings: Settings) -> Reading:
+    def read(self, settings: Settings) -> ParsedRound:
         if self.reading:
             return self.reading
         inputs = decode(b'{"agents":%b}' % self.agents, LoggedRound).agents

@@ -8,10 +8,10 @@ from msgspec import Meta, Struct
 
 from saucepan.core.filter import Filter, Protocol
 from saucepan.core.limits import MAX_ROUNDS, Count, Entropy, RoundNumber, Share, ShortText, TeamSize, TopK
+from saucepan.core.scores import LeaderScores
 from saucepan.core.settings import AnswerKind, Settings
-from saucepan.core.standing import Standing
 
-# Each is the attribute of `Standing` with that name.
+# Each is the attribute of `LeaderScores` with that name.
 Feature = Literal["confidence", "support", "switches", "entropy"]
 Coefficient = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Source = Literal["given", "top_k", "surprisal", "assumed"]
@@ -27,8 +27,8 @@ class Curve(Struct, frozen=True, forbid_unknown_fields=True):
     debates: Count = 0
     pooled: bool = False
 
-    def __call__(self, standing: Standing) -> float:
-        z = self.intercept + sum(weight * getattr(standing, name) for name, weight in self.weights.items())
+    def __call__(self, scores: LeaderScores) -> float:
+        z = self.intercept + sum(weight * getattr(scores, name) for name, weight in self.weights.items())
         return 0.5 + 0.5 * math.tanh(z / 2)  # the logistic function, in a form that cannot overflow
 
 
@@ -82,20 +82,20 @@ class Certificate(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
-    """Turns a standing into the chance that the leader is right. `curves[0]` is round 1's."""
+    """Turns a scores into the chance that the leader is right. `curves[0]` is round 1's."""
 
     curves: Annotated[tuple[Curve, ...], Meta(min_length=1, max_length=MAX_ROUNDS)]
     fitted_on: FittedOn
     certificate: Certificate | None = None
     format: Literal[1] = 1
 
-    def probability(self, standing: Standing) -> float | None:
+    def probability(self, scores: LeaderScores) -> float | None:
         """None past the rounds that were fitted, and 0 where there is no answer to be right."""
-        if standing.round > len(self.curves):
+        if scores.round > len(self.curves):
             return None
-        return self.curves[standing.round - 1](standing) if standing.votes else 0.0
+        return self.curves[scores.round - 1](scores) if scores.votes else 0.0
 
-    def misfit(self, settings: Settings, traffic: Traffic, round: int) -> str | None:
+    def mismatch(self, settings: Settings, traffic: Traffic, round: int) -> str | None:
         """How a session is unlike the debates that were fitted on, if it is."""
         seen = self.fitted_on
         names = ["protocol", "filter", "answer_kind", "top_k"]

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from saucepan.core.scores import LeaderScores
 from saucepan.core.settings import DEFAULT_MIN_SUPPORT, Settings
-from saucepan.core.standing import Standing
 
 MIN_VOTES = 2
 # Seven votes of ten must meet a minimum of 0.7, however the last bit of the ratio falls.
@@ -41,14 +41,14 @@ def minimums(settings: Settings, probability: float | None) -> dict[CheckName, f
     return {name: minimum for name, minimum in each.items() if minimum is not None}
 
 
-def failures(standing: Standing, probability: float | None, settings: Settings) -> tuple[Check, ...]:
+def failures(scores: LeaderScores, probability: float | None, settings: Settings) -> tuple[Check, ...]:
     failed = []
-    if standing.votes < MIN_VOTES:
-        failed.append(Check("min_votes", standing.votes, MIN_VOTES))
-    if standing.sharing_lead > 1:
-        failed.append(Check("tie", standing.sharing_lead, None))
+    if scores.votes < MIN_VOTES:
+        failed.append(Check("min_votes", scores.votes, MIN_VOTES))
+    if scores.sharing_lead > 1:
+        failed.append(Check("tie", scores.sharing_lead, None))
     for name, minimum in minimums(settings, probability).items():
-        value = probability if name == "min_probability" else getattr(standing, name.removeprefix("min_"))
+        value = probability if name == "min_probability" else getattr(scores, name.removeprefix("min_"))
         if value is None or value < minimum - TOLERANCE:
             failed.append(Check(name, value, minimum))
     return tuple(failed)

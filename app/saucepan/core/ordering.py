@@ -1,6 +1,6 @@
 """Whether a posted round is the next one, a repeat, or a conflict."""
 
-from saucepan.core.records import Agent, Reading, Session
+from saucepan.core.records import Agent, ParsedRound, Session
 from saucepan.core.settings import SessionOptions, first_difference
 from saucepan.core.verdict import verdict
 from saucepan.errors import Conflict
@@ -27,7 +27,7 @@ def check_order(session: Session | None, number: int, options: SessionOptions | 
         )
 
 
-def check_repeat(session: Session, number: int, reading: Reading, *, final: bool) -> None:
+def check_repeat(session: Session, number: int, reading: ParsedRound, *, final: bool) -> None:
     """Refuse a round that is stored already with other content."""
     stored = session.rounds[number - 1]
     aliases = session.aliases | reading.aliases

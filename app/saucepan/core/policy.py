@@ -5,8 +5,8 @@ from typing import Literal
 
 from saucepan.core.calibration import Calibration
 from saucepan.core.gate import failures
+from saucepan.core.scores import LeaderScores, best_case
 from saucepan.core.settings import Settings
-from saucepan.core.standing import Standing, outlook
 from saucepan.core.voting import Tally
 
 Action = Literal["continue", "stop", "escalate"]
@@ -30,7 +30,7 @@ def settled(tallies: Sequence[Tally], settings: Settings) -> bool:
 
 def advise(
     tallies: Sequence[Tally],
-    standing: Standing,
+    scores: LeaderScores,
     settings: Settings,
     calibration: Calibration | None,
     *,
@@ -38,7 +38,7 @@ def advise(
     rounds_left: bool,
 ) -> Reason:
     """The advice for a session that is not audited. `calibration` is None unless it fits the session."""
-    if rounds_left and standing.round < settings.min_rounds:
+    if rounds_left and scores.round < settings.min_rounds:
         return "min_rounds"
     if passed:
         return "gate_passed"
@@ -46,7 +46,7 @@ def advise(
         return "out_of_rounds"
     if settled(tallies, settings) and all(
         failures(best, calibration.probability(best) if calibration else None, settings)
-        for best in outlook(standing, tallies[-1], settings)
+        for best in best_case(scores, tallies[-1], settings)
     ):
         return "gate_unreachable"
     return "undecided"

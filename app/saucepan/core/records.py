@@ -99,7 +99,7 @@ class Answer(Struct, frozen=True):
     source: str
 
 
-class Reading(Struct, frozen=True):
+class ParsedRound(Struct, frozen=True):
     """What the reading layer makes of a round. `answers` lists those voted for, first voters first."""
 
     agents: tuple[Agent, ...]

@@ -10,9 +10,9 @@ from saucepan.core import filter as sauce
 from saucepan.core.calibration import Calibration, Source, Traffic
 from saucepan.core.gate import failures
 from saucepan.core.policy import ACTIONS, advise
-from saucepan.core.records import Agent, Answer, Outcome, Reading, Round, Session
+from saucepan.core.records import Agent, Answer, Outcome, ParsedRound, Round, Session
+from saucepan.core.scores import LeaderScores, score_leader
 from saucepan.core.settings import Settings, check
-from saucepan.core.standing import Standing, stand
 from saucepan.core.voting import Tally, count
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
@@ -27,16 +27,16 @@ def share(purpose: str, name: str) -> float:
     return int.from_bytes(digest[:6]) / 2**48
 
 
-def begin(id: str, settings: Settings, calibration: Calibration | None, now: datetime) -> Session:
+def new_session(id: str, settings: Settings, calibration: Calibration | None, now: datetime) -> Session:
     """A session with no rounds yet."""
     check(settings, calibrated=calibration is not None)
     audited = settings.audit_rate > 0 and share("audit", id) < settings.audit_rate
     return Session(id, now, now, settings, calibration, audited)
 
 
-def add_round(session: Session, reading: Reading, *, final: bool, now: datetime) -> Session:
+def add_round(session: Session, reading: ParsedRound, *, final: bool, now: datetime) -> Session:
     settings, earlier = session.settings, session.rounds
-    session = learn(session, reading.answers, reading.aliases)
+    session = remember_answers(session, reading.answers, reading.aliases)
     agents = reading.agents
     if session.aliases:
         agents = tuple(replace(a, answer=session.aliases.get(a.answer or "", a.answer)) for a in agents)
@@ -47,19 +47,19 @@ def add_round(session: Session, reading: Reading, *, final: bool, now: datetime)
     tallies = [*(round.tally for round in earlier), tally]
     before = earlier[-1].state if earlier else sauce.start(settings.filter)
     state = sauce.step(before, settings.filter, tally.agreement, tally.entropy)
-    standing = stand(tallies, state, settings)
+    scores = score_leader(tallies, state, settings)
 
     calibration = _fitting_calibration(session, agents, tally, warnings)
-    probability = calibration.probability(standing) if calibration else None
-    failed = failures(standing, probability, settings)
+    probability = calibration.probability(scores) if calibration else None
+    failed = failures(scores, probability, settings)
     rounds_left = not final and state.rounds < settings.max_rounds
-    reason = advise(tallies, standing, settings, calibration, passed=not failed, rounds_left=rounds_left)
+    reason = advise(tallies, scores, settings, calibration, passed=not failed, rounds_left=rounds_left)
     if session.decided_round is None and ACTIONS[reason] != "continue":
         session = replace(session, decided_round=state.rounds, decided_action=ACTIONS[reason])
     if session.audited and rounds_left and reason != "min_rounds":
         reason = "audit"
 
-    round = Round(now, final, agents, tally, state, standing.support, probability, failed, reason, (*warnings,))
+    round = Round(now, final, agents, tally, state, scores.support, probability, failed, reason, (*warnings,))
     return _retained(replace(session, rounds=(*earlier, round)), now)
 
 
@@ -71,12 +71,12 @@ def set_outcome(session: Session, answer: Answer, *, correct: bool, is_gold: boo
         aliases = {key: same for key, same in session.aliases.items() if same in voted}
         if old.answer != session.aliases.get(answer.key, answer.key):
             session = replace(session, spellings=spellings, aliases=aliases)
-    session = learn(session, [answer], {})
+    session = remember_answers(session, [answer], {})
     outcome = Outcome(session.aliases.get(answer.key, answer.key), correct, is_gold, now)
     return _retained(replace(session, outcome=outcome), now)
 
 
-def learn(session: Session, answers: Iterable[Answer], aliases: dict[str, str]) -> Session:
+def remember_answers(session: Session, answers: Iterable[Answer], aliases: dict[str, str]) -> Session:
     """Note how answers that are new to the session are spelt, and which equal earlier ones."""
     aliases = session.aliases | aliases
     spellings = dict(session.spellings)
@@ -88,9 +88,9 @@ def learn(session: Session, answers: Iterable[Answer], aliases: dict[str, str]) 
     return replace(session, spellings=spellings, aliases=aliases)
 
 
-def standing_at(session: Session, number: int) -> Standing:
+def scores_at(session: Session, number: int) -> LeaderScores:
     rounds = session.rounds[:number]
-    return stand([round.tally for round in rounds], rounds[-1].state, session.settings)
+    return score_leader([round.tally for round in rounds], rounds[-1].state, session.settings)
 
 
 def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:
@@ -122,7 +122,7 @@ def _team_size(session: Session, listed: int, warnings: list[RoundWarning]) -> i
     return max(known, listed)
 
 
-def _entropy(reading: Reading, settings: Settings, warnings: list[RoundWarning]) -> float:
+def _entropy(reading: ParsedRound, settings: Settings, warnings: list[RoundWarning]) -> float:
     if entropies := [agent.entropy for agent in reading.agents if agent.entropy is not None]:
         return sum(entropies) / len(entropies)
     if settings.assumed_entropy is None:
@@ -142,7 +142,7 @@ def _fitting_calibration(
     if (calibration := session.calibration) is None:
         return None
     rounds = [*((round.agents, round.tally) for round in session.rounds), (agents, tally)]
-    if why := calibration.misfit(session.settings, traffic(rounds), len(rounds)):
+    if why := calibration.mismatch(session.settings, traffic(rounds), len(rounds)):
         warnings.append(RoundWarning("uncalibrated", None, why))
         return None
     if calibration.certificate and (name := calibration.certificate.first_override(session.settings)):

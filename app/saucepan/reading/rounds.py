@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from saucepan.core.limits import MAX_AGENTS
-from saucepan.core.records import Agent, Answer, Reading
+from saucepan.core.records import Agent, Answer, ParsedRound
 from saucepan.core.settings import AnswerKind
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
@@ -34,7 +34,7 @@ class _Voice(NamedTuple):
     completion: Completion | None
 
 
-def read_round(inputs: Sequence[AgentInput], kind: AnswerKind, top_k: int | None, at: str = "") -> Reading:
+def read_round(inputs: Sequence[AgentInput], kind: AnswerKind, top_k: int | None, at: str = "") -> ParsedRound:
     """`at` is the path of the round, such as `rounds[1].`, where it is part of a larger document."""
     agents, found, warnings, spans = [], dict[str, Answer](), list[RoundWarning](), []
     for voice in _voices(inputs, at):
@@ -71,7 +71,7 @@ def read_round(inputs: Sequence[AgentInput], kind: AnswerKind, top_k: int | None
     if spans and max(fewest for fewest, _ in spans) > min(most for _, most in spans):
         warnings.append(RoundWarning("mixed_top_k", None, ", ".join(map(str, sorted({most for _, most in spans})))))
     waived = all(sent.entropy is None for sent in inputs)
-    return Reading(tuple(agents), tuple(found.values()), tuple(warnings), waived)
+    return ParsedRound(tuple(agents), tuple(found.values()), tuple(warnings), waived)
 
 
 def _voices(inputs: Sequence[AgentInput], at: str) -> Iterator[_Voice]:

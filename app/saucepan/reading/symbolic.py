@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_ANSWER_CHARS
-from saucepan.core.records import Answer, Reading, Session
-from saucepan.core.session import learn
+from saucepan.core.records import Answer, ParsedRound, Session
+from saucepan.core.session import remember_answers
 from saucepan.core.settings import Settings
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import Unavailable, invalid
@@ -48,7 +48,7 @@ def is_needed(session: Session, answers: Sequence[Answer]) -> bool:
     return bool(new) and len(keys) > 1 and not all(key.startswith(RATIONAL) for key in keys)
 
 
-def match_round(session: Session, reading: Reading) -> Reading:
+def match_round(session: Session, reading: ParsedRound) -> ParsedRound:
     """`reading`, with each new answer led to an earlier one that it equals."""
     if not is_needed(session, reading.answers):
         return reading
@@ -60,7 +60,7 @@ def match_round(session: Session, reading: Reading) -> Reading:
 def match_answer(session: Session, answer: Answer) -> Answer:
     """`answer`, under the key of the session's answer that it equals, if there is one."""
     if is_needed(session, [answer]):
-        session = learn(session, [], _aliases(session, [answer])[0])
+        session = remember_answers(session, [], _aliases(session, [answer])[0])
     return replace(answer, key=session.aliases.get(answer.key, answer.key))
 
 

@@ -9,10 +9,10 @@ from typing import Protocol, TypeVar
 from msgspec import Struct
 
 from saucepan.core.calibration import Calibration
-from saucepan.core.records import Reading
+from saucepan.core.records import ParsedRound
 from saucepan.core.settings import AnswerKind, SessionOptions
 from saucepan.errors import TooLarge
-from saucepan.reading.debates import DebateReading, read_debate
+from saucepan.reading.debates import ParsedDebate, read_debate
 from saucepan.reading.decoding import Bytes, decode
 from saucepan.reading.documents import DebateInput, RoundInput, check_metadata
 from saucepan.reading.rounds import read_round
@@ -43,7 +43,7 @@ class RoundForm:
         check_metadata(self._round.settings)
         self.head = Head(self._round.settings, self._round.round, self._round.final)
 
-    def read(self, kind: AnswerKind, top_k: int | None) -> Reading:
+    def read(self, kind: AnswerKind, top_k: int | None) -> ParsedRound:
         return read_round(self._round.agents, kind, top_k)
 
 
@@ -52,5 +52,5 @@ class DebateForm:
         self._debate = decode(body, DebateInput)
         self.head = Head(self._debate.options(), calibration=self._debate.calibration)
 
-    def read(self, kind: AnswerKind, top_k: int | None) -> DebateReading:
+    def read(self, kind: AnswerKind, top_k: int | None) -> ParsedDebate:
         return read_debate(self._debate, kind, top_k)

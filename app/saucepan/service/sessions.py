@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from saucepan.core.inquiry import ask_gate
+from saucepan.core.gate_query import query_gate
 from saucepan.core.ordering import check_order, check_repeat
 from saucepan.core.records import Answer, Session
-from saucepan.core.session import add_round, begin, set_outcome
+from saucepan.core.session import add_round, new_session, set_outcome
 from saucepan.core.settings import SessionOptions, merge
 from saucepan.core.verdict import GateVerdict, Scored, Verdict, verdict, view
 from saucepan.errors import NotFound, Unavailable
@@ -77,7 +77,7 @@ class Sessions:
 
     async def gate(self, tenant: str, id: str, minimums: Mapping[str, Any], answer: str | None) -> GateVerdict:
         session = (await self.get(tenant, id)).session
-        return ask_gate(session, minimums, None if answer is None else await self._named(session, answer, "answer"))
+        return query_gate(session, minimums, None if answer is None else await self._named(session, answer, "answer"))
 
     async def set_outcome(self, tenant: str, id: str, judged: UnparsedOutcome) -> Session:
         for _ in ATTEMPTS:
@@ -128,7 +128,7 @@ class Sessions:
 
     async def _begin(self, tenant: str, id: str, options: SessionOptions | None) -> Session:
         settings, profile = await self.profiles.resolve(tenant, options or SessionOptions())
-        return begin(id, settings, profile.calibration, datetime.now(UTC))
+        return new_session(id, settings, profile.calibration, datetime.now(UTC))
 
     async def _named(self, session: Session, text: str, field: str) -> Answer:
         answer = named_answer(text, session.settings.answer_kind, field)

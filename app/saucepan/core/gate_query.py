@@ -7,19 +7,19 @@ from msgspec.structs import replace
 
 from saucepan.core.gate import Check, failures
 from saucepan.core.records import Answer, Session
-from saucepan.core.session import standing_at
+from saucepan.core.session import scores_at
 from saucepan.core.settings import check
 from saucepan.core.verdict import GateVerdict, warning_view
 from saucepan.core.warnings import RoundWarning
 
 
-def ask_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None = None) -> GateVerdict:
+def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None = None) -> GateVerdict:
     """`minimums` replace the session's, name by name; `answer` fails unless it is the leader."""
     settings = replace(session.settings, **minimums)
     check(settings, calibrated=session.calibration is not None, at="")
     number, latest = len(session.rounds), session.rounds[-1]
     leader = latest.tally.leader
-    failed = failures(standing_at(session, number), latest.probability, settings)
+    failed = failures(scores_at(session, number), latest.probability, settings)
     if answer is not None and session.aliases.get(answer.key, answer.key) != leader:
         failed += (Check("answer", answer.shown, None),)
 

@@ -10,7 +10,7 @@ from saucepan.core.settings import Settings
 from saucepan.core.voting import Tally
 
 
-class Standing(Struct, frozen=True):
+class LeaderScores(Struct, frozen=True):
     """Three runs of the filter: on agreement, on the leader's votes, and on the most it could have had."""
 
     state: State
@@ -39,8 +39,8 @@ class Standing(Struct, frozen=True):
         return self.entropy_sum / self.round
 
 
-def stand(tallies: Sequence[Tally], state: State, settings: Settings) -> Standing:
-    """The standing after the last of `tallies`, where the filter is at `state`."""
+def score_leader(tallies: Sequence[Tally], state: State, settings: Settings) -> LeaderScores:
+    """The scores after the last of `tallies`, where the filter is at `state`."""
     last, params = tallies[-1], settings.filter
     leaders = [tally.leader for tally in tallies if tally.votes]
     backing = ceiling = start(params)
@@ -51,21 +51,21 @@ def stand(tallies: Sequence[Tally], state: State, settings: Settings) -> Standin
             ceiling = step(ceiling, params, tally.possible_votes(settings.protocol) / size, entropy)
     switches = sum(before != after for before, after in pairwise(leaders))
     entropy_sum = sum(tally.entropy for tally in tallies)
-    return Standing(state, backing, ceiling, last.leading_votes, last.sharing_lead, switches, entropy_sum)
+    return LeaderScores(state, backing, ceiling, last.leading_votes, last.sharing_lead, switches, entropy_sum)
 
 
-def outlook(standing: Standing, tally: Tally, settings: Settings) -> Iterator[Standing]:
-    """The standing in each remaining round, were each unanimous for the leader at this round's entropy."""
+def best_case(scores: LeaderScores, tally: Tally, settings: Settings) -> Iterator[LeaderScores]:
+    """The scores in each remaining round, were each unanimous for the leader at this round's entropy."""
     votes = tally.possible_votes(settings.protocol)
     signals = (settings.filter, votes / tally.team_size, tally.entropy)
-    while votes and standing.round < settings.max_rounds:
-        standing = Standing(
-            step(standing.state, *signals),
-            step(standing.backing, *signals),
-            step(standing.ceiling, *signals),
+    while votes and scores.round < settings.max_rounds:
+        scores = LeaderScores(
+            step(scores.state, *signals),
+            step(scores.backing, *signals),
+            step(scores.ceiling, *signals),
             votes,
             1,
-            standing.switches,
-            standing.entropy_sum + tally.entropy,
+            scores.switches,
+            scores.entropy_sum + tally.entropy,
         )
-        yield standing
+        yield scores

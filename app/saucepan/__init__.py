@@ -4,7 +4,7 @@ from saucepan.client.asynchronous import AsyncClient, AsyncSession
 from saucepan.client.synchronous import Client, Session
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import Settings
-from saucepan.core.verdict import GateVerdict, SessionView, Verdict
+from saucepan.core.views import GateVerdict, SessionView
 from saucepan.errors import (
     Conflict,
     Forbidden,
@@ -17,6 +17,7 @@ from saucepan.errors import (
     Unavailable,
 )
 from saucepan.tracker import Tracker
+from saucepan.verdict import Verdict
 
 __all__ = [
     "AsyncClient",

@@ -1,11 +1,8 @@
 """The one exception tree, raised alike by `Tracker`, the service and the clients."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from saucepan.core.verdict import Verdict
+from saucepan.verdict import Verdict
 
 
 class SaucepanError(Exception):
@@ -57,7 +54,7 @@ class TooSlow(RequestError):
 
 
 class Conflict(RequestError):
-    """The round does not follow from what is stored: never mend this by renumbering."""
+    """The round does not follow from what is stored: do not renumber it to get around this."""
 
     status = 409
     code = "round_conflict"

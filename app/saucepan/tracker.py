@@ -20,7 +20,7 @@ from saucepan.core.settings import (
     merge,
     named,
 )
-from saucepan.core.verdict import GateVerdict, Verdict, verdict
+from saucepan.core.views import GateVerdict, verdict
 from saucepan.errors import NotFound, invalid
 from saucepan.reading import symbolic
 from saucepan.reading.decoding import convert
@@ -28,6 +28,7 @@ from saucepan.reading.documents import check_metadata
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.outcomes import named_answer
 from saucepan.reading.rounds import read_round
+from saucepan.verdict import Verdict
 
 
 class Minimums(TypedDict, total=False):

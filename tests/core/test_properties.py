@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from saucepan import Tracker
 from saucepan.core.settings import merge
-from saucepan.core.verdict import view
+from saucepan.core.views import view
 from saucepan.reading.debates import read_debate, run_debate
 from saucepan.reading.decoding import convert
 from saucepan.reading.documents import DebateInput

@@ -12,7 +12,7 @@ from saucepan.analysis.logs import Debate
 from saucepan.analysis.metrics import Counts, Floats
 from saucepan.analysis.rounds import Rounds
 from saucepan.core.calibration import Curve
-from saucepan.core.session import share
+from saucepan.core.session import hash_fraction
 
 FITTING_SHARE = 0.3
 CANDIDATES = tuple(hundredths / 100 for hundredths in range(1, 100))
@@ -22,7 +22,7 @@ FEWEST_FOR_ESTIMATE = 20
 
 def is_for_fitting(group: str) -> bool:
     """The same for a group in every run, so that `tune` and earlier fits never see what is certified on."""
-    return share("split", group) < FITTING_SHARE
+    return hash_fraction("split", group) < FITTING_SHARE
 
 
 def split(debates: Sequence[Debate]) -> tuple[list[Debate], list[Debate]]:
@@ -33,7 +33,7 @@ def split(debates: Sequence[Debate]) -> tuple[list[Debate], list[Debate]]:
 
 def one_a_group(debates: Sequence[Debate]) -> list[Debate]:
     """Repeats of a question are not independent, and the binomial test needs its trials to be."""
-    by_hash = sorted(debates, key=lambda debate: share("pick", debate.id))
+    by_hash = sorted(debates, key=lambda debate: hash_fraction("pick", debate.id))
     return list({debate.group: debate for debate in by_hash}.values())
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from saucepan.core.session import share
+from saucepan.core.session import hash_fraction
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -85,7 +85,7 @@ def interval(values: Floats) -> tuple[float, float] | None:
 
 def folds(groups: Sequence[str]) -> Counts:
     """Each debate's fold. Groups are dealt out in the order of their hashes, so folds are even."""
-    dealt = sorted(set(groups), key=lambda group: share("fold", group))
+    dealt = sorted(set(groups), key=lambda group: hash_fraction("fold", group))
     fold_of = {group: place % FOLDS for place, group in enumerate(dealt)}
     return np.array([fold_of[group] for group in groups], np.intp)
 

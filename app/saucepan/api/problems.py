@@ -6,8 +6,8 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType
 from starlette.responses import Response
 
-from saucepan.core.verdict import Verdict
 from saucepan.errors import Conflict, SaucepanError
+from saucepan.verdict import Verdict
 
 MEDIA_TYPE = "application/problem+json"
 

@@ -6,10 +6,10 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from saucepan.core.limits import Count, Name, Share
-from saucepan.core.policy import Action
 from saucepan.errors import invalid
 from saucepan.store import Query
 from saucepan.store.base import POSITION_PATTERN
+from saucepan.verdict import Action
 
 Minimum = Annotated[Share | None, Meta(description="Replaces the session's minimum; `null` removes it.")]
 

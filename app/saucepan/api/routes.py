@@ -18,10 +18,11 @@ from saucepan.api.table import Table
 from saucepan.core.profiles import Profile, ProfileList
 from saucepan.core.records import Session
 from saucepan.core.settings import named
-from saucepan.core.verdict import GateVerdict, Scored, SessionPage, SessionView, Verdict, view
+from saucepan.core.views import GateVerdict, Scored, SessionPage, SessionView, view
 from saucepan.errors import invalid
 from saucepan.reading.documents import DebateInput, OutcomeInput, RoundInput
 from saucepan.service.export import log_line
+from saucepan.verdict import Verdict
 
 LOG_MEDIA_TYPE = "application/x-ndjson"
 

@@ -15,12 +15,12 @@ from saucepan.cli.files import check_target, read_profile
 from saucepan.cli.terminal import progress, say, show
 from saucepan.client.asynchronous import AsyncClient
 from saucepan.core.limits import MAX_AGENTS
-from saucepan.core.verdict import Verdict
 from saucepan.debates.models import ModelServer, Sampling
 from saucepan.debates.protocols import Played
 from saucepan.debates.questions import DebateLog, read_questions
 from saucepan.debates.runner import Runner
 from saucepan.errors import Invalid
+from saucepan.verdict import Verdict
 
 _STYLES = {"continue": None, "stop": "bold green", "escalate": "bold yellow"}
 

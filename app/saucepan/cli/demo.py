@@ -10,9 +10,9 @@ from typer import Option
 from saucepan.cli.terminal import say, show
 from saucepan.client.replay import Recording, post_outcome
 from saucepan.client.synchronous import Client
-from saucepan.core.verdict import Decision
 from saucepan.reading.answers import parse
 from saucepan.reading.lines import numbered_lines
+from saucepan.verdict import Decision
 
 # The latest escalations are left without an outcome, for the visitor to review.
 LABELLED_SHARE = 0.5

@@ -14,8 +14,9 @@ from saucepan.client.ledger import Ledger
 from saucepan.client.routes import AnswerValue, Document, Filters, Routes, SessionArguments
 from saucepan.client.shared import OnUnavailable, Shared
 from saucepan.core.profiles import Profile
-from saucepan.core.verdict import GateVerdict, SessionPage, SessionView, Verdict
+from saucepan.core.views import GateVerdict, SessionPage, SessionView
 from saucepan.tracker import Minimums
+from saucepan.verdict import Verdict
 
 T = TypeVar("T")
 

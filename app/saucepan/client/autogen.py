@@ -9,8 +9,8 @@ from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, 
 
 from saucepan.client.asynchronous import AsyncClient, AsyncSession
 from saucepan.client.routes import SessionArguments
-from saucepan.core.verdict import Verdict
 from saucepan.errors import invalid
+from saucepan.verdict import Verdict
 
 
 class SaucepanTermination(TerminationCondition):

@@ -14,8 +14,8 @@ import httpx
 import msgspec
 
 from saucepan import errors
-from saucepan.core.verdict import Verdict
 from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, Unavailable
+from saucepan.verdict import Verdict
 
 T = TypeVar("T")
 Step = httpx.Request | float

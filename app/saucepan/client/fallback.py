@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from saucepan.client.held import HeldRound
 from saucepan.core.calibration import Calibration
-from saucepan.core.gate import Check, Gate
 from saucepan.core.ordering import check_repeat
 from saucepan.core.records import ParsedRound, Session
 from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import Settings
-from saucepan.core.verdict import Decision, Verdict, verdict, warning_view
+from saucepan.core.views import verdict, warning_view
 from saucepan.core.warnings import RoundWarning
 from saucepan.reading import symbolic
+from saucepan.verdict import Check, Decision, Gate, Verdict
 
 
 def local_verdict(

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import ParsedRound
 from saucepan.core.settings import Settings
-from saucepan.core.verdict import Verdict, warning_view
+from saucepan.core.views import warning_view
 from saucepan.reading.decoding import decode
 from saucepan.reading.documents import LoggedRound
 from saucepan.reading.objects import agent_dicts, to_json
 from saucepan.reading.reduced import as_inputs
 from saucepan.reading.rounds import read_round
+from saucepan.verdict import Verdict
 
 
 @dataclass

@@ -11,9 +11,8 @@ from langchain_core.runnables import RunnableConfig, RunnableLambda
 from saucepan.client.asynchronous import AsyncClient
 from saucepan.client.routes import SessionArguments
 from saucepan.client.synchronous import Client
-from saucepan.core.policy import Action
-from saucepan.core.verdict import Verdict
 from saucepan.errors import invalid
+from saucepan.verdict import Action, Verdict
 
 # Debates under way whose rounds are kept for sending again. An older one is fetched back from the service.
 OPEN_SESSIONS = 1000

@@ -17,11 +17,12 @@ from saucepan.client.shared import Shared
 from saucepan.core.calibration import Calibration
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import SessionOptions, Settings, as_options, merge, named
-from saucepan.core.verdict import GateVerdict, SessionView, Verdict
+from saucepan.core.views import GateVerdict, SessionView
 from saucepan.errors import Conflict, NotFound, Unavailable, invalid
 from saucepan.reading.decoding import convert
 from saucepan.reading.documents import check_metadata
 from saucepan.tracker import check_round_number
+from saucepan.verdict import Verdict
 
 logger = logging.getLogger("saucepan.client")
 

@@ -9,13 +9,13 @@ import httpx
 
 from saucepan.client.calls import Call, Endpoint
 from saucepan.core.limits import NAME_PATTERN
-from saucepan.core.policy import Action
 from saucepan.core.profiles import Profile, ProfileList
-from saucepan.core.verdict import GateVerdict, Scored, SessionPage, SessionView, Verdict
+from saucepan.core.views import GateVerdict, Scored, SessionPage, SessionView
 from saucepan.errors import Invalid
 from saucepan.reading.decoding import convert
 from saucepan.reading.objects import to_json
 from saucepan.tracker import SettingsArguments
+from saucepan.verdict import Action, Verdict
 
 AnswerValue = str | int | float | bool
 Document = Mapping[str, Any] | bytes

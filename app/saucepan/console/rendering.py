@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse
 
 from saucepan.api.context import parts
 from saucepan.console import charts, views
-from saucepan.core.verdict import outcome_view, verdict
+from saucepan.core.views import outcome_view, verdict
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "

@@ -1,31 +1,12 @@
 """The gate: the checks that the leading answer must pass."""
 
-from typing import Literal
-
-from msgspec import Struct
-
 from saucepan.core.scores import LeaderScores
 from saucepan.core.settings import DEFAULT_MIN_SUPPORT, Settings
+from saucepan.verdict import Check, CheckName
 
 MIN_VOTES = 2
 # Seven votes of ten must meet a minimum of 0.7, however the last bit of the ratio falls.
 TOLERANCE = 1e-12
-
-# `unchecked` is only in a client's degraded verdict, where the session's real gate is not known.
-CheckName = Literal["min_votes", "tie", "min_support", "min_confidence", "min_probability", "answer", "unchecked"]
-
-
-class Check(Struct, frozen=True):
-    """A check that fell short. For `tie`, `value` is how many answers share the lead."""
-
-    check: CheckName
-    value: int | float | str | None
-    minimum: int | float | None
-
-
-class Gate(Struct, frozen=True):
-    passed: bool
-    failed: tuple[Check, ...]
 
 
 def minimums(settings: Settings, probability: float | None) -> dict[CheckName, float]:

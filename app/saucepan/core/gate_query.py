@@ -5,12 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from saucepan.core.gate import Check, failures
+from saucepan.core.gate import failures
 from saucepan.core.records import Answer, Session
 from saucepan.core.session import scores_at
 from saucepan.core.settings import check
-from saucepan.core.verdict import GateVerdict, warning_view
+from saucepan.core.views import GateVerdict, warning_view
 from saucepan.core.warnings import RoundWarning
+from saucepan.verdict import Check
 
 
 def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None = None) -> GateVerdict:

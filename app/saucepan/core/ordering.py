@@ -2,7 +2,7 @@
 
 from saucepan.core.records import Agent, ParsedRound, Session
 from saucepan.core.settings import SessionOptions, first_difference
-from saucepan.core.verdict import verdict
+from saucepan.core.views import verdict
 from saucepan.errors import Conflict
 
 SAME_ENTROPY = 1e-9

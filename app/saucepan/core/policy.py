@@ -1,16 +1,13 @@
 """The policy: from the gate to continue, stop or escalate."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from saucepan.core.calibration import Calibration
 from saucepan.core.gate import failures
 from saucepan.core.scores import LeaderScores, best_case
 from saucepan.core.settings import Settings
 from saucepan.core.voting import Tally
-
-Action = Literal["continue", "stop", "escalate"]
-Reason = Literal["min_rounds", "audit", "gate_passed", "out_of_rounds", "gate_unreachable", "undecided"]
+from saucepan.verdict import Action, Reason
 
 ACTIONS: dict[Reason, Action] = {
     "min_rounds": "continue",

@@ -5,19 +5,15 @@ default, and never reorder or remove one.
 """
 
 from datetime import datetime
-from typing import Literal
 
 from msgspec import Struct
 
 from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.filter import State
-from saucepan.core.gate import Check
-from saucepan.core.policy import Action, Reason
 from saucepan.core.settings import Settings
 from saucepan.core.voting import Tally
 from saucepan.core.warnings import RoundWarning
-
-EntropySource = Literal["given", "top_k", "surprisal"]
+from saucepan.verdict import Action, Check, EntropySource, Reason
 
 
 class Agent(Struct, frozen=True, array_like=True):

@@ -21,7 +21,7 @@ from saucepan.errors import invalid
 UNNAMED_MODEL = "(unnamed)"
 
 
-def share(purpose: str, name: str) -> float:
+def hash_fraction(purpose: str, name: str) -> float:
     """A number in [0, 1) that depends on `name` alone, and is independent between purposes."""
     digest = hashlib.sha256(f"{purpose}:{name}".encode()).digest()
     return int.from_bytes(digest[:6]) / 2**48
@@ -30,7 +30,7 @@ def share(purpose: str, name: str) -> float:
 def new_session(id: str, settings: Settings, calibration: Calibration | None, now: datetime) -> Session:
     """A session with no rounds yet."""
     check(settings, calibrated=calibration is not None)
-    audited = settings.audit_rate > 0 and share("audit", id) < settings.audit_rate
+    audited = settings.audit_rate > 0 and hash_fraction("audit", id) < settings.audit_rate
     return Session(id, now, now, settings, calibration, audited)
 
 

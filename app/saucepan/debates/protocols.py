@@ -8,12 +8,12 @@ from typing import Any
 from msgspec import Raw
 
 from saucepan.core.settings import Settings
-from saucepan.core.verdict import Verdict
 from saucepan.debates import prompts
 from saucepan.debates.models import Message, ModelServer, Reply
 from saucepan.errors import Unavailable
 from saucepan.reading.answers.reasoning import visible_text
 from saucepan.tracker import Tracker
+from saucepan.verdict import Verdict
 
 # Takes a round's agents and whether it is final.
 Judge = Callable[[list[dict[str, Any]], bool], Awaitable[Verdict]]

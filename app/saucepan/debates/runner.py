@@ -10,7 +10,6 @@ from typing import Any
 from saucepan.client.asynchronous import AsyncClient, AsyncSession
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import SessionOptions, Settings, check, merge
-from saucepan.core.verdict import Verdict
 from saucepan.debates.models import ModelServer
 from saucepan.debates.protocols import Played, play
 from saucepan.debates.questions import DebateLog, Question
@@ -18,6 +17,7 @@ from saucepan.errors import Unavailable
 from saucepan.reading import symbolic
 from saucepan.reading.decoding import convert
 from saucepan.tracker import Tracker
+from saucepan.verdict import Verdict
 
 logger = logging.getLogger("saucepan.debates")
 

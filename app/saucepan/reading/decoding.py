@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from saucepan.core.filter import Protocol
-from saucepan.core.records import EntropySource
 from saucepan.core.settings import AnswerKind, Uncalibrated
 from saucepan.errors import Invalid, invalid
+from saucepan.verdict import EntropySource
 
 T = TypeVar("T")
 Bytes = bytes | bytearray | memoryview

@@ -7,12 +7,12 @@ from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from saucepan.core.calibration import Calibration
 from saucepan.core.limits import MAX_AGENTS, MAX_ENTROPY, MAX_ROUNDS, Count, Entropy, RoundNumber, ShortText
-from saucepan.core.records import EntropySource
 from saucepan.core.settings import Options, SessionOptions, check_metadata_limits, first_difference, merge
 from saucepan.errors import invalid
 from saucepan.reading.decoding import NOT_FINITE, decode_part
 from saucepan.reading.responses import Response
 from saucepan.reading.shapes.base import ABSENT
+from saucepan.verdict import EntropySource
 
 
 class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from saucepan.core.records import EntropySource
+from saucepan.verdict import EntropySource
 
 # Protobuf's JSON, and pydantic's on request, write the values that are not finite as strings.
 Logprob = float | Literal["-Infinity", "Infinity", "NaN"] | None

@@ -15,7 +15,7 @@ from saucepan.core.ordering import check_order, check_repeat
 from saucepan.core.records import Answer, Session
 from saucepan.core.session import add_round, new_session, set_outcome
 from saucepan.core.settings import SessionOptions, merge
-from saucepan.core.verdict import GateVerdict, Scored, Verdict, verdict, view
+from saucepan.core.views import GateVerdict, Scored, verdict, view
 from saucepan.errors import NotFound, Unavailable
 from saucepan.reading import symbolic
 from saucepan.reading.debates import run_debate
@@ -26,6 +26,7 @@ from saucepan.service.intake import Intake
 from saucepan.service.profiles import Profiles
 from saucepan.store import Query, Store, Stored
 from saucepan.store.base import position
+from saucepan.verdict import Verdict
 
 T = TypeVar("T")
 

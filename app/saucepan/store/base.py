@@ -7,10 +7,10 @@ from typing import Protocol
 from msgspec import Struct
 
 from saucepan.core.limits import MAX_PROFILES
-from saucepan.core.policy import Action
 from saucepan.core.profiles import Profile
 from saucepan.core.records import Session
 from saucepan.errors import Invalid
+from saucepan.verdict import Action
 
 # No call takes longer than this, which leaves time to find a primary and still answer within 3 s.
 TIMEOUT_SECONDS = 2.0

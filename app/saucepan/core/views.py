@@ -5,68 +5,12 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from saucepan.core.gate import Check, Gate, minimums
-from saucepan.core.policy import ACTIONS, Action, Reason
-from saucepan.core.records import EntropySource, Round, Session
+from saucepan.core.gate import minimums
+from saucepan.core.policy import ACTIONS
+from saucepan.core.records import Round, Session
 from saucepan.core.settings import Settings
 from saucepan.core.warnings import RoundWarning
-
-
-class VerdictWarning(Struct, frozen=True):
-    """Something that makes the verdict less than it could be, and how to mend it."""
-
-    code: str
-    agent: str | None
-    message: str
-
-
-class AgentVerdict(Struct, frozen=True):
-    """What was read from one agent."""
-
-    agent: str
-    answer: str | None
-    entropy: float | None
-    entropy_source: EntropySource | None
-    tokens: int | None
-    mean_logprob: float | None = None
-    model: str | None = None
-    error: str | None = None
-
-
-class Decision(Struct, frozen=True):
-    """The first advice other than `continue`: what obeying Saucepan would have done."""
-
-    round: int
-    action: Action
-    answer: str | None
-
-
-class Verdict(Struct, frozen=True, kw_only=True):
-    """The advice after a round. `degraded` is true only where a client worked it out without the service."""
-
-    session: str
-    round: int
-    at: datetime
-    answer: str | None
-    action: Action
-    done: bool
-    reason: Reason
-    message: str
-    confidence: float
-    support: float
-    probability: float | None
-    gate: Gate
-    decision: Decision | None
-    votes: dict[str, int]
-    agreement: float
-    entropy: float
-    mu: float
-    v: float
-    gain: float
-    agents: tuple[AgentVerdict, ...]
-    warnings: tuple[VerdictWarning, ...]
-    final: bool = False
-    degraded: bool = False
+from saucepan.verdict import AgentVerdict, Check, Decision, Gate, Reason, Verdict, VerdictWarning
 
 
 class OutcomeView(Struct, frozen=True, kw_only=True):

@@ -1,0 +1,82 @@
+"""The verdict that users receive after a round. It is plain data, which `core.views` builds from a session."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Action = Literal["continue", "stop", "escalate"]
+Reason = Literal["min_rounds", "audit", "gate_passed", "out_of_rounds", "gate_unreachable", "undecided"]
+EntropySource = Literal["given", "top_k", "surprisal"]
+# `unchecked` is only in a client's degraded verdict, where the session's real gate is not known.
+CheckName = Literal["min_votes", "tie", "min_support", "min_confidence", "min_probability", "answer", "unchecked"]
+
+
+class Check(Struct, frozen=True):
+    """A check that fell short. For `tie`, `value` is how many answers share the lead."""
+
+    check: CheckName
+    value: int | float | str | None
+    minimum: int | float | None
+
+
+class Gate(Struct, frozen=True):
+    passed: bool
+    failed: tuple[Check, ...]
+
+
+class VerdictWarning(Struct, frozen=True):
+    """A reason to trust the verdict less. The message says how to fix it."""
+
+    code: str
+    agent: str | None
+    message: str
+
+
+class AgentVerdict(Struct, frozen=True):
+    """What was read from one agent."""
+
+    agent: str
+    answer: str | None
+    entropy: float | None
+    entropy_source: EntropySource | None
+    tokens: int | None
+    mean_logprob: float | None = None
+    model: str | None = None
+    error: str | None = None
+
+
+class Decision(Struct, frozen=True):
+    """The first advice other than `continue`: what obeying Saucepan would have done."""
+
+    round: int
+    action: Action
+    answer: str | None
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    """The advice after a round. `degraded` is true only where a client worked it out without the service."""
+
+    session: str
+    round: int
+    at: datetime
+    answer: str | None
+    action: Action
+    done: bool
+    reason: Reason
+    message: str
+    confidence: float
+    support: float
+    probability: float | None
+    gate: Gate
+    decision: Decision | None
+    votes: dict[str, int]
+    agreement: float
+    entropy: float
+    mu: float
+    v: float
+    gain: float
+    agents: tuple[AgentVerdict, ...]
+    warnings: tuple[VerdictWarning, ...]
+    final: bool = False
+    degraded: bool = False

@@ -9,6 +9,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
+from saucepan.core.settings import ReadingOptions
 from saucepan.reading import answers
 from saucepan.reading.lines import numbered_lines
 
@@ -21,7 +22,10 @@ def compare(path: Path, show: int = 0) -> Counter[str]:
         # This log's answers are formulas that a script normalised, which is what `math` does to ours.
         kind = "math" if "math" in path.name else kind
         for agent in (agent for round in debate["rounds"] for agent in round["agents"]):
-            theirs, ours = answers.parse(agent["answer"] or "", kind), answers.find(agent["text"], kind)
+            theirs, ours = (
+                answers.parse(agent["answer"] or "", ReadingOptions(kind)),
+                answers.find(agent["text"], ReadingOptions(kind)),
+            )
             if (theirs and theirs.key) == (ours and ours.key):
                 verdict = "same"
             else:

@@ -9,24 +9,30 @@ from pathlib import Path
 
 from benchmarks.measuring import Caller, Figure, medians
 from benchmarks.rounds import on_redis
-from saucepan.core.records import Session
+from saucepan.core.records import Matches, Session
 from saucepan.core.session import add_round, new_session, set_outcome
-from saucepan.core.settings import Settings
+from saucepan.core.settings import ReadingOptions, Settings
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.rounds import read_round
 from saucepan.store import open_store
 from tests.harness.service import votes
 
-READINGS = [read_round(agent_inputs(votes(*answers)), "auto", None) for answers in ("AAA", "AAB", "ABC", "BBB")]
+READINGS = [
+    read_round(agent_inputs(votes(*answers)), ReadingOptions("auto")) for answers in ("AAA", "AAB", "ABC", "BBB")
+]
 
 
 def _session(number: int, chance: random.Random) -> Session:
     now = datetime.now(UTC)
     session = new_session(f"q-{number}", Settings(audit_rate=0.1), None, now)
     for reading in chance.choices(READINGS, k=chance.randint(1, 3)):
-        session = add_round(session, reading, final=False, now=now)
+        session = add_round(session, reading, Matches(), final=False, now=now).session
     labelled = chance.random() < 0.3
-    return set_outcome(session, READINGS[0].answers[0], correct=True, is_gold=True, now=now) if labelled else session
+    return (
+        set_outcome(session, READINGS[0].answers[0], Matches(), correct=True, is_gold=True, now=now).session
+        if labelled
+        else session
+    )
 
 
 async def _fill(url: str, count: int) -> None:

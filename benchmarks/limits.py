@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.measuring import Caller, Figure, medians, memory, timed
 from benchmarks.rounds import on_redis
 from saucepan import Client
+from saucepan.core.settings import ReadingOptions
 from saucepan.reading import answers
 from tests.harness import bodies
 from tests.harness.redis_servers import Redis
@@ -40,9 +41,9 @@ AWKWARD += [" ", "\n", "*", '"answer": "', "\\", "\u0301\u0316", "a", "A ", "-",
 def texts(folder: Path) -> Iterator[Figure]:
     def read(text: str) -> None:
         for kind in answers.KINDS:
-            answers.find(text, kind)
-            answers.find(f"\\boxed{{{text}}}", kind)
-            answers.parse(text, kind)
+            answers.find(text, ReadingOptions(kind))
+            answers.find(f"\\boxed{{{text}}}", ReadingOptions(kind))
+            answers.parse(text, ReadingOptions(kind))
 
     growth = {}
     for piece in AWKWARD:

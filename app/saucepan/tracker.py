@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, Literal, TypedDict, Unpack
 
-from saucepan.core import session as sessions
+from saucepan import steps
 from saucepan.core.filter import Protocol
-from saucepan.core.gate_query import query_gate
 from saucepan.core.limits import MAX_ROUNDS
-from saucepan.core.ordering import check_order, check_repeat
 from saucepan.core.profiles import Profile
+from saucepan.core.session import new_session
 from saucepan.core.settings import (
     DEFAULT_PROFILE,
     AnswerKind,
@@ -22,7 +21,6 @@ from saucepan.core.settings import (
 )
 from saucepan.core.views import GateVerdict, verdict
 from saucepan.errors import NotFound, invalid
-from saucepan.reading import symbolic
 from saucepan.reading.decoding import convert
 from saucepan.reading.documents import check_metadata
 from saucepan.reading.objects import agent_inputs
@@ -83,8 +81,8 @@ class Tracker:
         options = convert(settings, SessionOptions, "settings")
         check_metadata(options)
         effective = merge(content, options, profile=content.name or DEFAULT_PROFILE, version=content.version or 0)
-        symbolic.check_installed(effective)
-        self._session = sessions.new_session(id or uuid.uuid4().hex, effective, content.calibration, datetime.now(UTC))
+        steps.check_available(effective)
+        self._session = new_session(id or uuid.uuid4().hex, effective, content.calibration, datetime.now(UTC))
 
     @property
     def id(self) -> str:
@@ -107,20 +105,14 @@ class Tracker:
         session = self._session
         number = len(session.rounds) + 1 if round is None else round
         check_round_number(number)
-        check_order(session, number, None)
-        reading = read_round(agent_inputs(responses), self.settings.answer_kind, self.settings.top_k)
-        reading = symbolic.match_round(session, reading)
-        if number <= len(session.rounds):
-            check_repeat(session, number, reading, final=final)
-        else:
-            self._session = sessions.add_round(session, reading, final=final, now=datetime.now(UTC))
+        parsed = read_round(agent_inputs(responses), session.reading)
+        self._session = steps.apply_round(session, number, parsed, final=final, now=datetime.now(UTC)).session
         return verdict(self._session, number)
 
     def gate(self, *, answer: str | float | None = None, **minimums: Unpack[Minimums]) -> GateVerdict:
         """The gate for the latest round, with these minimums in place of the session's."""
-        session, named_one = self._session, None
+        session = self._session
         if not session.rounds:
             raise NotFound("the gate needs a round; add one first")
-        if answer is not None:
-            named_one = symbolic.match_answer(session, named_answer(str(answer), self.settings.answer_kind, "answer"))
-        return query_gate(session, named(convert(minimums, Options)), named_one)
+        asked = None if answer is None else named_answer(str(answer), session.reading, "answer")
+        return steps.apply_gate(session, named(convert(minimums, Options)), asked)

@@ -7,11 +7,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from saucepan import Tracker
-from saucepan.core.settings import merge
+from saucepan.core.settings import ReadingOptions, merge
 from saucepan.core.views import view
-from saucepan.reading.debates import read_debate, run_debate
+from saucepan.reading.debates import read_debate
 from saucepan.reading.decoding import convert
 from saucepan.reading.documents import DebateInput
+from saucepan.steps import run_debate
 
 NUMBERS = ("confidence", "support", "agreement", "entropy", "mu", "v", "gain")
 
@@ -44,7 +45,7 @@ def run(rounds, **settings):
 def test_round_by_round_equals_all_at_once(rounds, settings):
     line = convert({"id": "q", "settings": settings, "rounds": [{"agents": each} for each in rounds]}, DebateInput)
     now = datetime.now(UTC)
-    whole = view(run_debate(read_debate(line, "auto", None), merge(line.options()), None, now)).rounds
+    whole = view(run_debate(read_debate(line, ReadingOptions()), merge(line.options()), None, now)).rounds
     assert whole == tuple(msgspec.structs.replace(verdict, at=now) for verdict in run(rounds, **settings))
 
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saucepan import Tracker
+from saucepan.core.settings import ReadingOptions
 from saucepan.reading import answers, symbolic
 from tests.harness.shared import lines
 
@@ -20,7 +21,7 @@ def test_the_reference_cases():
         if "text" not in case:
             assert same(case["kind"], {"answer": case["a"]}, {"answer": case["b"]}) == case["same"], case
         elif case["answer"] is None:
-            assert answers.find(case["text"], case["kind"]) is None, case
+            assert answers.find(case["text"], ReadingOptions(case["kind"])) is None, case
         else:
             assert same(case["kind"], {"text": case["text"]}, {"answer": case["answer"]}), case
 
@@ -126,7 +127,7 @@ FOUND = {
 
 @pytest.mark.parametrize(("kind", "text", "shown"), [(kind, *case) for kind, cases in FOUND.items() for case in cases])
 def test_finding(kind, text, shown):
-    found = answers.find(text, kind)
+    found = answers.find(text, ReadingOptions(kind))
     assert (found and found.shown) == shown
 
 
@@ -210,5 +211,9 @@ PIECES += [*',./-^ \n"\\*=\u0301²ıİ', "e9", "\\frac", '"answer": ']
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.sampled_from(list(answers.KINDS)))
 def test_what_is_found_in_any_text_reads_back_as_the_same_vote(text, kind):
-    for answer in filter(None, [answers.find(text, kind), answers.parse(text, kind)]):
-        assert answers.parse(answer.source, kind).key == answers.parse(answer.shown, kind).key == answer.key
+    for answer in filter(None, [answers.find(text, ReadingOptions(kind)), answers.parse(text, ReadingOptions(kind))]):
+        assert (
+            answers.parse(answer.source, ReadingOptions(kind)).key
+            == answers.parse(answer.shown, ReadingOptions(kind)).key
+            == answer.key
+        )

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saucepan import Invalid, Tracker
+from saucepan.core.settings import ReadingOptions
 from saucepan.reading.decoding import decode
 from saucepan.reading.documents import RoundInput
 from saucepan.reading.objects import agent_inputs
@@ -248,7 +249,7 @@ def test_bare_constants_and_half_surrogates_are_forgiven_and_text_is_untouched()
     top = [*TOP, {"token": "\ud83d", "logprob": -math.inf}, {"token": '\\"NaN\\', "logprob": math.nan}]
     text = '"NaN" \\ud800 -Infinity \udc00 \U0001f600'
     body = json.dumps({"round": 1, "agents": [{"response": chat({"content": [{"top_logprobs": top}]}, text)}]})
-    reading = read_round(decode(body.encode(), RoundInput).agents, "text", None)
+    reading = read_round(decode(body.encode(), RoundInput).agents, ReadingOptions("text"))
     assert reading.agents[0].entropy == pytest.approx(ENTROPY)
     assert reading.answers[0].shown == text.replace("\udc00", "\ufffd")
 

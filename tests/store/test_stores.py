@@ -7,9 +7,9 @@ import msgspec
 import pytest
 
 from saucepan import Invalid, Profile, Unavailable
-from saucepan.core.records import Answer
+from saucepan.core.records import Answer, Matches
 from saucepan.core.session import add_round, new_session, set_outcome
-from saucepan.core.settings import Retention, Settings
+from saucepan.core.settings import ReadingOptions, Retention, Settings
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.rounds import read_round
 from saucepan.store import Query, codec, open_store
@@ -55,8 +55,12 @@ def tenant():
 
 def played(session, answers):
     return add_round(
-        session, read_round(agent_inputs(votes(*answers)), "auto", None), final=False, now=datetime.now(UTC)
-    )
+        session,
+        read_round(agent_inputs(votes(*answers)), ReadingOptions("auto")),
+        Matches(),
+        final=False,
+        now=datetime.now(UTC),
+    ).session
 
 
 def session(id, answers="AAB", **settings):
@@ -64,7 +68,9 @@ def session(id, answers="AAB", **settings):
 
 
 def labelled(session):
-    return set_outcome(session, Answer("A", "A", "A"), correct=True, is_gold=True, now=datetime.now(UTC))
+    return set_outcome(
+        session, Answer("A", "A", "A"), Matches(), correct=True, is_gold=True, now=datetime.now(UTC)
+    ).session
 
 
 async def ids(store, tenant, before=None, limit=100, **query):

@@ -15,14 +15,16 @@ from saucepan.core.profiles import Profile
 from saucepan.core.records import Session
 from saucepan.core.scores import LeaderScores, best_case
 from saucepan.core.session import new_session, remember_answers, scores_at
-from saucepan.core.settings import AnswerKind, Options, Settings, merge, without_stale_filter
+from saucepan.core.settings import AnswerKind, Options, ReadingOptions, Settings, merge, without_stale_filter
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, invalid
-from saucepan.reading import answers, symbolic
-from saucepan.reading.debates import read_debate, run_debate
+from saucepan.reading import answers
+from saucepan.reading.debates import read_debate
 from saucepan.reading.decoding import decode
 from saucepan.reading.documents import DebateInput, answer_text
 from saucepan.reading.lines import located, numbered_lines
+from saucepan.reading.matchers import matcher_for
+from saucepan.steps import run_debate
 
 _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -116,7 +118,7 @@ def _logged(line: bytes, ordinal: str, place: str, profile: Profile) -> Debate:
         raise Invalid(f"{error.detail}; `saucepan debate` turns a file of questions into a debate log") from None
     options = logged.options()
     settings = merge(without_stale_filter(options, profile), profile)
-    read = read_debate(logged, settings.answer_kind, settings.top_k)
+    read = read_debate(logged, settings.reading)
     session = run_debate(read, settings, profile.calibration or logged.calibration, _NO_TIME)
     id = read.id or ordinal
     return Debate(
@@ -165,10 +167,12 @@ def _released(line: bytes, ordinal: str, place: str, profile: Profile) -> Debate
 
 
 def _same(gold: str, consensus: str, kind: AnswerKind) -> bool:
-    first, second = answers.parse(gold, kind), answers.parse(consensus, kind)
+    options = ReadingOptions(kind)
+    first, second = answers.parse(gold, options), answers.parse(consensus, options)
     if first is None or second is None:
         return False
-    session = remember_answers(new_session("released", Settings(answer_kind=kind), None, _NO_TIME), [first], {})
-    if symbolic.is_needed(session, [second]):
-        symbolic.check_installed(session.settings)
-    return symbolic.match_answer(session, second).key == first.key
+    session = remember_answers(new_session("released", Settings(answer_kind=kind), None, _NO_TIME), [first])
+    matcher = matcher_for(options)
+    if matcher.blocks(session, [second]):
+        matcher.check_available("settings.")
+    return matcher.match(session, [second]).aliases.get(second.key, second.key) == first.key

@@ -12,6 +12,7 @@ from saucepan.api.bodies import SMALL_DOCUMENT_BYTES, Body, Budget
 from saucepan.api.metrics import Metrics
 from saucepan.core.limits import NAME_PATTERN
 from saucepan.errors import Invalid, invalid
+from saucepan.intake.readers import Intake
 from saucepan.reading.decoding import decode, explain
 from saucepan.service.sessions import Sessions
 from saucepan.store import Store
@@ -25,6 +26,7 @@ NAME = re.compile(NAME_PATTERN)
 class Parts:
     store: Store
     sessions: Sessions
+    intake: Intake
     access: Access
     budget: Budget
     metrics: Metrics

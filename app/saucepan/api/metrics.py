@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
 
+from saucepan.core.events import Change, Decided, Labelled, RoundAdded
 from saucepan.core.policy import ACTIONS
 from saucepan.core.records import Session
 
@@ -60,14 +61,22 @@ class Metrics:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
-    def session_changed(self, tenant: str, before: Session, after: Session) -> None:
-        if len(after.rounds) > len(before.rounds):
-            self._round(after)
-        if after.outcome and after.decided_round and not (before.outcome and before.decided_round):
-            self._outcome(tenant, after, after.decided_round)
+    def record(self, tenant: str, change: Change) -> None:
+        """Count a change's events. An outcome counts once, when the session has both it and a decision."""
+        session = change.session
+        for event in change.events:
+            match event:
+                case RoundAdded():
+                    self._round(session)
+                case Decided(round):
+                    self._decision(session, round)
+                    if session.outcome:
+                        self._outcome(tenant, session, round)
+                case Labelled(previous=None) if session.decided_round:
+                    self._outcome(tenant, session, session.decided_round)
 
     def _round(self, session: Session) -> None:
-        profile, round, number = session.settings.profile, session.rounds[-1], len(session.rounds)
+        profile, round = session.settings.profile, session.rounds[-1]
         self._rounds.labels(profile, ACTIONS[round.reason], round.reason).inc()
         self._confidence.labels(profile).observe(round.state.confidence)
         self._support.labels(profile).observe(round.support)
@@ -77,10 +86,12 @@ class Metrics:
             self._unmeasured.labels(profile).inc()
         for warning in round.warnings:
             self._warnings.labels(warning.code).inc()
-        if session.decided_round == number:
-            left = 0 if round.final or session.audited else session.settings.max_rounds - number
-            self._decisions.labels(profile, session.decided_action).inc()
-            self._saved.labels(profile, session.decided_action).inc(left)
+
+    def _decision(self, session: Session, number: int) -> None:
+        profile = session.settings.profile
+        left = 0 if session.rounds[number - 1].final or session.audited else session.settings.max_rounds - number
+        self._decisions.labels(profile, session.decided_action).inc()
+        self._saved.labels(profile, session.decided_action).inc(left)
 
     def _outcome(self, tenant: str, session: Session, decided: int) -> None:
         profile, correct = session.settings.profile, _CORRECT[session.is_right(decided)]

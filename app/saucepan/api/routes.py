@@ -20,6 +20,7 @@ from saucepan.core.records import Session
 from saucepan.core.settings import named
 from saucepan.core.views import GateVerdict, Scored, SessionPage, SessionView, view
 from saucepan.errors import invalid
+from saucepan.intake.decoders import DebateDecoder, RoundDecoder
 from saucepan.reading.documents import DebateInput, OutcomeInput, RoundInput
 from saucepan.service.export import log_line
 from saucepan.verdict import Verdict
@@ -42,8 +43,8 @@ def _json(value: Struct, headers: dict[str, str] | None = None) -> Response:
 async def add_round(request: Request) -> Response:
     """Add a round and return its verdict. Sending the same round again is safe."""
     owner, id, worker = tenant(request), path_name(request, "id"), parts(request)
-    async with Body(request, worker.budget) as chunks:
-        verdict, replayed = await worker.sessions.add_round(owner, id, chunks)
+    async with Body(request, worker.budget) as chunks, worker.intake.open(RoundDecoder, chunks) as posted:
+        verdict, replayed = await worker.sessions.add_round(owner, id, posted)
     return _json(verdict, {"Idempotent-Replayed": "true"} if replayed else None)
 
 
@@ -94,8 +95,8 @@ async def list_sessions(request: Request) -> Response:
 async def score(request: Request) -> Response:
     """Every verdict of one whole debate in the log format. Nothing is stored."""
     owner, worker = tenant(request), parts(request)
-    async with Body(request, worker.budget) as chunks:
-        return _json(await worker.sessions.score(owner, chunks))
+    async with Body(request, worker.budget) as chunks, worker.intake.open(DebateDecoder, chunks) as posted:
+        return _json(await worker.sessions.score(owner, posted))
 
 
 @table.route("GET", "/v1/export", LOG_MEDIA_TYPE, query=Filters, role="read")

@@ -10,6 +10,7 @@ from typer import Option
 from saucepan.cli.terminal import say, show
 from saucepan.client.replay import Recording, post_outcome
 from saucepan.client.synchronous import Client
+from saucepan.core.settings import ReadingOptions
 from saucepan.reading.answers import parse
 from saucepan.reading.lines import numbered_lines
 from saucepan.verdict import Decision
@@ -40,7 +41,7 @@ def demo(
                 decision = _play(client, recording, pace)
                 if decision.action == "stop" or place < LABELLED_SHARE * len(recordings):
                     post_outcome(client, recording)
-                gold = recording.unparsed_outcome and parse(recording.unparsed_outcome.text, "number")
+                gold = recording.unparsed_outcome and parse(recording.unparsed_outcome.text, ReadingOptions("number"))
                 ends.append((decision, bool(gold and gold.shown == decision.answer)))
             _sum_up(ends, sum(len(recording.bodies) for recording in recordings))
             if keep_serving:

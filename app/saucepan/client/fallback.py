@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from saucepan.client.held import HeldRound
 from saucepan.core.calibration import Calibration
-from saucepan.core.ordering import check_repeat
-from saucepan.core.records import ParsedRound, Session
-from saucepan.core.session import add_round, new_session
+from saucepan.core.session import new_session
 from saucepan.core.settings import Settings
 from saucepan.core.views import verdict, warning_view
 from saucepan.core.warnings import RoundWarning
-from saucepan.reading import symbolic
+from saucepan.errors import Invalid
+from saucepan.steps import apply_round, check_available
 from saucepan.verdict import Check, Decision, Gate, Verdict
 
 
@@ -29,7 +28,6 @@ def local_verdict(
 ) -> Verdict:
     """The verdict of round `number`, which is `new`. `rounds` may hold that round already."""
     earlier = [rounds[each] for each in range(1, number) if each in rounds]
-    comparable = settings.answer_kind != "math" or symbolic.is_installed()
     doubt = None
     if not settings_known:
         doubt = "its profile could not be fetched"
@@ -37,22 +35,19 @@ def local_verdict(
         doubt = "this process has not seen its earlier rounds"
     elif not all(held.exact for held in earlier):
         doubt = "this process has only the beginnings of its earlier answers"
-    elif not comparable:
+    elif not _can_match(settings):
         doubt = "Math-Verify is not installed here"
     elif settings.min_probability is not None and calibration is None:
         doubt = "its calibration is not known"
     if calibration is None:
         settings = replace(settings, min_probability=None)
 
-    def read(held: HeldRound, session: Session) -> ParsedRound:
-        return symbolic.match_round(session, held.read(settings)) if comparable else held.read(settings)
-
     now = datetime.now(UTC)
     session = new_session(id, settings, calibration, now)
-    for held in [*earlier, rounds.get(number, new)]:
-        session = add_round(session, read(held, session), final=held.final, now=now)
+    for position, held in enumerate([*earlier, rounds.get(number, new)], 1):
+        session = apply_round(session, position, held.read(settings), final=held.final, now=now).session
     if number in rounds:
-        check_repeat(session, len(session.rounds), read(new, session), final=new.final)
+        apply_round(session, len(session.rounds), new.read(settings), final=new.final, now=now)
 
     local = verdict(session)
     if doubt:
@@ -61,6 +56,14 @@ def local_verdict(
     return replace(
         local, degraded=True, warnings=(*local.warnings, warning_view(RoundWarning("degraded", None, detail)))
     )
+
+
+def _can_match(settings: Settings) -> bool:
+    try:
+        check_available(settings)
+    except Invalid:
+        return False
+    return True
 
 
 def _unchecked(local: Verdict, number: int, *, last: bool) -> Verdict:

@@ -44,7 +44,7 @@ class HeldRound:
         if self.reading:
             return self.reading
         inputs = decode(b'{"agents":%b}' % self.agents, LoggedRound).agents
-        return read_round(inputs, settings.answer_kind, settings.top_k)
+        return read_round(inputs, settings.reading)
 
     def reduce(self, settings: Settings) -> None:
         if self.reading:

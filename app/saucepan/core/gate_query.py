@@ -14,14 +14,16 @@ from saucepan.core.warnings import RoundWarning
 from saucepan.verdict import Check
 
 
-def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None = None) -> GateVerdict:
+def query_gate(
+    session: Session, minimums: Mapping[str, Any], answer: Answer | None, aliases: dict[str, str]
+) -> GateVerdict:
     """`minimums` replace the session's, name by name; `answer` fails unless it is the leader."""
     settings = replace(session.settings, **minimums)
     check(settings, calibrated=session.calibration is not None, at="")
     number, latest = len(session.rounds), session.rounds[-1]
     leader = latest.tally.leader
     failed = failures(scores_at(session, number), latest.probability, settings)
-    if answer is not None and session.aliases.get(answer.key, answer.key) != leader:
+    if answer is not None and aliases.get(answer.key, answer.key) != leader:
         failed += (Check("answer", answer.shown, None),)
 
     warnings = [warning for warning in latest.warnings if warning.code == "uncalibrated"]

@@ -8,7 +8,7 @@ from saucepan.errors import Conflict
 SAME_ENTROPY = 1e-9
 
 
-def check_order(session: Session | None, number: int, options: SessionOptions | None) -> None:
+def check_order(session: Session | None, number: int, options: SessionOptions | None = None) -> None:
     """Refuse a round that changes the settings or leaves a gap. An unknown session is None."""
     expected = len(session.rounds) + 1 if session else 1
     if session and options and (name := first_difference(session.settings, options)):
@@ -19,7 +19,7 @@ def check_order(session: Session | None, number: int, options: SessionOptions | 
             expected_round=expected,
         )
     if number > expected:
-        known = f"round {expected} is missing" if session else "the session is unknown or has expired"
+        known = f"round {expected} is missing" if expected > 1 else "the session is unknown or has expired"
         raise Conflict(
             f"round {number} cannot be added: {known}; send the rounds from {expected} on, in order",
             code="round_gap",
@@ -27,15 +27,14 @@ def check_order(session: Session | None, number: int, options: SessionOptions | 
         )
 
 
-def check_repeat(session: Session, number: int, reading: ParsedRound, *, final: bool) -> None:
+def check_repeat(session: Session, number: int, parsed: ParsedRound, aliases: dict[str, str], *, final: bool) -> None:
     """Refuse a round that is stored already with other content."""
     stored = session.rounds[number - 1]
-    aliases = session.aliases | reading.aliases
     if stored.final != final:
         difference = "another value of `final`"
-    elif len(stored.agents) != len(reading.agents):
+    elif len(stored.agents) != len(parsed.agents):
         difference = f"{len(stored.agents)} agents"
-    elif not all(_same(*pair, aliases) for pair in zip(stored.agents, reading.agents, strict=True)):
+    elif not all(_same(*pair, aliases) for pair in zip(stored.agents, parsed.agents, strict=True)):
         difference = "other answers or entropies"
     else:
         return

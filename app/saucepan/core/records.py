@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.filter import State
-from saucepan.core.settings import Settings
+from saucepan.core.settings import ReadingOptions, Settings
 from saucepan.core.voting import Tally
 from saucepan.core.warnings import RoundWarning
 from saucepan.verdict import Action, Check, EntropySource, Reason
@@ -69,6 +69,10 @@ class Session(Struct, frozen=True, array_like=True):
     decided_action: Action = "continue"
     outcome: Outcome | None = None
 
+    @property
+    def reading(self) -> ReadingOptions:
+        return self.settings.reading
+
     def shown(self, key: str | None) -> str | None:
         return None if key is None else self.spellings[key]
 
@@ -103,4 +107,10 @@ class ParsedRound(Struct, frozen=True):
     warnings: tuple[RoundWarning, ...] = ()
     # Every agent's entropy was an explicit null.
     entropy_waived: bool = False
+
+
+class Matches(Struct, frozen=True):
+    """A matcher's result. `aliases` replaces the session's: it maps an answer's key to the key of the vote it joins."""
+
     aliases: dict[str, str] = {}
+    warnings: tuple[RoundWarning, ...] = ()

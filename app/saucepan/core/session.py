@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from saucepan.core import filter as sauce
 from saucepan.core.calibration import Calibration, Source, Traffic
+from saucepan.core.events import Change, Decided, Event, Labelled, RoundAdded
 from saucepan.core.gate import failures
 from saucepan.core.policy import ACTIONS, advise
-from saucepan.core.records import Agent, Answer, Outcome, ParsedRound, Round, Session
+from saucepan.core.records import Agent, Answer, Matches, Outcome, ParsedRound, Round, Session
 from saucepan.core.scores import LeaderScores, score_leader
 from saucepan.core.settings import Settings, check
 from saucepan.core.voting import Tally, count
@@ -34,16 +35,16 @@ def new_session(id: str, settings: Settings, calibration: Calibration | None, no
     return Session(id, now, now, settings, calibration, audited)
 
 
-def add_round(session: Session, reading: ParsedRound, *, final: bool, now: datetime) -> Session:
+def add_round(session: Session, parsed: ParsedRound, matches: Matches, *, final: bool, now: datetime) -> Change:
     settings, earlier = session.settings, session.rounds
-    session = remember_answers(session, reading.answers, reading.aliases)
-    agents = reading.agents
+    session = remember_answers(replace(session, aliases=matches.aliases), parsed.answers)
+    agents = parsed.agents
     if session.aliases:
         agents = tuple(replace(a, answer=session.aliases.get(a.answer or "", a.answer)) for a in agents)
 
-    warnings = list(reading.warnings)
+    warnings = [*parsed.warnings, *matches.warnings]
     size = _team_size(session, len(agents), warnings)
-    tally = Tally(count(a.answer for a in agents), len(agents), size, _entropy(reading, settings, warnings))
+    tally = Tally(count(a.answer for a in agents), len(agents), size, _entropy(parsed, settings, warnings))
     tallies = [*(round.tally for round in earlier), tally]
     before = earlier[-1].state if earlier else sauce.start(settings.filter)
     state = sauce.step(before, settings.filter, tally.agreement, tally.entropy)
@@ -54,38 +55,42 @@ def add_round(session: Session, reading: ParsedRound, *, final: bool, now: datet
     failed = failures(scores, probability, settings)
     rounds_left = not final and state.rounds < settings.max_rounds
     reason = advise(tallies, scores, settings, calibration, passed=not failed, rounds_left=rounds_left)
+    events: list[Event] = [RoundAdded(state.rounds)]
     if session.decided_round is None and ACTIONS[reason] != "continue":
+        events.append(Decided(state.rounds))
         session = replace(session, decided_round=state.rounds, decided_action=ACTIONS[reason])
     if session.audited and rounds_left and reason != "min_rounds":
         reason = "audit"
 
     round = Round(now, final, agents, tally, state, scores.support, probability, failed, reason, (*warnings,))
-    return _retained(replace(session, rounds=(*earlier, round)), now)
+    return Change(_retained(replace(session, rounds=(*earlier, round)), now), tuple(events))
 
 
-def set_outcome(session: Session, answer: Answer, *, correct: bool, is_gold: bool, now: datetime) -> Session:
+def set_outcome(
+    session: Session, answer: Answer, matches: Matches, *, correct: bool, is_gold: bool, now: datetime
+) -> Change:
     """Set the outcome, in place of any earlier one."""
+    answer = replace(answer, key=matches.aliases.get(answer.key, answer.key))
     if old := session.outcome:
         voted = {key for round in session.rounds for key in round.tally.votes}
         spellings = {key: text for key, text in session.spellings.items() if key in voted}
         aliases = {key: same for key, same in session.aliases.items() if same in voted}
         if old.answer != session.aliases.get(answer.key, answer.key):
             session = replace(session, spellings=spellings, aliases=aliases)
-    session = remember_answers(session, [answer], {})
+    session = remember_answers(session, [answer])
     outcome = Outcome(session.aliases.get(answer.key, answer.key), correct, is_gold, now)
-    return _retained(replace(session, outcome=outcome), now)
+    return Change(_retained(replace(session, outcome=outcome), now), (Labelled(outcome, old),))
 
 
-def remember_answers(session: Session, answers: Iterable[Answer], aliases: dict[str, str]) -> Session:
-    """Note how answers that are new to the session are spelt, and which equal earlier ones."""
-    aliases = session.aliases | aliases
+def remember_answers(session: Session, answers: Iterable[Answer]) -> Session:
+    """Record how each answer that begins a new vote is shown."""
     spellings = dict(session.spellings)
     for answer in answers:
-        if answer.key not in spellings and answer.key not in aliases:
+        if answer.key not in spellings and answer.key not in session.aliases:
             # Long answers that differ only past the part that is kept must still be told apart.
             clash = answer.shown in spellings.values()
             spellings[answer.key] = f"{answer.shown[:-11]}… {answer.key[-9:]}" if clash else answer.shown
-    return replace(session, spellings=spellings, aliases=aliases)
+    return replace(session, spellings=spellings)
 
 
 def scores_at(session: Session, number: int) -> LeaderScores:
@@ -122,8 +127,8 @@ def _team_size(session: Session, listed: int, warnings: list[RoundWarning]) -> i
     return max(known, listed)
 
 
-def _entropy(reading: ParsedRound, settings: Settings, warnings: list[RoundWarning]) -> float:
-    if entropies := [agent.entropy for agent in reading.agents if agent.entropy is not None]:
+def _entropy(parsed: ParsedRound, settings: Settings, warnings: list[RoundWarning]) -> float:
+    if entropies := [agent.entropy for agent in parsed.agents if agent.entropy is not None]:
         return sum(entropies) / len(entropies)
     if settings.assumed_entropy is None:
         raise invalid(
@@ -131,7 +136,7 @@ def _entropy(reading: ParsedRound, settings: Settings, warnings: list[RoundWarni
             "have no usable logprobs or entropy, and assumed_entropy is null; request top_logprobs=20",
             code="no_entropy",
         )
-    if not reading.entropy_waived:
+    if not parsed.entropy_waived:
         warnings.append(RoundWarning("assumed_entropy", None, f"{settings.assumed_entropy:g}"))
     return settings.assumed_entropy
 

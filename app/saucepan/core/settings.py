@@ -27,6 +27,13 @@ class Retention(Struct, frozen=True):
     labelled_days: float = 365.0
 
 
+class ReadingOptions(Struct, frozen=True):
+    """The settings that decide how agents are read and their answers matched."""
+
+    answer_kind: AnswerKind = "auto"
+    top_k: int | None = None
+
+
 class Settings(Struct, frozen=True):
     """A session's effective settings."""
 
@@ -48,6 +55,11 @@ class Settings(Struct, frozen=True):
     retention: Retention = Retention()
     group: str | None = None
     metadata: dict[str, Any] | None = None
+
+    @property
+    def reading(self) -> ReadingOptions:
+        """The reading options of a session that begins now with these settings."""
+        return ReadingOptions(self.answer_kind, self.top_k)
 
 
 class FilterOptions(Struct, frozen=True, forbid_unknown_fields=True):

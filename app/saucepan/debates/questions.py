@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 
 from saucepan.core.limits import ShortText
-from saucepan.core.settings import AnswerKind, Settings
+from saucepan.core.settings import AnswerKind, ReadingOptions, Settings
 from saucepan.debates.protocols import Played
 from saucepan.errors import Invalid, invalid
 from saucepan.reading.decoding import decode
@@ -42,7 +42,7 @@ def read_questions(path: Path, kind: AnswerKind) -> list[Question]:
         with located(place):
             line = decode(content, _Line)
             gold = answer_text(line.gold, "gold") or ""
-            named_answer(gold, kind, "gold")
+            named_answer(gold, ReadingOptions(kind), "gold")
             digest = hashlib.sha256(" ".join(unicodedata.normalize("NFC", line.question).split()).encode()).hexdigest()[
                 :12
             ]

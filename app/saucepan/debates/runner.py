@@ -14,8 +14,8 @@ from saucepan.debates.models import ModelServer
 from saucepan.debates.protocols import Played, play
 from saucepan.debates.questions import DebateLog, Question
 from saucepan.errors import Unavailable
-from saucepan.reading import symbolic
 from saucepan.reading.decoding import convert
+from saucepan.steps import check_available
 from saucepan.tracker import Tracker
 from saucepan.verdict import Verdict
 
@@ -47,7 +47,7 @@ class Runner:
                 profile = await client.profile(*parsed.wanted_profile)
         settings = merge(profile, parsed)
         check(settings, calibrated=profile.calibration is not None, at="")
-        symbolic.check_installed(settings, at="")
+        check_available(settings, at="")
         return cls(server, models, client, profile, options, settings)
 
     async def obeying(self, question: str) -> AsyncIterator[Played]:

@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from saucepan.core.limits import MAX_AGENTS
 from saucepan.core.records import Agent, Answer, ParsedRound
-from saucepan.core.settings import AnswerKind
+from saucepan.core.settings import ReadingOptions
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
 from saucepan.reading import answers
@@ -34,15 +34,15 @@ class _Voice(NamedTuple):
     completion: Completion | None
 
 
-def read_round(inputs: Sequence[AgentInput], kind: AnswerKind, top_k: int | None, at: str = "") -> ParsedRound:
+def read_round(inputs: Sequence[AgentInput], options: ReadingOptions, at: str = "") -> ParsedRound:
     """`at` is the path of the round, such as `rounds[1].`, where it is part of a larger document."""
     agents, found, warnings, spans = [], dict[str, Answer](), list[RoundWarning](), []
     for voice in _voices(inputs, at):
         sent, completion = voice.sent, voice.completion
-        answer, failure = _answer(voice, kind, warnings)
+        answer, failure = _answer(voice, options, warnings)
         if answer:
             found.setdefault(answer.key, answer)
-        measured = _measure(voice, top_k, warnings)
+        measured = _measure(voice, options.top_k, warnings)
         entropy, source, tokens = measured.entropy, measured.source, measured.tokens or None
         if sent.entropy is not UNSET:
             entropy, source = sent.entropy, "given"
@@ -99,7 +99,7 @@ def _voices(inputs: Sequence[AgentInput], at: str) -> Iterator[_Voice]:
             position += 1
 
 
-def _answer(voice: _Voice, kind: AnswerKind, warnings: list[RoundWarning]) -> tuple[Answer | None, str | None]:
+def _answer(voice: _Voice, options: ReadingOptions, warnings: list[RoundWarning]) -> tuple[Answer | None, str | None]:
     """The agent's answer, or else perhaps why it produced nothing."""
     sent, completion = voice.sent, voice.completion
     given = answer_text(sent.answer, f"{voice.path}.answer")
@@ -110,7 +110,7 @@ def _answer(voice: _Voice, kind: AnswerKind, warnings: list[RoundWarning]) -> tu
     if sent.answer:
         if given is None:
             return None, None
-        answer = answers.parse(given, kind)
+        answer = answers.parse(given, options)
     elif sent.text is None and completion and completion.failure:
         code, detail = completion.failure
         warnings.append(RoundWarning(code, voice.name, detail))
@@ -119,11 +119,11 @@ def _answer(voice: _Voice, kind: AnswerKind, warnings: list[RoundWarning]) -> tu
         warnings.append(RoundWarning("empty_completion", voice.name))
         return None, None
     else:
-        answer = answers.find(text or "", kind)
+        answer = answers.find(text or "", options)
         if completion and completion.truncated:
             warnings.append(RoundWarning("truncated", voice.name))
     if answer is None:
-        warnings.append(RoundWarning("no_answer", voice.name, kind))
+        warnings.append(RoundWarning("no_answer", voice.name, options.answer_kind))
     return answer, None
 
 

@@ -5,17 +5,14 @@ import threading
 import time
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_ANSWER_CHARS
-from saucepan.core.records import Answer, ParsedRound, Session
-from saucepan.core.session import remember_answers
-from saucepan.core.settings import Settings
+from saucepan.core.records import Answer, Matches, Session
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import Unavailable, invalid
 from saucepan.reading.answers import DIGEST
 from saucepan.reading.answers.formulas import RATIONAL
+from saucepan.reading.matching import Matcher
 
 SECONDS_A_ROUND = 3.0
 MOST_CHILDREN = 2
@@ -30,38 +27,28 @@ def is_installed() -> bool:
     return importlib.util.find_spec("math_verify") is not None
 
 
-def check_installed(settings: Settings, at: str = "settings.") -> None:
-    if settings.answer_kind == "math" and not is_installed():
-        raise invalid(
-            f"{at}answer_kind",
-            'is math, which needs Math-Verify: in a clone of Saucepan, run pip install ".[math]"',
-            code="math_not_installed",
-        )
+class FormulaMatcher(Matcher):
+    exact = True
 
+    def check_available(self, at: str) -> None:
+        if not is_installed():
+            raise invalid(
+                f"{at}answer_kind",
+                'is math, which needs Math-Verify: in a clone of Saucepan, run pip install ".[math]"',
+                code="math_not_installed",
+            )
 
-def is_needed(session: Session, answers: Sequence[Answer]) -> bool:
-    """Whether `match_round` or `match_answer` would block."""
-    if session.settings.answer_kind != "math":
-        return False
-    new = {a.key for a in answers} - session.spellings.keys() - session.aliases.keys()
-    keys = new | session.spellings.keys()
-    return bool(new) and len(keys) > 1 and not all(key.startswith(RATIONAL) for key in keys)
+    def blocks(self, session: Session, answers: Sequence[Answer]) -> bool:
+        new = {a.key for a in answers} - session.spellings.keys() - session.aliases.keys()
+        keys = new | session.spellings.keys()
+        return bool(new) and len(keys) > 1 and not all(key.startswith(RATIONAL) for key in keys)
 
-
-def match_round(session: Session, reading: ParsedRound) -> ParsedRound:
-    """`reading`, with each new answer led to an earlier one that it equals."""
-    if not is_needed(session, reading.answers):
-        return reading
-    aliases, finished = _aliases(session, reading.answers)
-    warnings = reading.warnings if finished else (*reading.warnings, RoundWarning("math_timeout"))
-    return replace(reading, aliases=aliases, warnings=warnings)
-
-
-def match_answer(session: Session, answer: Answer) -> Answer:
-    """`answer`, under the key of the session's answer that it equals, if there is one."""
-    if is_needed(session, [answer]):
-        session = remember_answers(session, [], _aliases(session, [answer])[0])
-    return replace(answer, key=session.aliases.get(answer.key, answer.key))
+    def match(self, session: Session, answers: Sequence[Answer]) -> Matches:
+        """Add an alias from each new answer to an equal earlier one."""
+        if not self.blocks(session, answers) or not is_installed():
+            return Matches(session.aliases)
+        aliases, finished = _aliases(session, answers)
+        return Matches(session.aliases | aliases, warnings=() if finished else (RoundWarning("math_timeout"),))
 
 
 def _aliases(session: Session, answers: Sequence[Answer]) -> tuple[dict[str, str], bool]:

@@ -17,8 +17,8 @@ from saucepan.api.logs import logger
 from saucepan.api.metrics import Metrics
 from saucepan.console import pages
 from saucepan.errors import RequestError, Unavailable
+from saucepan.intake.readers import Intake
 from saucepan.server.config import Config
-from saucepan.service.intake import Intake
 from saucepan.service.sessions import Sessions
 from saucepan.store import Store, open_store
 
@@ -27,7 +27,7 @@ def create_app(config: Config) -> FastAPI:
     access, metrics, intake = config.access(), Metrics(), Intake(config.readers)
     store = open_store(config.store.get_secret_value(), wait_replicas=config.wait_replicas)
     budget = Budget(config.body_budget_mib * 2**20, config.queue_seconds, config.body_seconds)
-    parts = Parts(store, Sessions(store, intake, metrics.session_changed), access, budget, metrics)
+    parts = Parts(store, Sessions(store, metrics.record), intake, access, budget, metrics)
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

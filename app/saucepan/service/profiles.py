@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import DEFAULT_PROFILE, SessionOptions, Settings, check, merge
 from saucepan.errors import NotFound, invalid
-from saucepan.reading import symbolic
 from saucepan.reading.documents import check_metadata
+from saucepan.steps import check_available
 from saucepan.store import Store
 
 # What `default` is until its first version is put.
@@ -35,7 +35,7 @@ class Profiles:
         check_metadata(profile, at="")
         settings = merge(profile)
         check(settings, calibrated=profile.calibration is not None, at="")
-        symbolic.check_installed(settings, at="")
+        check_available(settings, at="")
         profile = replace(profile, name=UNSET, version=UNSET, created_at=datetime.now(UTC))
         return replace(profile, name=name, version=await self._store.add_profile(tenant, name, profile))
 
@@ -49,5 +49,5 @@ class Profiles:
             complaint = f"is unknown: {error}; add it with PUT /v1/profiles/{name}"
             raise invalid(field, complaint, code="unknown_profile") from None
         settings = merge(profile, options, profile=name, version=profile.version or 0)
-        symbolic.check_installed(settings)
+        check_available(settings)
         return settings, profile

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Answer
-from saucepan.core.settings import AnswerKind
+from saucepan.core.settings import AnswerKind, ReadingOptions
 from saucepan.reading.answers import choices, cues, formulas, numbers, words
 from saucepan.reading.answers.cues import Cue
 from saucepan.reading.answers.reasoning import visible_text
@@ -45,9 +45,9 @@ KINDS: dict[AnswerKind, Kind] = {
 }
 
 
-def parse(text: str, kind: AnswerKind) -> Answer | None:
+def parse(text: str, options: ReadingOptions) -> Answer | None:
     """An answer that is already parsed. None if it is blank, or not of this kind."""
-    if (forms := KINDS[kind].identify(text)) is None:
+    if (forms := KINDS[options.answer_kind].identify(text)) is None:
         return None
     key, shown = forms
     if len(key) > MAX_KEY_CHARS:
@@ -56,12 +56,12 @@ def parse(text: str, kind: AnswerKind) -> Answer | None:
     return Answer(key, shown[:MAX_ANSWER_CHARS], text)
 
 
-def find(completion: str, kind: AnswerKind) -> Answer | None:
+def find(completion: str, options: ReadingOptions) -> Answer | None:
     """The answer at the last cue in the visible text, or else where this kind looks without one."""
-    text, reader = visible_text(completion).strip(), KINDS[kind]
+    text, reader = visible_text(completion).strip(), KINDS[options.answer_kind]
     for cue in cues.last_first(text):
         # An empty result is a cue that holds no answer of this kind, and it overrules earlier ones.
         if (found := reader.at_cue(cue)) is not None:
-            return parse(found, kind)
+            return parse(found, options)
     found = reader.uncued(text)
-    return parse(found, kind) if found else None
+    return parse(found, options) if found else None

@@ -12,38 +12,33 @@ import sys
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_BODY_BYTES
-from saucepan.core.settings import Settings
+from saucepan.core.settings import ReadingOptions
 from saucepan.errors import SaucepanError, Unavailable
+from saucepan.intake.decoders import Decoder, too_dense
 from saucepan.reading.decoding import Bytes
-from saucepan.service.forms import Form, Head, too_dense
+from saucepan.service.posted import Posted
 
+H = TypeVar("H")
 T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
 
 # About a millisecond and a half of reading.
 LARGE_BYTES = 512 * 1024
 HAS_READERS = sys.platform == "linux"
 
 
-class Opened(Protocol[T_co]):
-    head: Head
+class _Here(Generic[H, T]):
+    def __init__(self, decoder: Decoder[H, T]) -> None:
+        self._decoder = decoder
+        self.header = decoder.header
 
-    async def read(self, settings: Settings) -> T_co: ...
+    async def read(self, options: ReadingOptions) -> T:
+        return self._decoder.read(options)
 
-
-class _Here(Generic[T]):
-    def __init__(self, form: Form[T]) -> None:
-        self._form = form
-        self.head = form.head
-
-    async def read(self, settings: Settings) -> T:
-        return self._form.read(settings.answer_kind, settings.top_k)
-
-    async def __aenter__(self) -> "_Here[T]":
+    async def __aenter__(self) -> "_Here[H, T]":
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -56,16 +51,16 @@ class _Reader(Child):
     def __init__(self) -> None:
         self._memory = open(os.memfd_create("saucepan-body"), "wb")  # noqa: SIM115
         self._memory.truncate(MAX_BODY_BYTES)
-        super().__init__("saucepan.service.intake_child", (self._memory.fileno(),))
+        super().__init__("saucepan.intake.child", (self._memory.fileno(),))
 
-    def open(self, form: object, chunks: list[bytes]) -> Any:
+    def open(self, decoder: object, chunks: list[bytes]) -> Any:
         self.wait_until_ready()
         self._memory.seek(0)
         chunks.reverse()
         while chunks:
             self._memory.write(chunks.pop())
         self._memory.flush()
-        return self.ask(("open", form, self._memory.tell()))
+        return self.ask(("open", decoder, self._memory.tell()))
 
     def close(self) -> None:
         """The child greets again once it has let go of the body, and the next may not be written before."""
@@ -78,14 +73,14 @@ class _Reader(Child):
 
 
 class _InChild:
-    head: Head
+    header: Any
 
     def __init__(self, child: _Reader, threads: ThreadPoolExecutor) -> None:
         self._child = child
         self._threads = threads
 
-    async def read(self, settings: Settings) -> Any:
-        return await self.call(self._child.ask, ("read", settings.answer_kind, settings.top_k))
+    async def read(self, options: ReadingOptions) -> Any:
+        return await self.call(self._child.ask, ("read", options))
 
     async def call(self, method: Callable[..., Any], *arguments: object) -> Any:
         reply = await asyncio.wrap_future(self._threads.submit(method, *arguments))
@@ -109,14 +104,16 @@ class Intake:
         self._threads.shutdown()
         self._pool.close()
 
-    def open(self, form: Callable[[Bytes], Form[T]], chunks: list[bytes]) -> AbstractAsyncContextManager[Opened[T]]:
+    def open(
+        self, decoder: Callable[[Bytes], Decoder[H, T]], chunks: list[bytes]
+    ) -> AbstractAsyncContextManager[Posted[H, T]]:
         """Decode a body. A large one's `chunks` are emptied as they are passed on, to free their memory."""
         if HAS_READERS and sum(map(len, chunks)) >= LARGE_BYTES:
-            return self._in_child(form, chunks)
-        return _Here(form(b"".join(chunks)))
+            return self._in_child(decoder, chunks)
+        return _Here(decoder(b"".join(chunks)))
 
     @contextlib.asynccontextmanager
-    async def _in_child(self, form: object, chunks: list[bytes]) -> AsyncIterator[_InChild]:
+    async def _in_child(self, decoder: object, chunks: list[bytes]) -> AsyncIterator[_InChild]:
         refusal, outage = None, self._outage
         try:
             async with self._places:
@@ -126,7 +123,7 @@ class Intake:
                 with self._pool.borrow() as child:
                     opened = _InChild(child, self._threads)
                     try:
-                        opened.head = await opened.call(child.open, form, chunks)
+                        opened.header = await opened.call(child.open, decoder, chunks)
                         yield opened
                     except SaucepanError as error:
                         refusal = error  # No fault of the child's, which can serve again.

@@ -8,8 +8,8 @@ from typing import Any
 
 from saucepan.children import Parent
 from saucepan.errors import SaucepanError
+from saucepan.intake.decoders import Decoder, too_dense
 from saucepan.memory import KEPT_BYTES, cap_memory, keep_freed_memory
-from saucepan.service.forms import Form, too_dense
 
 # Real rounds need under twice their size. A body of nothing but `{},` would need eighty times.
 SPARE_BYTES = 192 * 2**20
@@ -25,7 +25,7 @@ def main() -> None:
     gc.disable()
     gc.freeze()
     memory, parent = mmap.mmap(int(sys.argv[1]), 0), Parent()
-    form: Form[Any] | None = None
+    decoder: Decoder[Any, Any] | None = None
     dense = too_dense()
     for verb, *arguments in parent.messages():
         reply: object = "ready"
@@ -34,19 +34,19 @@ def main() -> None:
                 build, size = arguments
                 cap_memory(SPARE_BYTES + BYTES_PER_BYTE * size)
                 signal.setitimer(signal.ITIMER_PROF, SPARE_SECONDS + SECONDS_PER_BYTE * size)
-                form = build(memoryview(memory)[:size])
-                reply = form and form.head
-            elif verb == "read" and form:
-                reply = form.read(*arguments)
+                decoder = build(memoryview(memory)[:size])
+                reply = decoder and decoder.header
+            elif verb == "read" and decoder:
+                reply = decoder.read(*arguments)
             else:
-                form = None
+                decoder = None
                 signal.setitimer(signal.ITIMER_PROF, 0)
                 gc.collect()
                 memory.madvise(mmap.MADV_REMOVE, KEPT_BYTES)
         except SaucepanError as error:
             reply = error.with_traceback(None)
         except MemoryError:
-            form, reply = None, dense
+            decoder, reply = None, dense
         # Only here has a failed reading let go of its memory.
         parent.reply(reply)
 

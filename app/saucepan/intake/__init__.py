@@ -1,0 +1,1 @@
+"""Decoding request bodies into the typed documents that the service takes."""

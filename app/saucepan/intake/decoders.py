@@ -1,0 +1,42 @@
+"""The decoders of the documents that can be large. Each runs in the worker or, for a large body, in a child process."""
+
+from typing import Protocol
+
+from saucepan.core.records import ParsedRound
+from saucepan.core.settings import ReadingOptions
+from saucepan.errors import TooLarge
+from saucepan.reading.debates import ParsedDebate, read_debate
+from saucepan.reading.decoding import Bytes, decode
+from saucepan.reading.documents import DebateInput, RoundInput, check_metadata
+from saucepan.reading.rounds import read_round
+from saucepan.service.posted import Content_co, DebateHeader, Header_co, RoundHeader
+
+
+def too_dense() -> TooLarge:
+    return TooLarge("the body holds too many values for its size", code="body_too_dense")
+
+
+class Decoder(Protocol[Header_co, Content_co]):
+    @property
+    def header(self) -> Header_co: ...
+
+    def read(self, options: ReadingOptions) -> Content_co: ...
+
+
+class RoundDecoder:
+    def __init__(self, body: Bytes) -> None:
+        self._round = decode(body, RoundInput)
+        check_metadata(self._round.settings)
+        self.header = RoundHeader(self._round.settings, self._round.round, self._round.final)
+
+    def read(self, options: ReadingOptions) -> ParsedRound:
+        return read_round(self._round.agents, options)
+
+
+class DebateDecoder:
+    def __init__(self, body: Bytes) -> None:
+        self._debate = decode(body, DebateInput)
+        self.header = DebateHeader(self._debate.options(), self._debate.calibration)
+
+    def read(self, options: ReadingOptions) -> ParsedDebate:
+        return read_debate(self._debate, options)

@@ -1,0 +1,39 @@
+"""The documents that the service is given, already decoded and validated.
+
+How agents are read depends on the session's settings, which only the store knows. So a document has a header that
+is known at once, and its agents are read when the service has the options. A retry may read them a second time.
+"""
+
+from typing import Protocol, TypeVar
+
+from msgspec import Struct
+
+from saucepan.core.calibration import Calibration
+from saucepan.core.records import ParsedRound
+from saucepan.core.settings import ReadingOptions, SessionOptions
+from saucepan.reading.debates import ParsedDebate
+
+Header_co = TypeVar("Header_co", covariant=True)
+Content_co = TypeVar("Content_co", covariant=True)
+
+
+class RoundHeader(Struct, frozen=True):
+    options: SessionOptions | None
+    number: int
+    final: bool = False
+
+
+class DebateHeader(Struct, frozen=True):
+    options: SessionOptions
+    calibration: Calibration | None = None
+
+
+class Posted(Protocol[Header_co, Content_co]):
+    @property
+    def header(self) -> Header_co: ...
+
+    async def read(self, options: ReadingOptions) -> Content_co: ...
+
+
+PostedRound = Posted[RoundHeader, ParsedRound]
+PostedDebate = Posted[DebateHeader, ParsedDebate]

@@ -43,7 +43,7 @@ MISREAD = {
     "units": ("auto", ["The answer is 5 mg.", "The answer is 5 g.", "The answer is 5 kg."]),
     "number-units": ("number", ["The answer is $5.", "The answer is €5.", "The answer is 5 kg."]),
     "selections": ("choice", ["ANSWER: A,C", "ANSWER: A,D", "ANSWER: A"]),
-    "initials": ("text", ["The answer is J. Smith.", "The answer is J. Brown.", "The answer is J. Smith."]),
+    "initials": ("auto", ["The answer is J. Smith.", "The answer is J. Brown.", "The answer is J. Smith."]),
     "judges": ("auto", [f"The student's answer is 42.\nVerdict: {word}" for word in ("Yes", "No", "Yes")]),
     "stop-words": ("auto", ["Agent stopped due to iteration limit"] * 3),
     "formulas": ("math", [r"\boxed{4}", r"\boxed{x^2=4}", r"\boxed{\frac{4M}{m}}"]),

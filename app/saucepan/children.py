@@ -8,7 +8,11 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import IO, Any, Generic, TypeVar, cast
+
+# Whose request is being served. The service sets it, so that tenants get equal shares of the child processes.
+tenant: ContextVar[str] = ContextVar("tenant", default="")
 
 
 class ChildDied(Exception):

@@ -1,67 +1,43 @@
-"""Finding an answer in a completion, and telling when two answers are the same vote."""
+"""Finding an answer in a reply, and giving it the key that identifies its vote."""
 
 import hashlib
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import get_args
 
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Answer
 from saucepan.core.settings import AnswerKind, ReadingOptions
-from saucepan.reading.answers import choices, cues, formulas, numbers, words
-from saucepan.reading.answers.cues import Cue
+from saucepan.reading.answers import cues, formulas
+from saucepan.reading.answers.kinds import kind_named
 from saucepan.reading.answers.reasoning import visible_text
+from saucepan.reading.answers.values import ToolCall
 
+__all__ = ["KINDS", "ToolCall", "find", "parse"]
+
+KINDS: tuple[AnswerKind, ...] = get_args(AnswerKind)
 MAX_KEY_CHARS = 40
 # Marks a longer key, of which only a digest is kept.
 DIGEST = "#"
-# With no cue, `auto` takes a text as an answer only if it is shorter than this.
-SHORT_TEXT = 60
 
 
-class Kind(NamedTuple):
-    """`identify` gives an answer's canonical and shown forms; the others find its text, with a cue and without."""
-
-    identify: Callable[[str], tuple[str, str] | None]
-    at_cue: Callable[[Cue], str | None]
-    uncued: Callable[[str], str | None]
-
-
-def _identify_auto(text: str) -> tuple[str, str] | None:
-    return numbers.identify_quantity(text) or choices.identify(text) or words.identify(text)
-
-
-def _auto_at_cue(cue: Cue) -> str | None:
-    if cue.form == "option":
-        return choices.at_cue(cue)
-    return numbers.standing_alone(cue) or choices.standing_alone(cue) or words.at_cue(cue)
-
-
-KINDS: dict[AnswerKind, Kind] = {
-    "choice": Kind(choices.identify_labelled, choices.at_cue, choices.uncued),
-    "number": Kind(numbers.identify_loosely, numbers.at_cue, numbers.uncued),
-    "math": Kind(formulas.identify, formulas.at_cue, formulas.uncued),
-    "text": Kind(words.identify, words.at_cue, words.uncued),
-    "auto": Kind(_identify_auto, _auto_at_cue, lambda text: words.uncued(text) if len(text) < SHORT_TEXT else None),
-}
-
-
-def parse(text: str, options: ReadingOptions) -> Answer | None:
-    """An answer that is already parsed. None if it is blank, or not of this kind."""
-    if (forms := KINDS[options.answer_kind].identify(text)) is None:
+def parse(value: str, options: ReadingOptions) -> Answer | None:
+    """Read an answer that the caller gave; a JSON value comes as its JSON text. Return None if it is no answer."""
+    if (identity := kind_named(options.answer_kind).identify(value, options)) is None:
         return None
-    key, shown = forms
+    key, shown = identity
     if len(key) > MAX_KEY_CHARS:
         mark = formulas.RATIONAL if key.startswith(formulas.RATIONAL) else DIGEST
         key = mark + hashlib.blake2b(key.encode(errors="replace"), digest_size=20).hexdigest()
-    return Answer(key, shown[:MAX_ANSWER_CHARS], text)
+    return Answer(key, shown[:MAX_ANSWER_CHARS], value)
 
 
-def find(completion: str, options: ReadingOptions) -> Answer | None:
-    """The answer at the last cue in the visible text, or else where this kind looks without one."""
-    text, reader = visible_text(completion).strip(), KINDS[options.answer_kind]
+def find(
+    text: str, options: ReadingOptions, *, tool_calls: Sequence[ToolCall] = (), cue_only: bool = False
+) -> Answer | None:
+    """Find the answer in a reply. With `cue_only`, for a reply that did not end normally, nothing is guessed."""
+    text, kind = visible_text(text).strip(), kind_named(options.answer_kind)
     for cue in cues.last_first(text):
-        # An empty result is a cue that holds no answer of this kind, and it overrules earlier ones.
-        if (found := reader.at_cue(cue)) is not None:
+        if (found := kind.at_cue(cue)) is not None:
             return parse(found, options)
-    found = reader.uncued(text)
+    found = None if cue_only or tool_calls else kind.uncued(text)
     return parse(found, options) if found else None

@@ -1,0 +1,10 @@
+from saucepan.reading.answers import formulas
+from saucepan.reading.answers.kinds import Kind
+from saucepan.reading.symbolic import FormulaMatcher
+
+KIND = Kind(
+    lambda text, options: formulas.identify(text),
+    formulas.at_cue,
+    formulas.uncued,
+    lambda options, judge: FormulaMatcher(),
+)

@@ -16,6 +16,7 @@ from saucepan.errors import (
     Unauthorized,
     Unavailable,
 )
+from saucepan.reading.meaning.judge import ModelJudge
 from saucepan.tracker import Tracker
 from saucepan.verdict import Verdict
 
@@ -27,6 +28,7 @@ __all__ = [
     "Forbidden",
     "GateVerdict",
     "Invalid",
+    "ModelJudge",
     "NotFound",
     "Profile",
     "RequestError",

@@ -1,0 +1,1 @@
+"""The answer kind `meaning`: answers in prose, and the two matchers that compare them."""

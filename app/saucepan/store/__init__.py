@@ -1,9 +1,21 @@
 """Where sessions and profiles are kept. A URL picks the store."""
 
 from saucepan.errors import Invalid
-from saucepan.store.base import Query, Store, Stored
+from saucepan.store.base import Backlog, Claim, EventPage, NewProfile, Notice, Page, Query, Store, Stored, StoredEvent
 
-__all__ = ["Query", "Store", "Stored", "open_store"]
+__all__ = [
+    "Backlog",
+    "Claim",
+    "EventPage",
+    "NewProfile",
+    "Notice",
+    "Page",
+    "Query",
+    "Store",
+    "Stored",
+    "StoredEvent",
+    "open_store",
+]
 
 
 def open_store(url: str, *, wait_replicas: int = 0) -> Store:

@@ -1,8 +1,9 @@
-"""The interface that every store meets."""
+"""The interface that every store implements, and the values that cross it."""
 
 import itertools
+from collections.abc import AsyncGenerator, Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
@@ -12,7 +13,10 @@ from saucepan.core.records import Session
 from saucepan.errors import Invalid
 from saucepan.verdict import Action
 
-# No call takes longer than this, which leaves time to find a primary and still answer within 3 s.
+if TYPE_CHECKING:
+    from saucepan.core.feed import FeedEntry
+
+# The longest wait for one reply from a store. It leaves time to find a primary and still answer within 3 s.
 TIMEOUT_SECONDS = 2.0
 POSITION_PATTERN = r"^[0-9a-f]{15}-[A-Za-z0-9._:-]{1,128}$"
 
@@ -29,7 +33,11 @@ class Stored(Struct, frozen=True):
 
 
 class Query(Struct, frozen=True):
-    """Which sessions to list. `review` keeps those escalated or audited that have no outcome."""
+    """Which sessions to list. A session with no finished round matches no query.
+
+    Sessions come newest first, with two exceptions. With `id_prefix` they come in the order of their ids, so an exact
+    match is first. With `review` they are those that `needs_review`, and the ones whose label would count are first.
+    """
 
     action: Action | None = None
     profile: str | None = None
@@ -37,6 +45,11 @@ class Query(Struct, frozen=True):
     audited: bool | None = None
     since: datetime | None = None
     review: bool = False
+    id_prefix: str | None = None
+    # Whether `why_not_counted` finds nothing.
+    label_counts: bool | None = None
+    # This needs `profile` too.
+    profile_version: int | None = None
 
     def states(self) -> list[str]:
         """The values of `state` that match."""
@@ -54,41 +67,204 @@ class Query(Struct, frozen=True):
         return _stamp(self.since or _EPOCH)
 
 
-class Store(Protocol):
-    """Every method either answers or raises `Unavailable` within TIMEOUT_SECONDS.
+class Page(Struct, frozen=True):
+    """Some of a query's sessions. `next` is the cursor of the following page, or None on the last."""
 
-    A write that raised may still have been applied, and is never sent twice.
+    sessions: list[Session]
+    next: str | None
+
+
+class StoredEvent(Struct, frozen=True):
+    """An entry of the feed. `id` is unique among all tenants, and is the same in the feed and in every delivery."""
+
+    id: str
+    entry: "FeedEntry"
+
+
+class EventPage(Struct, frozen=True):
+    """Events, oldest first. `next` resumes after them. It is URL-safe, and under 1,000 characters."""
+
+    events: list[StoredEvent]
+    next: str
+
+
+class Claim(Struct, frozen=True):
+    """An event that one worker is to deliver to one receiver. `attempt` is 1 the first time that it is claimed."""
+
+    tenant: str
+    receiver: str
+    event: StoredEvent
+    attempt: int
+    # Where the store keeps the event.
+    handle: str
+
+
+class Backlog(Struct, frozen=True):
+    """How many events a receiver has not acknowledged, and when the oldest of them was written."""
+
+    count: int
+    oldest: datetime | None
+
+
+class Notice(Struct, frozen=True):
+    """Says that a session was saved or deleted, that the tenant's feed has grown, or both."""
+
+    tenant: str
+    session: str | None
+    has_events: bool
+
+
+class NewProfile(Struct, frozen=True):
+    """A profile to store as exactly `version`, which must be one more than the latest."""
+
+    name: str
+    version: int
+    profile: Profile
+
+
+class Store(Protocol):
+    """Sessions, profiles, the event feed and small state records, each kept apart by tenant.
+
+    Every method raises `Unavailable` if the store refuses it or gives no reply within TIMEOUT_SECONDS; its `__cause__`
+    then has the cause and remedy for the operator. A write that raised was applied whole or not at all, and the store
+    never sends it twice. Other failures are named with each method.
     """
 
-    async def load(self, tenant: str, id: str) -> Stored | None: ...
+    # Sessions
 
-    async def save(self, tenant: str, session: Session, previous: Stored | None) -> bool:
-        """Write the session and its indexes in one step. False if what is stored is no longer `previous`."""
+    async def load(self, tenant: str, id: str) -> Stored | None:
+        """Return the session, or None if it is unknown, expired or deleted."""
+
+    async def load_many(self, tenant: str, ids: Sequence[str]) -> list[Stored | None]:
+        """Return what `load` would for each id, in the same order."""
+
+    async def save(
+        self, tenant: str, session: Session, previous: Stored | None, events: "Sequence[FeedEntry]" = ()
+    ) -> bool:
+        """Write the session, its indexes and its events in one atomic step.
+
+        Return False, and write nothing, if what is stored is no longer `previous`.
+        """
 
     async def confirm(self, tenant: str, stored: Stored) -> bool:
-        """Make what was loaded as durable as a write would be. False if it has changed since."""
+        """Make what was loaded as durable as a write would be. It may return False if the session has changed since."""
 
-    async def delete(self, tenant: str, stored: Stored) -> bool:
-        """False if it has changed since it was loaded."""
+    async def delete(self, tenant: str, stored: Stored, events: "Sequence[FeedEntry]" = ()) -> bool:
+        """Delete the session and write its events in one atomic step. This works on a full Redis too.
 
-    async def page(self, tenant: str, query: Query, before: str | None, limit: int) -> list[Session]:
-        """The newest `limit` matches whose `position` sorts before `before`."""
+        Return False, and write nothing, if the session has changed since it was loaded.
+        """
+
+    async def page(
+        self, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None = None
+    ) -> Page:
+        """Return up to `limit` matches, from the start or from an earlier page's `next`.
+
+        The page ends early, but never empty, rather than exceed MAX_PAGE_BYTES. `size` says how many bytes a session
+        will take in the caller's reply; the default is its uncompressed record. It is called once for each session.
+        Raises `Invalid` for a `profile_version` without a `profile`. A cursor must match POSITION_PATTERN.
+        """
+
+    async def count(self, tenant: str, query: Query) -> int:
+        """Return how many sessions match, without reading them. It fails as `page` does."""
+
+    # Open rounds
+
+    async def due_rounds(self, now: datetime, limit: int = 100) -> list[tuple[str, Stored]]:
+        """Return the tenant and session of open rounds whose `closes_at` is at or before `now`, earliest first.
+
+        There are at most `limit` for each tenant. Nothing is claimed: every worker gets a session until one of them
+        saves it with the round closed.
+        """
+
+    async def count_open_rounds(self, tenant: str) -> int:
+        """Return how many of the tenant's sessions have an open round. It costs one cheap command."""
+
+    # Notices and the feed
+
+    def changes(self) -> AsyncGenerator[Notice | None, None]:
+        """Yield a notice within about 30 ms of each write by any worker. One such subscription serves a whole worker.
+
+        None means that notices may have been missed, so every wait should read its state again. It comes first, as
+        soon as the subscription is in place; after each reconnection; every second while there can be no subscription;
+        and every 15 s otherwise. This never raises and never ends: cancel the task, or close the generator.
+        """
+
+    async def events(self, tenant: str, cursor: str | None, limit: int) -> EventPage:
+        """Return the next `limit` events, from the oldest kept if there is no cursor. Fewer means there are no more.
+
+        A session's events are in order, and `next` resumes with none missed or repeated. Raises `Gone` only if events
+        after the cursor have been trimmed, and `Invalid` for a cursor that this tenant's feed did not give.
+        """
+
+    async def trim_events(self, before: datetime) -> None:
+        """Remove every tenant's events that were written before that time, delivered or not.
+
+        Nothing else removes events, so each worker calls this about once a minute.
+        """
+
+    # Webhook deliveries
+
+    async def claim_events(self, tenant: str, receiver: str, limit: int, lease_seconds: float) -> list[Claim]:
+        """Claim up to `limit` events that are new to `receiver` or due for a retry. Call again until it returns none.
+
+        `receiver` is a stable name that matches NAME_PATTERN. A name that the store has not seen starts with the events
+        written since this `Store` was opened. An event that gets neither `ack_event` nor `retry_event` within
+        `lease_seconds` can be claimed again, by any worker. On Redis a call costs 33 commands even if nothing is due.
+        """
+
+    async def ack_event(self, claim: Claim) -> None:
+        """Never offer this event to this receiver again: it was delivered, filtered out or given up. Safe to repeat."""
+
+    async def retry_event(self, claim: Claim, delay_seconds: float) -> None:
+        """Offer the event again after the delay, which is at most a day. Does nothing if it has been acknowledged."""
+
+    async def event_backlog(self, tenant: str, receiver: str) -> Backlog:
+        """Return what `receiver` has yet to acknowledge, claimed or not. It is empty before its first claim."""
+
+    # Profiles and state records
 
     async def add_profile(self, tenant: str, name: str, profile: Profile) -> int:
-        """Store the next version, and return its number."""
+        """Store the next version and return its number. Raises `Invalid` if a new name would exceed MAX_PROFILES."""
 
     async def profile(self, tenant: str, name: str, version: int | None) -> Profile | None:
-        """That version, or the latest."""
+        """Return that version, or the latest if `version` is None."""
 
     async def profiles(self, tenant: str) -> list[Profile]:
-        """The latest version of each, by name."""
+        """Return the latest version of each profile, sorted by name."""
 
-    async def ping(self) -> None: ...
+    async def get_state(self, tenant: str, name: str) -> bytes | None:
+        """Return a state record, or None if there is none. State records never expire."""
+
+    async def put_state(
+        self,
+        tenant: str,
+        name: str,
+        value: bytes,
+        previous: bytes | None,
+        *,
+        events: "Sequence[FeedEntry]" = (),
+        profile: NewProfile | None = None,
+    ) -> bool:
+        """Write a state record, its events and a new profile version in one atomic step. `value` must not be empty.
+
+        Return False, and write nothing, if the record's bytes are no longer `previous`, or if `profile.version` is not
+        the next version. Raises `Invalid` as `add_profile` does.
+        """
+
+    async def tenants(self) -> list[str]:
+        """Return the sorted names of the tenants that have written. It may omit one that wrote only under 0.1.0."""
+
+    # Operations
+
+    async def ping(self) -> None:
+        """Raise `Unavailable` unless a write would be accepted now. A full or read-only Redis fails this."""
 
     async def concerns(self) -> list[str]:
-        """What an operator should know about how the store is set up."""
+        """Return what an operator should know about how the store is set up."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Close the connections. This never raises."""
 
 
 def state(session: Session) -> str:

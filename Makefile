@@ -22,9 +22,9 @@ lint: .venv/lint.stamp .venv/test.stamp
 	$(BIN)/lint-imports
 
 openapi: .venv/test.stamp
-	$(BIN)/python -c 'import yaml; from saucepan.api import openapi, routes; \
-	  yaml.safe_dump(openapi.document(routes.table.operations), open("openapi.yaml", "w", encoding="utf-8"), \
-	  sort_keys=False, allow_unicode=True, width=110)'
+	$(BIN)/python -c 'import yaml; from saucepan.server import app, config; \
+	  yaml.safe_dump(app.create_app(config.Config.model_construct()).openapi(), \
+	  open("openapi.yaml", "w", encoding="utf-8"), sort_keys=False, allow_unicode=True, width=110)'
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Saucepan needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -1,13 +1,20 @@
 openapi: 3.1.0
 info:
   title: Saucepan
-  version: 0.1.0
   description: Running confidence and stop, continue or escalate advice for multi-agent LLM debates
+  version: 0.1.0
 paths:
   /v1/sessions/{id}/rounds:
     post:
+      tags:
+      - rounds
+      summary: Add Round
+      description: Add a round and return its verdict. Sending the same round again is safe.
       operationId: add_round
-      summary: Add a round and return its verdict. Sending the same round again is safe.
+      security:
+      - key:
+        - write
+      - {}
       parameters:
       - name: id
         in: path
@@ -15,7 +22,39 @@ paths:
         schema:
           type: string
           pattern: ^[A-Za-z0-9._:-]{1,128}$
-        example: q-17
+          examples:
+          - q-17
+          title: Id
+      responses:
+        '200':
+          description: The round's verdict.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Verdict'
+          headers:
+            Idempotent-Replayed:
+              description: '`true` if this was stored already.'
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '408':
+          $ref: '#/components/responses/408'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
       requestBody:
         required: true
         content:
@@ -63,43 +102,115 @@ paths:
                     entropy: 0.3
                   - answer: B
                     entropy: 0.3
-      description: With keys set, this needs the role `write`.
+  /v1/sessions:
+    get:
+      tags:
+      - sessions
+      summary: List Sessions
+      description: List sessions, newest first.
+      operationId: list_sessions
+      security:
+      - key:
+        - read
+      - {}
+      parameters:
+      - name: action
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - continue
+            - stop
+            - escalate
+            type: string
+          - type: 'null'
+          description: The decision's action; `continue` while there is none.
+          title: Action
+        description: The decision's action; `continue` while there is none.
+      - name: profile
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            pattern: ^[A-Za-z0-9._:-]{1,128}$
+          - type: 'null'
+          title: Profile
+      - name: labelled
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Labelled
+      - name: audited
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Audited
+      - name: since
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Begun at or after this ISO 8601 date or time; UTC by default.
+          title: Since
+        description: Begun at or after this ISO 8601 date or time; UTC by default.
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            pattern: ^[0-9a-f]{15}-[A-Za-z0-9._:-]{1,128}$
+          - type: 'null'
+          description: An earlier page's `next`.
+          title: Cursor
+        description: An earlier page's `next`.
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          maximum: 500
+          minimum: 1
+          default: 50
+          title: Limit
       responses:
         '200':
           description: Done.
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Verdict'
-          headers:
-            Idempotent-Replayed:
-              description: The round was stored already.
-              schema:
-                enum:
-                - 'true'
+                $ref: '#/components/schemas/SessionPage'
         '401':
           $ref: '#/components/responses/401'
         '403':
           $ref: '#/components/responses/403'
-        '408':
-          $ref: '#/components/responses/408'
-        '409':
-          $ref: '#/components/responses/409'
-        '413':
-          $ref: '#/components/responses/413'
-        '415':
-          $ref: '#/components/responses/415'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
-      security:
-      - key: []
-      - {}
   /v1/sessions/{id}:
     get:
+      tags:
+      - sessions
+      summary: Get Session
+      description: Return the latest verdict, with every round, the effective settings and the outcome.
       operationId: get_session
-      summary: The latest verdict, with every round, the effective settings and the outcome.
+      security:
+      - key:
+        - read
+      - {}
       parameters:
       - name: id
         in: path
@@ -107,12 +218,16 @@ paths:
         schema:
           type: string
           pattern: ^[A-Za-z0-9._:-]{1,128}$
-        example: q-17
-      - name: If-None-Match
+          examples:
+          - q-17
+          title: Id
+      - name: if-none-match
         in: header
+        required: false
         schema:
           type: string
-      description: With keys set, this needs the role `read`.
+          default: ''
+          title: If-None-Match
       responses:
         '200':
           description: Done.
@@ -122,6 +237,7 @@ paths:
                 $ref: '#/components/schemas/SessionView'
           headers:
             ETag:
+              description: Changes whenever the session does.
               schema:
                 type: string
         '304':
@@ -134,14 +250,20 @@ paths:
           $ref: '#/components/responses/404'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
-      security:
-      - key: []
-      - {}
     delete:
+      tags:
+      - sessions
+      summary: Delete Session
+      description: Delete a session, with its outcome.
       operationId: delete_session
-      summary: Forget a session, with its outcome.
+      security:
+      - key:
+        - admin
+      - {}
       parameters:
       - name: id
         in: path
@@ -149,11 +271,12 @@ paths:
         schema:
           type: string
           pattern: ^[A-Za-z0-9._:-]{1,128}$
-        example: q-17
-      description: With keys set, this needs the role `admin`.
+          examples:
+          - q-17
+          title: Id
       responses:
         '204':
-          description: Done.
+          description: Successful Response
         '401':
           $ref: '#/components/responses/401'
         '403':
@@ -162,15 +285,21 @@ paths:
           $ref: '#/components/responses/404'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
-      security:
-      - key: []
-      - {}
   /v1/sessions/{id}/gate:
     get:
+      tags:
+      - sessions
+      summary: Gate
+      description: Say whether the latest round passes the gate, with any minimums given here in place of the session's.
       operationId: gate
-      summary: Whether the latest round passes the gate, with any minimums given here in place of the session's.
+      security:
+      - key:
+        - read
+      - {}
       parameters:
       - name: id
         in: path
@@ -178,40 +307,61 @@ paths:
         schema:
           type: string
           pattern: ^[A-Za-z0-9._:-]{1,128}$
-        example: q-17
+          examples:
+          - q-17
+          title: Id
       - name: min_support
         in: query
+        required: false
         schema:
-          description: Replaces the session's minimum; `null` removes it.
           anyOf:
           - type: number
-            minimum: 0
             maximum: 1
+            minimum: 0
+          - const: 'null'
+            type: string
           - type: 'null'
+          description: Replaces the session's minimum; `null` removes it.
+          title: Min Support
+        description: Replaces the session's minimum; `null` removes it.
       - name: min_confidence
         in: query
+        required: false
         schema:
-          description: Replaces the session's minimum; `null` removes it.
           anyOf:
           - type: number
-            minimum: 0
             maximum: 1
+            minimum: 0
+          - const: 'null'
+            type: string
           - type: 'null'
+          description: Replaces the session's minimum; `null` removes it.
+          title: Min Confidence
+        description: Replaces the session's minimum; `null` removes it.
       - name: min_probability
         in: query
+        required: false
         schema:
-          description: Replaces the session's minimum; `null` removes it.
           anyOf:
           - type: number
-            minimum: 0
             maximum: 1
+            minimum: 0
+          - const: 'null'
+            type: string
           - type: 'null'
+          description: Replaces the session's minimum; `null` removes it.
+          title: Min Probability
+        description: Replaces the session's minimum; `null` removes it.
       - name: answer
         in: query
+        required: false
         schema:
-          description: Fails the gate unless it is the leader.
-          type: string
-      description: With keys set, this needs the role `read`.
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Fails the gate unless it is the leading answer.
+          title: Answer
+        description: Fails the gate unless it is the leading answer.
       responses:
         '200':
           description: Done.
@@ -227,15 +377,21 @@ paths:
           $ref: '#/components/responses/404'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
-      security:
-      - key: []
-      - {}
   /v1/sessions/{id}/outcome:
     put:
+      tags:
+      - outcomes
+      summary: Put Outcome
+      description: Record the right answer, or a judgement of one answer, in place of any earlier outcome.
       operationId: put_outcome
-      summary: Record the right answer, or a judgement of one answer, in place of any earlier outcome.
+      security:
+      - key:
+        - write
+      - {}
       parameters:
       - name: id
         in: path
@@ -243,22 +399,9 @@ paths:
         schema:
           type: string
           pattern: ^[A-Za-z0-9._:-]{1,128}$
-        example: q-17
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/OutcomeInput'
-            examples:
-              gold:
-                value:
-                  gold: B
-              judgement:
-                value:
-                  answer: C
-                  correct: false
-      description: With keys set, this needs the role `write`.
+          examples:
+          - q-17
+          title: Id
       responses:
         '200':
           description: Done.
@@ -280,81 +423,32 @@ paths:
           $ref: '#/components/responses/415'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
-      security:
-      - key: []
-      - {}
-  /v1/sessions:
-    get:
-      operationId: list_sessions
-      summary: Sessions, newest first.
-      parameters:
-      - name: action
-        in: query
-        schema:
-          description: The decision's action; `continue` while there is none.
-          enum:
-          - continue
-          - escalate
-          - stop
-      - name: profile
-        in: query
-        schema:
-          pattern: ^[A-Za-z0-9._:-]{1,128}$(?!\n)
-          type: string
-      - name: labelled
-        in: query
-        schema:
-          type: boolean
-      - name: audited
-        in: query
-        schema:
-          type: boolean
-      - name: since
-        in: query
-        schema:
-          description: Begun at or after this ISO 8601 date or time; UTC by default.
-          type: string
-      - name: cursor
-        in: query
-        schema:
-          description: An earlier page's `next`.
-          type: string
-          pattern: ^[0-9a-f]{15}-[A-Za-z0-9._:-]{1,128}$
-      - name: limit
-        in: query
-        schema:
-          type: integer
-          minimum: 1
-          maximum: 500
-          default: 50
-      description: With keys set, this needs the role `read`.
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/SessionPage'
-        '401':
-          $ref: '#/components/responses/401'
-        '403':
-          $ref: '#/components/responses/403'
-        '422':
-          $ref: '#/components/responses/422'
-        '503':
-          $ref: '#/components/responses/503'
-      security:
-      - key: []
-      - {}
-  /v1/score:
-    post:
-      operationId: score
-      summary: Every verdict of one whole debate in the log format. Nothing is stored.
-      parameters: []
       requestBody:
         required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OutcomeInput'
+            examples:
+              gold:
+                value:
+                  gold: B
+              judgement:
+                value:
+                  answer: C
+                  correct: false
+  /v1/score:
+    post:
+      tags:
+      - debate logs
+      summary: Score
+      description: Return every verdict of one whole debate in the log format. Nothing is stored.
+      operationId: score
+      requestBody:
         content:
           application/json:
             schema:
@@ -378,7 +472,7 @@ paths:
                       entropy: 0.3
                     - answer: B
                       entropy: 0.3
-      description: With keys set, this needs the role `read`.
+        required: true
       responses:
         '200':
           description: Done.
@@ -398,65 +492,100 @@ paths:
           $ref: '#/components/responses/415'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
       security:
-      - key: []
+      - key:
+        - read
       - {}
   /v1/export:
     get:
+      tags:
+      - debate logs
+      summary: Export
+      description: Stream sessions as a debate log, newest first. If the store fails part-way, the connection is
+        broken off.
       operationId: export
-      summary: Sessions as a debate log, newest first. If the store fails part-way, the connection is broken off.
+      security:
+      - key:
+        - read
+      - {}
       parameters:
       - name: action
         in: query
+        required: false
         schema:
+          anyOf:
+          - enum:
+            - continue
+            - stop
+            - escalate
+            type: string
+          - type: 'null'
           description: The decision's action; `continue` while there is none.
-          enum:
-          - continue
-          - escalate
-          - stop
+          title: Action
+        description: The decision's action; `continue` while there is none.
       - name: profile
         in: query
+        required: false
         schema:
-          pattern: ^[A-Za-z0-9._:-]{1,128}$(?!\n)
-          type: string
+          anyOf:
+          - type: string
+            pattern: ^[A-Za-z0-9._:-]{1,128}$
+          - type: 'null'
+          title: Profile
       - name: labelled
         in: query
+        required: false
         schema:
-          type: boolean
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Labelled
       - name: audited
         in: query
+        required: false
         schema:
-          type: boolean
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Audited
       - name: since
         in: query
+        required: false
         schema:
+          anyOf:
+          - type: string
+          - type: 'null'
           description: Begun at or after this ISO 8601 date or time; UTC by default.
-          type: string
-      description: With keys set, this needs the role `read`.
+          title: Since
+        description: Begun at or after this ISO 8601 date or time; UTC by default.
       responses:
         '200':
-          description: Done.
+          description: Successful Response
           content:
-            application/x-ndjson: {}
+            application/x-ndjson:
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/401'
         '403':
           $ref: '#/components/responses/403'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
-      security:
-      - key: []
-      - {}
   /v1/profiles:
     get:
+      tags:
+      - profiles
+      summary: List Profiles
+      description: List the latest version of every profile.
       operationId: list_profiles
-      summary: The latest version of every profile.
-      parameters: []
-      description: With keys set, this needs the role `read`.
       responses:
         '200':
           description: Done.
@@ -470,16 +599,26 @@ paths:
           $ref: '#/components/responses/403'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
       security:
-      - key: []
+      - key:
+        - read
       - {}
   /v1/profiles/{name}:
     get:
+      tags:
+      - profiles
+      summary: Get Profile
+      description: Return a profile's latest version, or an older one. Until it is first put, `default` is an empty
+        version 0.
       operationId: get_profile
-      summary: A profile's latest version, or an older one. Until it is first put, `default` is an empty version
-        0.
+      security:
+      - key:
+        - read
+      - {}
       parameters:
       - name: name
         in: path
@@ -487,14 +626,21 @@ paths:
         schema:
           type: string
           pattern: ^[A-Za-z0-9._:-]{1,128}$
-        example: strict
+          examples:
+          - strict
+          title: Name
       - name: version
         in: query
+        required: false
         schema:
-          type: integer
-          minimum: 0
-          maximum: 2147483647
-      description: With keys set, this needs the role `read`.
+          anyOf:
+          - type: integer
+            maximum: 2147483647
+            minimum: 0
+          - type: 'null'
+          description: The default is the latest.
+          title: Version
+        description: The default is the latest.
       responses:
         '200':
           description: Done.
@@ -510,14 +656,20 @@ paths:
           $ref: '#/components/responses/404'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
-      security:
-      - key: []
-      - {}
     put:
+      tags:
+      - profiles
+      summary: Put Profile
+      description: Add a version, which replaces the whole of the profile for new sessions.
       operationId: put_profile
-      summary: Add a version, which replaces the whole of the profile for new sessions.
+      security:
+      - key:
+        - admin
+      - {}
       parameters:
       - name: name
         in: path
@@ -525,20 +677,9 @@ paths:
         schema:
           type: string
           pattern: ^[A-Za-z0-9._:-]{1,128}$
-        example: strict
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/Profile'
-            examples:
-              strict:
-                value:
-                  answer_kind: choice
-                  min_support: 0.9
-                  audit_rate: 0.05
-      description: With keys set, this needs the role `admin`.
+          examples:
+          - strict
+          title: Name
       responses:
         '200':
           description: Done.
@@ -558,57 +699,159 @@ paths:
           $ref: '#/components/responses/415'
         '422':
           $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
-      security:
-      - key: []
-      - {}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Profile'
+            examples:
+              strict:
+                value:
+                  answer_kind: choice
+                  min_support: 0.9
+                  audit_rate: 0.05
   /healthz:
     get:
+      tags:
+      - monitoring
+      summary: Healthz
+      description: Answer while the process is alive.
       operationId: healthz
-      summary: The process is alive.
-      parameters: []
       responses:
         '200':
-          description: Done.
+          description: Successful Response
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Health'
-      security: []
   /readyz:
     get:
+      tags:
+      - monitoring
+      summary: Readyz
+      description: Answer while the store does.
       operationId: readyz
-      summary: The store answers.
-      parameters: []
       responses:
         '200':
-          description: Done.
+          description: Successful Response
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Health'
         '503':
           $ref: '#/components/responses/503'
-      security: []
   /metrics:
     get:
+      tags:
+      - monitoring
+      summary: Metrics
+      description: Return Prometheus metrics, summed over this service's workers. With keys set, send the metrics
+        key.
       operationId: metrics
-      summary: Prometheus metrics, summed over this service's workers. With keys set, it takes the metrics key.
-      parameters: []
       responses:
         '200':
-          description: Done.
+          description: Successful Response
           content:
-            text/plain: {}
+            text/plain:
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/401'
         '403':
           $ref: '#/components/responses/403'
-      security:
-      - key: []
-      - {}
 components:
+  securitySchemes:
+    key:
+      type: http
+      description: An API key. The scope is the least role that the key must have.
+      scheme: bearer
+  responses:
+    '401':
+      description: No valid key was sent.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '403':
+      description: The key's role is too low, or, with no keys set, the Host is not allowed.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '404':
+      description: There is no such session, round, profile or version.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '408':
+      description: The body came too slowly.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '409':
+      description: The round does not follow from what is stored. `code` says why, and `expected_round` is the next
+        round.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '410':
+      description: The cursor is older than the oldest event that is kept.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '412':
+      description: The session has changed since the ETag in If-Match.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '413':
+      description: The body is too large.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '415':
+      description: The body is not `application/json`, plain or in gzip.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '422':
+      description: A field or parameter is wrong; `pointer` names it. Nothing was changed.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    '429':
+      description: The tenant is over a limit. Send the request again after `Retry-After`.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+      headers:
+        Retry-After:
+          schema:
+            type: integer
+    '503':
+      description: The store is unavailable or the worker is full. Send the request again after `Retry-After`.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+      headers:
+        Retry-After:
+          schema:
+            type: integer
   schemas:
     AgentInput:
       title: AgentInput
@@ -738,7 +981,7 @@ components:
       - tokens
     Calibration:
       title: Calibration
-      description: Turns a standing into the chance that the leader is right. `curves[0]` is round 1's.
+      description: Turns a scores into the chance that the leader is right. `curves[0]` is round 1's.
       type: object
       properties:
         curves:
@@ -1129,13 +1372,13 @@ components:
       - support
       - probability
     Health:
-      title: Health
-      type: object
       properties:
         status:
           type: string
+          title: Status
           default: ok
-      required: []
+      type: object
+      title: Health
     LoggedRound:
       title: LoggedRound
       description: A round in a debate log, where `round` may be left out.
@@ -1826,7 +2069,7 @@ components:
       - warnings
     VerdictWarning:
       title: VerdictWarning
-      description: Something that makes the verdict less than it could be, and how to mend it.
+      description: A reason to trust the verdict less. The message says how to fix it.
       type: object
       properties:
         code:
@@ -1841,66 +2084,3 @@ components:
       - code
       - agent
       - message
-  responses:
-    '401':
-      description: No valid key was sent.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-    '403':
-      description: The key's role is too low, or, with no keys set, the Host is not allowed.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-    '404':
-      description: There is no such session, profile or version.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-    '408':
-      description: The body came too slowly.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-    '409':
-      description: '`round_conflict`, `round_gap` or `settings_conflict`; each has `expected_round`.'
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-    '413':
-      description: The body is too large.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-    '415':
-      description: The body is not `application/json`, plain or in gzip.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-    '422':
-      description: A field or parameter is wrong; `pointer` names it. Nothing was changed.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-    '503':
-      description: The store is away or the worker is full. Send the request again after `Retry-After`.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-      headers:
-        Retry-After:
-          schema:
-            type: integer
-  securitySchemes:
-    key:
-      type: http
-      scheme: bearer

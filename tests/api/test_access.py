@@ -2,8 +2,9 @@ import re
 
 import httpx
 import pytest
+from fastapi.routing import iter_route_contexts
 
-from saucepan.api.routes import table
+from saucepan.api.routers import ROUTERS
 from saucepan.server.app import create_app
 from saucepan.server.config import Config
 from tests.harness.processes import free_port, saucepan
@@ -32,9 +33,9 @@ def keyed(folder, store_url):
 
 
 def routes():
-    every = create_app(Config.model_construct()).routes
+    every = iter_route_contexts(create_app(Config.model_construct()).routes)
     found = [(m, r.path) for r in every if r.path not in PUBLIC for m in r.methods if m != "HEAD"]
-    assert len(found) > len(table.operations)
+    assert len(found) > sum(len(router.routes) for router in ROUTERS)
     return found
 
 

@@ -17,7 +17,9 @@ def test_every_example_works(plain):
     sent = 0
     for path, operations in plain.http.get("/openapi.json").json()["paths"].items():
         for method, operation in operations.items():
-            url = path.format(**{each["name"]: each.get("example") for each in operation["parameters"]})
+            url = path.format(
+                **{each["name"]: each["schema"].get("examples", [None])[0] for each in operation.get("parameters", [])}
+            )
             content = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
             for example in content.get("examples", {}).values():
                 assert plain.http.request(method, url, json=example["value"]).status_code == 200

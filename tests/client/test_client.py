@@ -11,7 +11,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.responses import Response
 
 from saucepan import AsyncClient, Client, Conflict, Invalid, NotFound, Tracker, Unauthorized
-from saucepan.api.routes import table
+from saucepan.api.routers import ROUTERS
 from tests.harness import bodies
 from tests.harness.profiles import calibrated
 from tests.harness.service import Service, new_id, votes
@@ -154,5 +154,5 @@ async def test_every_route_has_a_method(tmp_path, kind):
             await done(session.get())
         assert await done(client.healthy()) and await done(client.ready())
         await done(client.metrics())
-        assert all(service.metric("saucepan_requests_total", route=each.route.name) for each in table.operations)
+        assert all(service.metric("saucepan_requests_total", route=r.name) for each in ROUTERS for r in each.routes)
         await done(client.aclose() if kind is AsyncClient else client.close())

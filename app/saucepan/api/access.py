@@ -19,10 +19,10 @@ class Caller(NamedTuple):
     tenant: str
     role: Role
 
-    def may(self, role: Role) -> bool:
+    def may(self, role: str) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
 
-    def require(self, role: Role) -> None:
+    def require(self, role: str) -> None:
         if not self.may(role):
             raise Forbidden(f"this needs a key with the role {role}, and this key's role is {self.role}")
 

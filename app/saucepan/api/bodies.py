@@ -1,136 +1,130 @@
-"""Receiving a body within its limits: of size, of time, and of the bytes that a worker holds at once."""
+"""Receiving a request's body within its limits: of size, of time, and of the bytes that a worker holds at once."""
 
 import asyncio
+import contextlib
 import zlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
+from urllib.parse import parse_qsl
 
-from starlette.requests import Request
+from fastapi import Request
 
+from saucepan.api.budget import BodyBudget, Reservation, busy
 from saucepan.core.limits import MAX_BODY_BYTES
-from saucepan.errors import Invalid, TooLarge, TooSlow, Unavailable, UnsupportedMedia
+from saucepan.errors import Invalid, TooLarge, TooSlow, UnsupportedMedia
+from saucepan.intake.decoders import Decoder
+from saucepan.intake.readers import Intake
+from saucepan.reading.decoding import Bytes, decode
+from saucepan.service.posted import Posted
+
+H = TypeVar("H")
+T = TypeVar("T")
 
 # The server buffers this much of any request anyway. Bodies within it skip the queue, so large ones cannot
 # starve them.
 FREE_BYTES = 64 * 1024
 SMALL_DOCUMENT_BYTES = 256 * 1024
 INFLATE_STEP = 2**20
+JSON = "application/json"
 
 
-class Budget:
-    """The bytes of request bodies that one worker may hold."""
+class RequestBody:
+    """A body that has not been received yet.
 
-    def __init__(self, total: int, queue_seconds: float, body_seconds: float) -> None:
-        self.free = total
-        self.body_seconds = body_seconds
-        self._queue_seconds = queue_seconds
-        self._turn = asyncio.Lock()
-        self._freed = asyncio.Event()
+    FastAPI would read a declared body before it checks the key, and build a Python object for every token of a round.
+    So a route takes this, and calls one of its methods once the caller and the parameters have been accepted.
+    """
 
-    async def wait_for(self, size: int) -> None:
-        """Take `size` bytes, in order of arrival."""
-        try:
-            async with asyncio.timeout(self._queue_seconds), self._turn:
-                while size > self.free:
-                    self._freed.clear()
-                    await self._freed.wait()
-        except TimeoutError:
-            raise _busy() from None
-        self.free -= size
-
-    def take(self, size: int) -> None:
-        """Take more for a body that is under way. It cannot wait, since it holds what others wait for."""
-        if size > self.free:
-            raise _busy()
-        self.free -= size
-
-    def give_back(self, size: int) -> None:
-        self.free += size
-        self._freed.set()
-
-
-class Body:
-    """`async with Body(…) as chunks` receives the body, and holds its share of the budget to the end."""
-
-    def __init__(
-        self,
-        request: Request,
-        budget: Budget,
-        limit: int = MAX_BODY_BYTES,
-        media_type: str = "application/json",
-    ) -> None:
+    def __init__(self, request: Request, budget: BodyBudget, intake: Intake) -> None:
         self._request = request
         self._budget = budget
-        self._limit = limit
-        self._media_type = media_type
-        self._held = 0
+        self._intake = intake
+        self._reservation = Reservation()
 
-    async def __aenter__(self) -> list[bytes]:
-        headers = self._request.headers
+    @contextlib.asynccontextmanager
+    async def posted(self, decoder: Callable[[Bytes], Decoder[H, T]]) -> AsyncIterator[Posted[H, T]]:
+        """Decode a document that may be large. It keeps its part of the budget until the block ends."""
+        try:
+            async with self._intake.open(decoder, await self._receive(MAX_BODY_BYTES, JSON)) as posted:
+                yield posted
+        finally:
+            self._budget.release(self._reservation)
+
+    async def document(self, kind: type[T]) -> T:
+        """Decode a small JSON document as the msgspec type `kind`."""
+        return decode(await self._small(JSON), kind)
+
+    async def form(self) -> dict[str, str]:
+        """Decode the fields of an HTML form. Blank fields are left out."""
+        return dict(parse_qsl((await self._small("application/x-www-form-urlencoded")).decode(errors="replace")))
+
+    async def _small(self, media_type: str) -> bytes:
+        try:
+            return b"".join(await self._receive(SMALL_DOCUMENT_BYTES, media_type))
+        finally:
+            self._budget.release(self._reservation)
+
+    async def _receive(self, limit: int, media_type: str) -> list[bytes]:
+        headers, reservation = self._request.headers, self._reservation
+        # The console's sign-in form has no caller yet.
+        if caller := getattr(self._request.state, "caller", None):
+            reservation.tenant = caller.tenant
         # No web page can send JSON to another origin without a preflight, which the service never grants.
-        if headers.get("content-type", "").partition(";")[0].strip().lower() != self._media_type:
-            raise UnsupportedMedia(f"send the body with `Content-Type: {self._media_type}`")
+        if headers.get("content-type", "").partition(";")[0].strip().lower() != media_type:
+            raise UnsupportedMedia(f"send the body with `Content-Type: {media_type}`")
         encoding = headers.get("content-encoding", "identity").lower()
         if encoding not in ("identity", "gzip", "x-gzip"):
             raise UnsupportedMedia("the only Content-Encoding that is understood is gzip")
-        if (declared := int(headers.get("content-length", 0))) > self._limit:
-            raise self._too_large()
+        if (declared := int(headers.get("content-length", 0))) > limit:
+            raise _too_large(limit)
         if declared > FREE_BYTES:
-            await self._budget.wait_for(declared)
-            self._held = declared
-        try:
-            async with asyncio.timeout(self._budget.body_seconds):
-                return await self._gather(self._received() if encoding == "identity" else self._inflated())
-        except BaseException as error:
-            await self.__aexit__()
-            if isinstance(error, TimeoutError):
-                raise TooSlow(f"the body did not arrive within {self._budget.body_seconds:g} s") from None
-            raise
-
-    async def __aexit__(self, *error: object) -> None:
-        if self._held:
-            self._budget.give_back(self._held)
-
-    async def _gather(self, source: AsyncIterator[bytes]) -> list[bytes]:
+            await self._budget.reserve(reservation, declared)
+        source = self._chunks(limit) if encoding == "identity" else _inflate(self._chunks(limit))
         chunks, size = [], 0
-        async for chunk in source:
-            if (size := size + len(chunk)) > self._limit:
-                raise self._too_large()
-            if size > FREE_BYTES and size > self._held:
-                self._budget.take(size - self._held)
-                self._held = size
-            chunks.append(chunk)
+        try:
+            async with asyncio.timeout(self._budget.body_seconds) as reservation.deadline:
+                async for chunk in source:
+                    if (size := size + len(chunk)) > limit:
+                        raise _too_large(limit)
+                    if size > FREE_BYTES and size > reservation.size:
+                        await self._budget.reserve(reservation, size - reservation.size)
+                    chunks.append(chunk)
+        except TimeoutError:
+            if reservation.evicted:
+                raise busy() from None
+            raise TooSlow(f"the body did not arrive within {self._budget.body_seconds:g} s") from None
+        finally:
+            reservation.deadline, reservation.evicted = None, False
         return chunks
 
-    async def _received(self) -> AsyncIterator[bytes]:
+    async def _chunks(self, limit: int) -> AsyncIterator[bytes]:
         size, more = 0, True
         while more:
             message = await self._request.receive()
             if message["type"] != "http.request":
                 raise TooSlow("the connection closed before the body's end", code="body_incomplete")
             chunk, more = message.get("body", b""), message.get("more_body", False)
-            if (size := size + len(chunk)) > self._limit:
-                raise self._too_large()
+            if (size := size + len(chunk)) > limit:
+                raise _too_large(limit)
             yield chunk
 
-    async def _inflated(self) -> AsyncIterator[bytes]:
-        inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
-        try:
-            async for pending in self._received():
-                while chunk := inflater.decompress(pending, INFLATE_STEP):
-                    yield chunk
-                    pending = inflater.unconsumed_tail
-                    await asyncio.sleep(0)
-                if inflater.unused_data:
-                    raise zlib.error("data follows its end")
-            if not inflater.eof:
-                raise zlib.error("it is cut short")
-        except zlib.error as error:
-            raise Invalid(f"the body is not valid gzip: {error}", code="malformed_gzip") from None
 
-    def _too_large(self) -> TooLarge:
-        limit = f"{self._limit >> 20} MiB" if self._limit >= 2**20 else f"{self._limit >> 10} KiB"
-        return TooLarge(f"the body is larger than the limit of {limit}, counted after gzip is undone")
+async def _inflate(compressed: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
+    try:
+        async for pending in compressed:
+            while chunk := inflater.decompress(pending, INFLATE_STEP):
+                yield chunk
+                pending = inflater.unconsumed_tail
+                await asyncio.sleep(0)
+            if inflater.unused_data:
+                raise zlib.error("data follows its end")
+        if not inflater.eof:
+            raise zlib.error("it is cut short")
+    except zlib.error as error:
+        raise Invalid(f"the body is not valid gzip: {error}", code="malformed_gzip") from None
 
 
-def _busy() -> Unavailable:
-    return Unavailable("the worker holds as many large bodies as it may; try again", code="busy")
+def _too_large(limit: int) -> TooLarge:
+    shown = f"{limit >> 20} MiB" if limit >= 2**20 else f"{limit >> 10} KiB"
+    return TooLarge(f"the body is larger than the limit of {shown}, counted after decompression")

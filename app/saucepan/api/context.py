@@ -1,40 +1,23 @@
 """What a handler has to hand: the worker's parts, the caller, and validated parameters."""
 
 import re
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import msgspec
 from starlette.requests import Request
 
-from saucepan.api.access import Access, Caller
-from saucepan.api.bodies import SMALL_DOCUMENT_BYTES, Body, Budget
-from saucepan.api.metrics import Metrics
+from saucepan.api.access import Caller
+from saucepan.api.dependencies import resources
 from saucepan.core.limits import NAME_PATTERN
 from saucepan.errors import Invalid, invalid
-from saucepan.intake.readers import Intake
-from saucepan.reading.decoding import decode, explain
-from saucepan.service.sessions import Sessions
-from saucepan.store import Store
+from saucepan.reading.decoding import explain
 
 T = TypeVar("T")
 
 NAME = re.compile(NAME_PATTERN)
 
 
-@dataclass(frozen=True)
-class Parts:
-    store: Store
-    sessions: Sessions
-    intake: Intake
-    access: Access
-    budget: Budget
-    metrics: Metrics
-
-
-def parts(request: Request) -> Parts:
-    found: Parts = request.scope["saucepan.parts"]
-    return found
+parts = resources
 
 
 def tenant(request: Request) -> str:
@@ -65,8 +48,3 @@ def query(request: Request, kind: type[T], *, blanks: bool = True) -> T:
     except msgspec.ValidationError as error:
         found = explain(error)
         raise Invalid(f"in the query, {found.detail}", pointer=found.pointer) from None
-
-
-async def small_document(request: Request, kind: type[T]) -> T:
-    async with Body(request, parts(request).budget, SMALL_DOCUMENT_BYTES) as chunks:
-        return decode(b"".join(chunks), kind)

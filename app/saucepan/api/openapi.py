@@ -1,29 +1,38 @@
-"""The OpenAPI document, made from the routes and the very types that validate their input."""
+"""Adds to FastAPI's OpenAPI document what it cannot know: the msgspec types of bodies, and our errors.
 
+A route describes its replies with `reply` and `errors`, and its body with `request_body`.
+"""
+
+import functools
+import json
+import pkgutil
 import re
-from importlib import metadata
 from typing import Any
 
 import msgspec
+from fastapi import FastAPI
 
 from saucepan.api import problems
 from saucepan.api.examples import EXAMPLES
-from saucepan.api.table import Operation
-from saucepan.core.limits import NAME_PATTERN
 
-_REFERENCE = "#/components/schemas/{name}"
+Responses = dict[int | str, dict[str, Any]]
+
 _ERRORS = {
     401: "No valid key was sent.",
     403: "The key's role is too low, or, with no keys set, the Host is not allowed.",
-    404: "There is no such session, profile or version.",
+    404: "There is no such session, round, profile or version.",
     408: "The body came too slowly.",
-    409: "`round_conflict`, `round_gap` or `settings_conflict`; each has `expected_round`.",
+    409: "The round does not follow from what is stored. `code` says why, and `expected_round` is the next round.",
+    410: "The cursor is older than the oldest event that is kept.",
+    412: "The session has changed since the ETag in If-Match.",
     413: "The body is too large.",
     415: "The body is not `application/json`, plain or in gzip.",
     422: "A field or parameter is wrong; `pointer` names it. Nothing was changed.",
-    503: "The store is away or the worker is full. Send the request again after `Retry-After`.",
+    429: "The tenant is over a limit. Send the request again after `Retry-After`.",
+    503: "The store is unavailable or the worker is full. Send the request again after `Retry-After`.",
 }
-_PATH_EXAMPLES = {"id": "q-17", "name": "strict"}
+_ERRORS_OF_ANY_KEYED_ROUTE = (401, 403, 422, 429, 503)
+
 _ANSWER = {"type": ["string", "number", "boolean", "null"]}
 # These are read by the providers' own rules, which a schema would only half describe.
 _OVERRIDES: dict[str, dict[str, Any]] = {
@@ -43,79 +52,76 @@ _OVERRIDES: dict[str, dict[str, Any]] = {
 }
 
 
-def document(operations: list[Operation]) -> dict[str, Any]:
-    kinds = [problems.Problem, *(k for o in operations for k in (o.returns, o.body) if isinstance(k, type))]
-    references, schemas = msgspec.json.schema_components(kinds, ref_template=_REFERENCE)
+def reply(kind: type, description: str = "Done.", headers: dict[str, str] | None = None) -> dict[str, Any]:
+    """Describe a JSON reply of a msgspec type, for a route's `responses`. `headers` maps names to descriptions."""
+    described: dict[str, Any] = {"description": description, "content": {"application/json": {"schema": _ref(kind)}}}
+    if headers:
+        described["headers"] = {
+            name: {"description": text, "schema": {"type": "string"}} for name, text in headers.items()
+        }
+    return described
+
+
+def errors(*statuses: int) -> Responses:
+    """List a route's own errors, for its `responses`. Those that come with a key or a body are added for it."""
+    return {status: {"description": _ERRORS[status]} for status in statuses}
+
+
+def request_body(kind: type) -> dict[str, Any]:
+    """Describe a JSON body of a msgspec type, for a route's `openapi_extra`."""
+    examples = {title: {"value": value} for title, value in EXAMPLES.get(kind, {}).items()}
+    content = {"application/json": {"schema": _ref(kind), "examples": examples}}
+    responses = {str(status): described for status, described in errors(408, 413, 415).items()}
+    return {"requestBody": {"required": True, "content": content}, "responses": responses}
+
+
+def extend(app: FastAPI) -> None:
+    """Make `app.openapi()` return FastAPI's document with our additions."""
+    generate = app.openapi
+    app.openapi = functools.cache(lambda: _add_schemas(_add_errors(generate())))  # type: ignore[method-assign]
+
+
+def _ref(kind: type) -> dict[str, str]:
+    """Return a placeholder, which `_add_schemas` replaces with a reference to the type's schema."""
+    return {"$ref": f"msgspec:{kind.__module__}:{kind.__qualname__}"}
+
+
+def _add_errors(document: dict[str, Any]) -> dict[str, Any]:
+    for operation in (each for path in document["paths"].values() for each in path.values()):
+        statuses = set(map(int, operation["responses"]))
+        if "security" in operation:
+            statuses.update(_ERRORS_OF_ANY_KEYED_ROUTE)
+            operation["security"].append({})  # A service with no keys asks for none.
+        operation["responses"] = {
+            str(n): {"$ref": f"#/components/responses/{n}"} if n in _ERRORS else operation["responses"][str(n)]
+            for n in sorted(statuses)
+        }
+    content = {problems.MEDIA_TYPE: {"schema": _ref(problems.Problem)}}
+    responses: dict[str, Any] = {str(n): {"description": text, "content": content} for n, text in _ERRORS.items()}
+    for status in ("429", "503"):
+        responses[status]["headers"] = {"Retry-After": {"schema": {"type": "integer"}}}
+    document["components"]["responses"] = responses
+    return document
+
+
+def _add_schemas(document: dict[str, Any]) -> dict[str, Any]:
+    schemas, text = document["components"].pop("schemas", {}), json.dumps(document)
+    names = sorted(set(re.findall(r'"msgspec:([\w.:]+)"', text)))
+    kinds = [pkgutil.resolve_name(name) for name in names]
+    references, added = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
+    for name, reference in zip(names, references, strict=True):
+        text = text.replace(f'"msgspec:{name}"', json.dumps(reference["$ref"]))
     for name, properties in _OVERRIDES.items():
-        schemas[name]["properties"] |= properties
-    reference = dict(zip(kinds, references, strict=True))
-
-    paths: dict[str, dict[str, Any]] = {}
-    for each in operations:
-        paths.setdefault(each.route.path, {})[each.method.lower()] = _operation(each, reference)
-    error = {problems.MEDIA_TYPE: {"schema": reference[problems.Problem]}}
-    responses: dict[str, Any] = {str(n): {"description": text, "content": error} for n, text in _ERRORS.items()}
-    responses["503"]["headers"] = {"Retry-After": {"schema": {"type": "integer"}}}
-    whole = {
-        "openapi": "3.1.0",
-        "info": {
-            "title": "Saucepan",
-            "version": metadata.version("saucepan"),
-            "description": metadata.metadata("saucepan")["Summary"],
-        },
-        "paths": paths,
-        "components": {
-            "schemas": {name: schemas[name] for name in sorted(_reachable([paths, responses], schemas))},
-            "responses": responses,
-            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
-        },
-    }
-    plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(whole))
-    return plain
+        added[name]["properties"] |= properties
+    schemas |= msgspec.json.decode(msgspec.json.encode(added))
+    document = json.loads(text)
+    document["components"]["schemas"] = {name: schemas[name] for name in sorted(_reachable(text, schemas))}
+    return document
 
 
-def _operation(facts: Operation, reference: dict[type, Any]) -> dict[str, Any]:
-    route = facts.route
-    name = {"type": "string", "pattern": NAME_PATTERN}
-    parameters: list[dict[str, Any]] = [
-        {"name": each, "in": "path", "required": True, "schema": name, "example": _PATH_EXAMPLES[each]}
-        for each in route.param_convertors
-    ]
-    if facts.query:
-        properties = msgspec.json.schema(facts.query)["$defs"][facts.query.__name__]["properties"]
-        parameters += [{"name": each, "in": "query", "schema": schema} for each, schema in properties.items()]
-
-    success: dict[str, Any] = {"description": "Done."}
-    if isinstance(facts.returns, type):
-        success["content"] = {"application/json": {"schema": reference[facts.returns]}}
-    elif facts.returns:
-        success["content"] = {facts.returns: {}}
-    responses = {"200" if facts.returns else "204": success}
-    if 409 in facts.errors:
-        replayed = {"description": "The round was stored already.", "schema": {"enum": ["true"]}}
-        success["headers"] = {"Idempotent-Replayed": replayed}
-    if facts.cached:
-        parameters.append({"name": "If-None-Match", "in": "header", "schema": {"type": "string"}})
-        success["headers"] = {"ETag": {"schema": {"type": "string"}}}
-        responses["304"] = {"description": "Unchanged since that ETag."}
-    responses |= {str(status): {"$ref": f"#/components/responses/{status}"} for status in facts.errors}
-
-    operation: dict[str, Any] = {
-        "operationId": route.name,
-        "summary": route.endpoint.__doc__,
-        "parameters": parameters,
-    }
-    if facts.body:
-        examples = {title: {"value": value} for title, value in EXAMPLES[facts.body].items()}
-        content = {"application/json": {"schema": reference[facts.body], "examples": examples}}
-        operation["requestBody"] = {"required": True, "content": content}
-    if facts.role:
-        operation["description"] = f"With keys set, this needs the role `{facts.role}`."
-    return operation | {"responses": responses, "security": [{"key": []}, {}] if 401 in facts.errors else []}
-
-
-def _reachable(roots: object, schemas: dict[str, Any]) -> set[str]:
+def _reachable(text: str, schemas: dict[str, Any]) -> set[str]:
+    """Return the names of the schemas that `text` refers to, directly or through other schemas."""
     found: set[str] = set()
-    while new := set(re.findall(r"components/schemas/(\w+)", str([roots, *map(schemas.get, found)]))) - found:
+    while new := set(re.findall(r"components/schemas/([\w.-]+)", str([text, *map(schemas.get, found)]))) - found:
         found |= new
     return found

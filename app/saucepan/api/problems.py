@@ -1,12 +1,16 @@
-"""Errors as RFC 9457 problems."""
+"""Errors as RFC 9457 problems, and the exception handlers that send them."""
 
 from http import HTTPStatus
 
-import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from msgspec import UNSET, Struct, UnsetType
-from starlette.responses import Response
+from starlette.exceptions import HTTPException
 
-from saucepan.errors import Conflict, SaucepanError
+from saucepan.api.dependencies import resources
+from saucepan.api.responses import StructResponse
+from saucepan.core.limits import NAME_PATTERN
+from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, Unauthorized
 from saucepan.verdict import Verdict
 
 MEDIA_TYPE = "application/problem+json"
@@ -47,4 +51,45 @@ def problem(error: SaucepanError) -> Problem:
 
 
 def respond(error: SaucepanError) -> Response:
-    return Response(msgspec.json.encode(problem(error)), error.status, _HEADERS.get(error.status), MEDIA_TYPE)
+    return StructResponse(problem(error), error.status, _HEADERS.get(error.status), MEDIA_TYPE)
+
+
+def as_invalid(error: RequestValidationError) -> Invalid:
+    """Return the first fault that FastAPI found in a request's parameters."""
+    fault = error.errors()[0]
+    place, name = fault["loc"][0], "".join(map(str, fault["loc"][1:2]))[:100]
+    if fault["type"] == "extra_forbidden":
+        complaint = "is not a known field"
+    elif fault["type"] == "value_error":
+        complaint = str(fault["ctx"]["error"])
+    elif fault.get("ctx", {}).get("pattern") == NAME_PATTERN:
+        complaint = "must be 1 to 128 characters from A-Za-z0-9._:-"
+    else:
+        complaint = f"is invalid: {fault['msg'][:1].lower()}{fault['msg'][1:]}"
+    if place == "path":
+        return Invalid(f"the {name} in the path {complaint}")
+    return Invalid(f"in the {place}, {name} {complaint}", pointer="/" + name.replace("~", "~0").replace("/", "~1"))
+
+
+def add_exception_handlers(app: FastAPI) -> None:
+    @app.exception_handler(SaucepanError)
+    async def saucepan_error(request: Request, error: SaucepanError) -> Response:
+        request.state.error = error
+        return respond(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid_parameter(request: Request, error: RequestValidationError) -> Response:
+        return await saucepan_error(request, as_invalid(error))
+
+    @app.exception_handler(HTTPException)
+    async def no_route(request: Request, error: HTTPException) -> Response:
+        if request.scope["path"].startswith("/v1/"):
+            try:
+                resources(request).access.caller(request.headers.get("authorization", ""))
+            except Unauthorized as unauthorized:
+                return await saucepan_error(request, unauthorized)
+        refusal = RequestError("no route takes this method and path; /docs lists them", code="no_route")
+        refusal.status = error.status_code
+        response = await saucepan_error(request, refusal)
+        response.headers.update(error.headers or {})
+        return response

@@ -2,9 +2,8 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from http import HTTPStatus
-from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -12,10 +11,9 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from saucepan.api.access import Role
-from saucepan.api.bodies import SMALL_DOCUMENT_BYTES, Body
 from saucepan.api.context import parts, path_name, query, tenant
+from saucepan.api.dependencies import get_body
 from saucepan.api.queries import PageQuery, VersionQuery
-from saucepan.api.table import Handler
 from saucepan.console import signin, views
 from saucepan.console.rendering import link, render
 from saucepan.core.settings import merge
@@ -23,6 +21,8 @@ from saucepan.errors import Invalid, SaucepanError
 from saucepan.reading.documents import UnparsedOutcome
 from saucepan.store import Query
 from saucepan.store.base import position
+
+Handler = Callable[[Request], Awaitable[Response]]
 
 ROUTES: list[BaseRoute] = [Mount("/static", StaticFiles(packages=[("saucepan.console", "static")]))]
 
@@ -44,11 +44,11 @@ def page(method: str, path: str, role: Role | None = "read") -> Callable[[Handle
                     if (caller := signin.caller(request)) is None:
                         back = f"{request.url.path}?{request.url.query}".rstrip("?") if method == "GET" else "/"
                         return render(request, "signin", {"back": back, "refused": False}, 401)
-                    request.scope["saucepan.caller"] = caller
+                    request.scope["saucepan.caller"] = request.state.caller = caller
                     caller.require(role)
                 return await handler(request)
             except SaucepanError as error:
-                request.scope["saucepan.error"] = error
+                request.state.error = error
                 values = {"title": HTTPStatus(error.status).phrase, "detail": error.detail}
                 return render(request, "error", values, error.status)
 
@@ -130,10 +130,7 @@ async def signout_page(request: Request) -> Response:
 
 
 async def _form(request: Request) -> dict[str, str]:
-    async with Body(
-        request, parts(request).budget, SMALL_DOCUMENT_BYTES, "application/x-www-form-urlencoded"
-    ) as chunks:
-        return dict(parse_qsl(b"".join(chunks).decode(errors="replace")))
+    return await (await get_body(request)).form()
 
 
 def _back(form: dict[str, str]) -> str:

@@ -2,21 +2,20 @@
 
 import asyncio
 import contextlib
-import functools
 from collections.abc import AsyncIterator
-from http import HTTPStatus
+from importlib import metadata
 
-from fastapi import FastAPI, Request, Response
-from starlette.exceptions import HTTPException
+from fastapi import FastAPI
 
-from saucepan.api import openapi, problems, routes
-from saucepan.api.bodies import Budget
-from saucepan.api.context import Parts
-from saucepan.api.edge import Edge
+from saucepan.api import openapi, problems
+from saucepan.api.budget import BodyBudget
+from saucepan.api.dependencies import Resources
 from saucepan.api.logs import logger
 from saucepan.api.metrics import Metrics
+from saucepan.api.middleware import RequestMiddleware
+from saucepan.api.routers import ROUTERS
 from saucepan.console import pages
-from saucepan.errors import RequestError, Unavailable
+from saucepan.errors import Unavailable
 from saucepan.intake.readers import Intake
 from saucepan.server.config import Config
 from saucepan.service.sessions import Sessions
@@ -26,8 +25,8 @@ from saucepan.store import Store, open_store
 def create_app(config: Config) -> FastAPI:
     access, metrics, intake = config.access(), Metrics(), Intake(config.readers)
     store = open_store(config.store.get_secret_value(), wait_replicas=config.wait_replicas)
-    budget = Budget(config.body_budget_mib * 2**20, config.queue_seconds, config.body_seconds)
-    parts = Parts(store, Sessions(store, metrics.record), intake, access, budget, metrics)
+    budget = BodyBudget(config.body_budget_mib * 2**20, config.queue_seconds, config.body_seconds)
+    resources = Resources(store, Sessions(store, metrics.record), intake, access, budget, metrics)
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -42,14 +41,22 @@ def create_app(config: Config) -> FastAPI:
 
     app = FastAPI(
         title="Saucepan",
-        routes=[*(each.route for each in routes.table.operations), *pages.ROUTES],
+        version=metadata.version("saucepan"),
+        description=metadata.metadata("saucepan")["Summary"],
         lifespan=lifespan,
         redoc_url=None,
         redirect_slashes=False,
-        exception_handlers={HTTPException: _no_route},
+        generate_unique_id_function=lambda route: route.name,
+        # FastAPI's own spans and logs would export query strings and exceptions' text, which can hold answers.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.openapi = functools.cache(lambda: openapi.document(routes.table.operations))  # type: ignore[method-assign]
-    app.add_middleware(Edge, parts=parts)
+    app.state.resources = resources
+    for router in ROUTERS:
+        app.include_router(router)
+    app.router.routes += pages.ROUTES
+    problems.add_exception_handlers(app)
+    app.add_middleware(RequestMiddleware, access=access, metrics=metrics)
+    openapi.extend(app)
     return app
 
 
@@ -66,13 +73,3 @@ async def _inspect(store: Store) -> None:
                 logger.warning("requests will get a 503 until the store answers: %s", error.__cause__ or error)
             reported = True
         await asyncio.sleep(1)
-
-
-async def _no_route(request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    status = HTTPStatus(error.status_code)
-    refusal = RequestError("no route takes this method and path; /docs lists them", code="no_route")
-    refusal.status = status.value
-    response = problems.respond(refusal)
-    response.headers.update(error.headers or {})
-    return response

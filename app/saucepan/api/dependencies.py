@@ -1,0 +1,78 @@
+"""The dependencies that routes declare: the caller with its role, the service, and the request's body.
+
+FastAPI solves a dependency's own dependencies again for each use, and runs one that is not `async` on a thread.
+Both are slow beside a small round, so each of these is `async` and depends on the request alone.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request, Security
+from fastapi.security import HTTPBearer, SecurityScopes
+
+from saucepan.api.access import Access, Caller
+from saucepan.api.bodies import RequestBody
+from saucepan.api.budget import BodyBudget
+from saucepan.api.metrics import Metrics
+from saucepan.api.parameters import refuse_repeated_parameters
+from saucepan.intake.readers import Intake
+from saucepan.service.sessions import Sessions
+from saucepan.store import Store
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What all the requests of one worker share. `create_app` puts it in `app.state.resources`."""
+
+    store: Store
+    sessions: Sessions
+    intake: Intake
+    access: Access
+    budget: BodyBudget
+    metrics: Metrics
+
+
+def resources(request: Request) -> Resources:
+    found: Resources = request.app.state.resources
+    return found
+
+
+def admit(request: Request, caller: Caller, role: str) -> Caller:
+    """Record who is calling, and refuse the request if their role is lower than `role`."""
+    request.state.caller = caller
+    caller.require(role)
+    refuse_repeated_parameters(request)
+    return caller
+
+
+class _ApiKey(HTTPBearer):
+    """Finds the caller by the bearer token. The scope that a route asks for is the role that it needs."""
+
+    async def __call__(self, request: Request, needs: SecurityScopes) -> Caller:  # type: ignore[override]
+        caller = resources(request).access.caller(request.headers.get("authorization", ""))
+        return admit(request, caller, needs.scopes[0])
+
+
+_api_key = _ApiKey(scheme_name="key", description="An API key. The scope is the least role that the key must have.")
+
+Reader = Annotated[Caller, Security(_api_key, scopes=["read"])]
+Writer = Annotated[Caller, Security(_api_key, scopes=["write"])]
+Admin = Annotated[Caller, Security(_api_key, scopes=["admin"])]
+
+
+async def get_resources(request: Request) -> Resources:
+    return resources(request)
+
+
+async def get_sessions(request: Request) -> Sessions:
+    return resources(request).sessions
+
+
+async def get_body(request: Request) -> RequestBody:
+    shared = resources(request)
+    return RequestBody(request, shared.budget, shared.intake)
+
+
+ResourcesDep = Annotated[Resources, Depends(get_resources)]
+SessionsDep = Annotated[Sessions, Depends(get_sessions)]
+BodyDep = Annotated[RequestBody, Depends(get_body)]

@@ -1,0 +1,64 @@
+"""The path and query parameters that several routes share."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import Path, Request
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
+
+from saucepan.core.limits import NAME_PATTERN
+from saucepan.errors import invalid
+from saucepan.store import Query
+from saucepan.store.base import POSITION_PATTERN
+from saucepan.verdict import Action
+
+SessionId = Annotated[str, Path(pattern=NAME_PATTERN, examples=["q-17"])]
+ProfileName = Annotated[str, Path(pattern=NAME_PATTERN, examples=["strict"])]
+
+
+class QueryModel(BaseModel):
+    """The base of every route's query parameters. A misspelt parameter is an error, and is never ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def refuse_repeated_parameters(request: Request) -> None:
+    """FastAPI would take the last value, so `min_support=1&min_support=0` would pass a gate."""
+    if request.scope["query_string"]:
+        seen = set()
+        for name, _ in request.query_params.multi_items():
+            if name in seen:
+                raise invalid(name[:100], "is given twice in the query")
+            seen.add(name)
+
+
+def _parse_time(text: str) -> datetime:
+    # The plus of an offset that was not escaped arrives as a space.
+    try:
+        time = datetime.fromisoformat(text[:11] + text[11:].replace(" ", "+"))
+    except ValueError:
+        raise ValueError("is not an ISO 8601 date or time, such as 2026-12-25T09:30:00Z") from None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Time = Annotated[datetime, PlainValidator(_parse_time), WithJsonSchema({"type": "string"})]
+
+
+class Filters(QueryModel):
+    action: Action | None = Field(None, description="The decision's action; `continue` while there is none.")
+    profile: str | None = Field(None, pattern=NAME_PATTERN)
+    labelled: bool | None = None
+    audited: bool | None = None
+    since: Time | None = Field(None, description="Begun at or after this ISO 8601 date or time; UTC by default.")
+
+    def as_query(self) -> Query:
+        return Query(**{name: getattr(self, name) for name in Filters.model_fields})
+
+
+class PageQuery(Filters):
+    cursor: str | None = Field(None, pattern=POSITION_PATTERN, description="An earlier page's `next`.")
+    limit: int = Field(50, ge=1, le=500)
+
+
+class VersionQuery(QueryModel):
+    version: int | None = Field(None, ge=0, le=2**31 - 1, description="The default is the latest.")

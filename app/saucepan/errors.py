@@ -65,6 +65,31 @@ class Conflict(RequestError):
         self.verdict = verdict
 
 
+class Gone(RequestError):
+    """The events after this cursor are no longer all kept."""
+
+    status = 410
+    code = "cursor_expired"
+
+
+class PreconditionFailed(RequestError):
+    """The session has changed since the caller read the ETag that it sent in `If-Match`."""
+
+    status = 412
+    code = "precondition_failed"
+
+
+class TooManyRequests(RequestError):
+    """The tenant is over one of its limits. The same request may be sent again after `retry_after` seconds."""
+
+    status = 429
+    code = "rate_limited"
+
+    def __init__(self, detail: str, *, retry_after: float = 1.0, **where: Any) -> None:
+        super().__init__(detail, **where)
+        self.retry_after = retry_after
+
+
 class TooLarge(RequestError):
     status = 413
     code = "body_too_large"

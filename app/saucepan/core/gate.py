@@ -12,6 +12,9 @@ TOLERANCE = 1e-12
 def minimums(settings: Settings, probability: float | None) -> dict[CheckName, float]:
     """The minimums in force."""
     support, chance = settings.min_support, settings.min_probability
+    if chance is None and probability is None and settings.target_error is not None:
+        # No certificate is in force, so the target cannot be met.
+        chance = 1 - settings.target_error
     if chance is not None and probability is None and settings.uncalibrated == "skip":
         support, chance = max(support or 0.0, DEFAULT_MIN_SUPPORT), None
     each: dict[CheckName, float | None] = {

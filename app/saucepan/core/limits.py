@@ -12,7 +12,15 @@ MAX_METADATA_DEPTH = 32
 MAX_PROFILES = 100
 MAX_PAGE_BYTES = 16 * 2**20
 MAX_ANSWER_CHARS = 1000
+MAX_ANSWER_TEXT_CHARS = 16_384
 MAX_ENTROPY = 10_000
+MAX_QUESTION_CHARS = 8000
+MAX_SIGNALS = 8
+MAX_OUTCOMES = 20
+MAX_GOLD_ANSWERS = 64
+MAX_NOTE_CHARS = 2000
+MAX_ROUND_SECONDS = 86_400
+MAX_WAIT_SECONDS = 60
 
 NAME_PATTERN = r"^[A-Za-z0-9._:-]{1,128}$"
 
@@ -25,3 +33,15 @@ RoundNumber = Annotated[int, Meta(ge=1, le=MAX_ROUNDS)]
 TeamSize = Annotated[int, Meta(ge=1, le=MAX_AGENTS)]
 Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 TopK = Annotated[int, Meta(ge=2, le=1_000_000)]
+Question = Annotated[str, Meta(max_length=MAX_QUESTION_CHARS)]
+Note = Annotated[str, Meta(max_length=MAX_NOTE_CHARS)]
+Phrase = Annotated[str, Meta(min_length=1, max_length=MAX_ANSWER_CHARS)]
+Phrases = Annotated[tuple[Phrase, ...], Meta(min_length=1, max_length=256)]
+AnswerOptions = Phrases | Annotated[dict[Phrase, Phrase], Meta(min_length=1, max_length=256)]
+Tolerance = Annotated[float, Meta(ge=0, le=1e300)]
+TargetError = Annotated[float, Meta(gt=0, lt=1)]
+Logprob = Annotated[float, Meta(ge=-1e9, le=1e-3)]
+Signals = Annotated[
+    dict[Annotated[str, Meta(min_length=1, max_length=64)], Annotated[float, Meta(ge=-1e12, le=1e12)]],
+    Meta(max_length=MAX_SIGNALS),
+]

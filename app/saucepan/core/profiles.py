@@ -5,10 +5,10 @@ from datetime import datetime
 from msgspec import UNSET, Struct, UnsetType
 
 from saucepan.core.calibration import Calibration
-from saucepan.core.settings import Options
+from saucepan.core.settings import ProfileOptions
 
 
-class Profile(Options, frozen=True, omit_defaults=True):
+class Profile(ProfileOptions, frozen=True, omit_defaults=True):
     """Settings and perhaps a calibration. The service fills in `name`, `version` and `created_at`."""
 
     calibration: Calibration | None = None

@@ -11,10 +11,14 @@ from saucepan.core.filter import PRESETS, Decay, Filter, Mean, Protocol, Varianc
 from saucepan.core.limits import Count, Entropy, Name, RoundNumber, Share, ShortText, TeamSize, TopK
 from saucepan.errors import invalid
 
-AnswerKind = Literal["auto", "choice", "number", "math", "text"]
+AnswerKind = Literal["auto", "choice", "number", "math", "text", "json", "meaning"]
+MatcherName = Literal["words", "model"]
+# The version of the rules that turn an answer into the key of its vote. Release 0.1.0 used version 1.
+Rules = Literal[1, 2]
 Uncalibrated = Literal["fail", "skip"]
 Days = Annotated[float, Meta(gt=0, le=36_500)]
 
+CURRENT_RULES: Rules = 2
 DEFAULT_PROFILE = "default"
 DEFAULT_MIN_SUPPORT = 0.7
 
@@ -32,10 +36,18 @@ class ReadingOptions(Struct, frozen=True):
 
     answer_kind: AnswerKind = "auto"
     top_k: int | None = None
+    answer_fields: tuple[str, ...] | None = None
+    answer_options: tuple[str, ...] | dict[str, str] | None = None
+    answer_pattern: str | None = None
+    tolerance: float | None = None
+    non_answers: tuple[str, ...] | None = None
+    question: str | None = None
+    matcher: MatcherName = "words"
+    rules: Rules = CURRENT_RULES
 
 
 class Settings(Struct, frozen=True):
-    """A session's effective settings."""
+    """A session's effective settings. Only a profile can set `target_error`."""
 
     profile: str = DEFAULT_PROFILE
     profile_version: int = 0
@@ -55,11 +67,30 @@ class Settings(Struct, frozen=True):
     retention: Retention = Retention()
     group: str | None = None
     metadata: dict[str, Any] | None = None
+    answer_fields: tuple[str, ...] | None = None
+    answer_options: tuple[str, ...] | dict[str, str] | None = None
+    answer_pattern: str | None = None
+    tolerance: float | None = None
+    non_answers: tuple[str, ...] | None = None
+    question: str | None = None
+    matcher: MatcherName = "words"
+    round_seconds: float = 300.0
+    target_error: float | None = None
 
     @property
     def reading(self) -> ReadingOptions:
         """The reading options of a session that begins now with these settings."""
-        return ReadingOptions(self.answer_kind, self.top_k)
+        return ReadingOptions(
+            self.answer_kind,
+            self.top_k,
+            self.answer_fields,
+            self.answer_options,
+            self.answer_pattern,
+            self.tolerance,
+            self.non_answers,
+            self.question,
+            self.matcher,
+        )
 
 
 class FilterOptions(Struct, frozen=True, forbid_unknown_fields=True):
@@ -96,6 +127,20 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     retention: RetentionOptions | UnsetType = UNSET
     group: ShortText | UnsetType | None = UNSET
     metadata: dict[str, Any] | UnsetType | None = UNSET
+    answer_fields: limits.Phrases | UnsetType | None = UNSET
+    answer_options: limits.AnswerOptions | UnsetType | None = UNSET
+    answer_pattern: limits.Phrase | UnsetType | None = UNSET
+    tolerance: limits.Tolerance | UnsetType | None = UNSET
+    non_answers: Annotated[tuple[limits.Phrase, ...], Meta(max_length=256)] | UnsetType | None = UNSET
+    question: limits.Question | UnsetType | None = UNSET
+    matcher: MatcherName | UnsetType = UNSET
+    round_seconds: Annotated[float, Meta(gt=0, le=limits.MAX_ROUND_SECONDS)] | UnsetType = UNSET
+
+
+class ProfileOptions(Options, frozen=True):
+    """A profile's settings. With `target_error`, the gate accepts answers only under a certificate for that error."""
+
+    target_error: limits.TargetError | UnsetType | None = UNSET
 
 
 class SessionOptions(Options, frozen=True):
@@ -124,7 +169,7 @@ def merge(*layers: Options, profile: str = DEFAULT_PROFILE, version: int = 0) ->
     params: dict[str, float] = {}
     retention: dict[str, float] = {}
     for layer in layers:
-        values |= named(layer, Options.__struct_fields__)
+        values |= named(layer, (ProfileOptions if isinstance(layer, ProfileOptions) else Options).__struct_fields__)
         if layer.filter is not UNSET:
             params = params | named(layer.filter) if layer.filter else {}
         if layer.retention is not UNSET:
@@ -144,7 +189,7 @@ def check(settings: Settings, *, calibrated: bool, at: str = "settings.") -> Non
     """Refuse settings that are each valid but do not hold together."""
     if settings.min_rounds > settings.max_rounds:
         raise invalid(f"{at}min_rounds", f"is {settings.min_rounds}, above max_rounds ({settings.max_rounds})")
-    if settings.min_probability is not None and not calibrated:
+    if settings.min_probability is not None and not calibrated and settings.target_error is None:
         raise invalid(
             f"{at}min_probability",
             "needs a calibration: fit one with `saucepan calibrate`, and name the profile that holds it",
@@ -183,6 +228,7 @@ def first_difference(settings: Settings, options: SessionOptions) -> str | None:
 def as_options(settings: Settings) -> SessionOptions:
     """The options that give exactly `settings`, whatever a profile says."""
     values = asdict(settings)
+    del values["target_error"]
     values["filter"] = FilterOptions(**asdict(settings.filter))
     values["retention"] = RetentionOptions(**asdict(settings.retention))
     return SessionOptions(**values)

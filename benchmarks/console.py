@@ -10,10 +10,12 @@ from pathlib import Path
 from benchmarks.measuring import Caller, Figure, medians
 from benchmarks.rounds import on_redis
 from saucepan.core.records import Matches, Session
-from saucepan.core.session import add_round, new_session, set_outcome
+from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import ReadingOptions, Settings
+from saucepan.reading.documents import UnparsedOutcome
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.rounds import read_round
+from saucepan.steps import apply_outcome
 from saucepan.store import open_store
 from tests.harness.service import votes
 
@@ -28,11 +30,7 @@ def _session(number: int, chance: random.Random) -> Session:
     for reading in chance.choices(READINGS, k=chance.randint(1, 3)):
         session = add_round(session, reading, Matches(), final=False, now=now).session
     labelled = chance.random() < 0.3
-    return (
-        set_outcome(session, READINGS[0].answers[0], Matches(), correct=True, is_gold=True, now=now).session
-        if labelled
-        else session
-    )
+    return apply_outcome(session, UnparsedOutcome("A", True, True), now=now).session if labelled else session
 
 
 async def _fill(url: str, count: int) -> None:

@@ -7,19 +7,23 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from msgspec.structs import replace
+
+from saucepan.core import open_rounds
 from saucepan.core.calibration import Calibration
-from saucepan.core.events import Change
+from saucepan.core.events import AgentAdded, Change
 from saucepan.core.gate_query import query_gate
 from saucepan.core.ordering import check_order, check_repeat
-from saucepan.core.records import Answer, ParsedRound, Session
-from saucepan.core.session import add_round, new_session, set_outcome
+from saucepan.core.outcomes import set_outcome, update_outcome_votes
+from saucepan.core.records import Answer, Comparison, Outcome, ParsedRound, PendingAgent, Session
+from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import Settings
 from saucepan.core.views import GateVerdict
 from saucepan.reading.debates import ParsedDebate
 from saucepan.reading.documents import UnparsedOutcome
 from saucepan.reading.matchers import matcher_for
-from saucepan.reading.matching import PairJudge
-from saucepan.reading.outcomes import named_answer
+from saucepan.reading.matching import Matcher, PairJudge
+from saucepan.reading.outcomes import named_answers
 
 
 def check_available(settings: Settings, judge: PairJudge | None = None, at: str = "settings.") -> None:
@@ -29,6 +33,10 @@ def check_available(settings: Settings, judge: PairJudge | None = None, at: str 
 
 def would_block(session: Session, answers: Sequence[Answer], judge: PairJudge | None = None) -> bool:
     """Return whether a step with these answers must run off the event loop."""
+    if session.open_round:
+        answers = [*answers, *(pending.answer for pending in session.open_round.agents if pending.answer)]
+    if session.outcome:
+        answers = [*answers, *session.outcome.answers]
     return matcher_for(session.reading, judge).blocks(session, answers)
 
 
@@ -37,35 +45,65 @@ def apply_round(
 ) -> Change:
     """Add round `number`, or recognise it as a retry of a stored round. Anything else raises `Conflict`."""
     check_order(session, number)
+    open_rounds.check_not_open(session, number)
     matcher = matcher_for(session.reading, judge)
     if number > len(session.rounds):
-        return add_round(session, parsed, matcher.match(session, parsed.answers), final=final, now=now)
-    aliases = matcher.match(session, parsed.answers).aliases if matcher.exact else session.aliases
+        return _add_round(session, parsed, matcher, final=final, now=now)
+    aliases = matcher.match(session, parsed.answers).aliases if matcher.exact else {}
     check_repeat(session, number, parsed, aliases, final=final)
     return Change(session)
+
+
+def apply_agent(
+    session: Session,
+    number: int,
+    pending: PendingAgent,
+    expected: int | None,
+    *,
+    now: datetime,
+    judge: PairJudge | None = None,
+) -> Change:
+    """Add one agent to round `number`, and apply the round if that completes it. A retry changes nothing."""
+    check_order(session, number)
+    if number <= len(session.rounds):
+        open_rounds.check_late_agent(session, number, pending.agent)
+        return Change(session)
+    if (added := open_rounds.add_agent(session, pending, expected, now)) is session:
+        return Change(session)
+    closed = close_round_if_due(added, now=now, judge=judge)
+    return closed if closed.events else Change(added, (AgentAdded(number),))
+
+
+def close_round_if_due(session: Session, *, now: datetime, judge: PairJudge | None = None) -> Change:
+    """Apply the open round if it is complete or has reached its deadline."""
+    if (open_round := session.open_round) is None or not open_rounds.is_due(open_round, now):
+        return Change(session)
+    parsed, final = open_rounds.as_whole_round(open_round), any(pending.final for pending in open_round.agents)
+    return _add_round(session, parsed, matcher_for(session.reading, judge), final=final, now=now)
 
 
 def outcome_answers(session: Session, outcome: UnparsedOutcome) -> list[Answer]:
     """Read the answers that an outcome names."""
     if outcome.key and (shown := session.spellings.get(outcome.key)):
         return [Answer(outcome.key, shown, shown)]
-    return [named_answer(outcome.text, session.reading, outcome.field)]
+    return named_answers(outcome, session.reading)
 
 
 def apply_outcome(
     session: Session, outcome: UnparsedOutcome, *, now: datetime, judge: PairJudge | None = None
 ) -> Change:
-    answers = outcome_answers(session, outcome)
-    matches = matcher_for(session.reading, judge).match(session, answers)
-    return set_outcome(session, answers[0], matches, correct=outcome.correct, is_gold=outcome.is_gold, now=now)
+    """Compare the outcome's answers with the session's votes, and store it."""
+    # A vote that a reviewer picked was compared with the others when it was cast.
+    matcher = Matcher() if outcome.key in session.spellings else matcher_for(session.reading, judge)
+    return _set_outcome(session, outcome, matcher, now)
 
 
 def apply_gate(
     session: Session, minimums: Mapping[str, Any], answer: Answer | None, judge: PairJudge | None = None
 ) -> GateVerdict:
     """Apply the gate to the latest round. It fails unless `answer`, if one is given, is the leading vote."""
-    aliases = matcher_for(session.reading, judge).match(session, [answer]).aliases if answer else {}
-    return query_gate(session, minimums, answer, aliases)
+    same = matcher_for(session.reading, judge).compare(session, answer) if answer else {}
+    return query_gate(session, minimums, answer, same)
 
 
 def run_debate(
@@ -76,10 +114,39 @@ def run_debate(
     judge: PairJudge | None = None,
 ) -> Session:
     """Return the session that posting this debate would leave."""
-    check_available(settings, judge)
-    session = new_session(debate.id or "debate", settings, calibration, now)
-    for number, (parsed, final) in enumerate(zip(debate.rounds, debate.finals, strict=True), 1):
-        session = apply_round(session, number, parsed, final=final, now=now, judge=judge).session
+    session = new_session(debate.id or "debate", settings, calibration, now, debate.rules)
+    matcher = Matcher() if debate.matched else matcher_for(session.reading, judge)
+    if not debate.matched:
+        check_available(settings, judge)
+    for parsed, final in zip(debate.rounds, debate.finals, strict=True):
+        session = _add_round(session, parsed, matcher, final=final, now=now).session
     if debate.unparsed_outcome:
-        session = apply_outcome(session, debate.unparsed_outcome, now=now, judge=judge).session
+        session = _set_outcome(session, debate.unparsed_outcome, matcher, now).session
     return session
+
+
+def _add_round(session: Session, parsed: ParsedRound, matcher: Matcher, *, final: bool, now: datetime) -> Change:
+    matches = matcher.match(session, parsed.answers)
+    change = add_round(session, parsed, matches, final=final, now=now, count_fields=matcher.count_fields)
+    after = change.session
+    if after.outcome and after.votes != session.votes:
+        votes = _compare(after, after.outcome.answers, matcher)
+        return replace(change, session=update_outcome_votes(after, votes))
+    return change
+
+
+def _set_outcome(session: Session, sent: UnparsedOutcome, matcher: Matcher, now: datetime) -> Change:
+    answers = outcome_answers(session, sent)
+    votes = _compare(session, answers, matcher)
+    named = {answer.key: session.spellings.get(answer.key, answer.shown) for answer in answers}
+    outcome = Outcome(answers[0].key, sent.correct, sent.is_gold, now, named, votes, sent.source, sent.by, sent.note)
+    return set_outcome(session, outcome)
+
+
+def _compare(session: Session, answers: Sequence[Answer], matcher: Matcher) -> Comparison:
+    """Return the votes that say the same as any of `answers`."""
+    votes: Comparison = {}
+    for answer in answers:
+        for vote, same in matcher.compare(session, answer).items():
+            votes[vote] = votes.get(vote) or same
+    return votes

@@ -1,7 +1,7 @@
 """One debate, in process."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -13,6 +13,7 @@ from saucepan.core.session import new_session
 from saucepan.core.settings import (
     DEFAULT_PROFILE,
     AnswerKind,
+    MatcherName,
     Options,
     SessionOptions,
     Settings,
@@ -23,7 +24,8 @@ from saucepan.core.views import GateVerdict, verdict
 from saucepan.errors import NotFound, invalid
 from saucepan.reading.decoding import convert
 from saucepan.reading.documents import check_metadata
-from saucepan.reading.objects import agent_inputs
+from saucepan.reading.matching import PairJudge
+from saucepan.reading.objects import agent_inputs, to_json
 from saucepan.reading.outcomes import named_answer
 from saucepan.reading.rounds import read_round
 from saucepan.verdict import Verdict
@@ -53,6 +55,14 @@ class SettingsArguments(Minimums, total=False):
     retention: Mapping[str, float]
     group: str | None
     metadata: Mapping[str, Any] | None
+    answer_fields: Sequence[str] | None
+    answer_options: Sequence[str] | Mapping[str, str] | None
+    answer_pattern: str | None
+    tolerance: float | None
+    non_answers: Sequence[str] | None
+    question: str | None
+    matcher: MatcherName
+    round_seconds: float
 
 
 def check_round_number(number: int) -> None:
@@ -63,7 +73,8 @@ def check_round_number(number: int) -> None:
 class Tracker:
     """The service's verdicts for one debate, with no service.
 
-    `profile` is a profile's content, such as the JSON that `saucepan calibrate` writes.
+    `profile` is a profile's content, such as the JSON that `saucepan calibrate` writes. `judge` is the model
+    that compares answers under `matcher="model"`.
     """
 
     def __init__(
@@ -71,6 +82,7 @@ class Tracker:
         id: str | None = None,
         *,
         profile: Profile | Mapping[str, Any] | str = DEFAULT_PROFILE,
+        judge: PairJudge | None = None,
         **settings: Unpack[SettingsArguments],
     ) -> None:
         if isinstance(profile, str):
@@ -81,7 +93,8 @@ class Tracker:
         options = convert(settings, SessionOptions, "settings")
         check_metadata(options)
         effective = merge(content, options, profile=content.name or DEFAULT_PROFILE, version=content.version or 0)
-        steps.check_available(effective)
+        steps.check_available(effective, judge)
+        self._judge = judge
         self._session = new_session(id or uuid.uuid4().hex, effective, content.calibration, datetime.now(UTC))
 
     @property
@@ -106,13 +119,17 @@ class Tracker:
         number = len(session.rounds) + 1 if round is None else round
         check_round_number(number)
         parsed = read_round(agent_inputs(responses), session.reading)
-        self._session = steps.apply_round(session, number, parsed, final=final, now=datetime.now(UTC)).session
+        change = steps.apply_round(session, number, parsed, final=final, now=datetime.now(UTC), judge=self._judge)
+        self._session = change.session
         return verdict(self._session, number)
 
-    def gate(self, *, answer: str | float | None = None, **minimums: Unpack[Minimums]) -> GateVerdict:
+    def gate(self, *, answer: object = None, **minimums: Unpack[Minimums]) -> GateVerdict:
         """The gate for the latest round, with these minimums in place of the session's."""
         session = self._session
         if not session.rounds:
             raise NotFound("the gate needs a round; add one first")
-        asked = None if answer is None else named_answer(str(answer), session.reading, "answer")
-        return steps.apply_gate(session, named(convert(minimums, Options)), asked)
+        asked = None
+        if answer is not None:
+            as_json = session.settings.answer_kind == "json" and not isinstance(answer, str)
+            asked = named_answer(to_json(answer).decode() if as_json else str(answer), session.reading, "answer")
+        return steps.apply_gate(session, named(convert(minimums, Options)), asked, self._judge)

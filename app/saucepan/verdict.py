@@ -8,12 +8,13 @@ from msgspec import Struct
 Action = Literal["continue", "stop", "escalate"]
 Reason = Literal["min_rounds", "audit", "gate_passed", "out_of_rounds", "gate_unreachable", "undecided"]
 EntropySource = Literal["given", "top_k", "surprisal"]
+FoundBy = Literal["given", "pattern", "field", "option", "cue", "guess"]
 # `unchecked` is only in a client's degraded verdict, where the session's real gate is not known.
 CheckName = Literal["min_votes", "tie", "min_support", "min_confidence", "min_probability", "answer", "unchecked"]
 
 
 class Check(Struct, frozen=True):
-    """A check that fell short. For `tie`, `value` is how many answers share the lead."""
+    """A check that failed. For `tie`, `value` is how many answers share the lead."""
 
     check: CheckName
     value: int | float | str | None
@@ -44,6 +45,9 @@ class AgentVerdict(Struct, frozen=True):
     mean_logprob: float | None = None
     model: str | None = None
     error: str | None = None
+    found_by: FoundBy | None = None
+    answer_logprob: float | None = None
+    signals: dict[str, float] | None = None
 
 
 class Decision(Struct, frozen=True):
@@ -55,7 +59,13 @@ class Decision(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
-    """The advice after a round. `degraded` is true only where a client worked it out without the service."""
+    """The advice after a round.
+
+    `answer` is normalised, and `answer_text` is that answer exactly as its first voter gave it. `fields` has, for each
+    field of a JSON answer, the share of the team with the leader's value. `evidence` has what each input of the
+    calibration added to the log-odds of `probability`, the largest effect first. `degraded` is true only where a
+    client computed the verdict without the service.
+    """
 
     session: str
     round: int
@@ -80,3 +90,18 @@ class Verdict(Struct, frozen=True, kw_only=True):
     warnings: tuple[VerdictWarning, ...]
     final: bool = False
     degraded: bool = False
+    answer_text: str | None = None
+    fields: dict[str, float] | None = None
+    conviction: float | None = None
+    evidence: dict[str, float] | None = None
+
+
+class Waiting(Struct, frozen=True):
+    """A round that is still open: `waiting` of its `expected` agents have not posted, and abstain at `closes_at`."""
+
+    session: str
+    round: int
+    waiting: int
+    expected: int
+    posted: tuple[str, ...]
+    closes_at: datetime

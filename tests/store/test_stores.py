@@ -7,11 +7,13 @@ import msgspec
 import pytest
 
 from saucepan import Invalid, Profile, Unavailable
-from saucepan.core.records import Answer, Matches
-from saucepan.core.session import add_round, new_session, set_outcome
+from saucepan.core.records import Matches
+from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import ReadingOptions, Retention, Settings
+from saucepan.reading.documents import UnparsedOutcome
 from saucepan.reading.objects import agent_inputs
 from saucepan.reading.rounds import read_round
+from saucepan.steps import apply_outcome
 from saucepan.store import Query, codec, open_store
 from saucepan.store.base import position
 from tests.harness import redis_servers
@@ -68,9 +70,7 @@ def session(id, answers="AAB", **settings):
 
 
 def labelled(session):
-    return set_outcome(
-        session, Answer("A", "A", "A"), Matches(), correct=True, is_gold=True, now=datetime.now(UTC)
-    ).session
+    return apply_outcome(session, UnparsedOutcome("A", True, True), now=datetime.now(UTC)).session
 
 
 async def ids(store, tenant, before=None, limit=100, **query):

@@ -12,9 +12,9 @@ from msgspec import UNSET, Meta, Raw, Struct
 from saucepan.core import filter as sauce
 from saucepan.core.limits import Entropy, Share
 from saucepan.core.profiles import Profile
-from saucepan.core.records import Session
+from saucepan.core.records import Agent, Matches, ParsedRound, Session, scores_at
 from saucepan.core.scores import LeaderScores, best_case
-from saucepan.core.session import new_session, remember_answers, scores_at
+from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import AnswerKind, Options, ReadingOptions, Settings, merge, without_stale_filter
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, invalid
@@ -171,8 +171,10 @@ def _same(gold: str, consensus: str, kind: AnswerKind) -> bool:
     first, second = answers.parse(gold, options), answers.parse(consensus, options)
     if first is None or second is None:
         return False
-    session = remember_answers(new_session("released", Settings(answer_kind=kind), None, _NO_TIME), [first])
+    session = new_session("released", Settings(answer_kind=kind), None, _NO_TIME)
+    voted = ParsedRound((Agent("gold", first.key),), (first,))
+    session = add_round(session, voted, Matches(), final=True, now=_NO_TIME).session
     matcher = matcher_for(options)
     if matcher.blocks(session, [second]):
         matcher.check_available("settings.")
-    return matcher.match(session, [second]).aliases.get(second.key, second.key) == first.key
+    return bool(matcher.compare(session, second).get(first.key))

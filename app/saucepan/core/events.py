@@ -9,6 +9,12 @@ class RoundAdded(Struct, frozen=True):
     round: int
 
 
+class AgentAdded(Struct, frozen=True):
+    """An agent posted alone, and its round is still open."""
+
+    round: int
+
+
 class Decided(Struct, frozen=True):
     """The round gave the session's first advice other than `continue`."""
 
@@ -22,11 +28,15 @@ class Labelled(Struct, frozen=True):
     previous: Outcome | None
 
 
+class OutcomeNoted(Struct, frozen=True):
+    """A model's outcome was added to the history only, because the session has one from another source."""
+
+
 class Deleted(Struct, frozen=True):
     pass
 
 
-Event = RoundAdded | Decided | Labelled | Deleted
+Event = RoundAdded | AgentAdded | Decided | Labelled | OutcomeNoted | Deleted
 
 
 class Change(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Putting the gate to a session's latest round, with the caller's own minimums or answer."""
+"""Applying the gate to a session's latest round, with the caller's own minimums or answer."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,27 +6,30 @@ from typing import Any
 from msgspec.structs import replace
 
 from saucepan.core.gate import failures
-from saucepan.core.records import Answer, Session
+from saucepan.core.records import Answer, Comparison, Session
 from saucepan.core.session import scores_at
 from saucepan.core.settings import check
 from saucepan.core.views import GateVerdict, warning_view
 from saucepan.core.warnings import RoundWarning
 from saucepan.verdict import Check
 
+# These hold whichever minimums the caller asks for.
+_LASTING_WARNINGS = ("uncalibrated", "guessed_answer", "promise_broken")
 
-def query_gate(
-    session: Session, minimums: Mapping[str, Any], answer: Answer | None, aliases: dict[str, str]
-) -> GateVerdict:
-    """`minimums` replace the session's, name by name; `answer` fails unless it is the leader."""
+
+def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None, same: Comparison) -> GateVerdict:
+    """`minimums` replace the session's, name by name. `answer` fails unless `same` finds it equal to the leader."""
     settings = replace(session.settings, **minimums)
     check(settings, calibrated=session.calibration is not None, at="")
     number, latest = len(session.rounds), session.rounds[-1]
     leader = latest.tally.leader
     failed = failures(scores_at(session, number), latest.probability, settings)
-    if answer is not None and aliases.get(answer.key, answer.key) != leader:
+    if answer is not None and not same.get(leader or ""):
         failed += (Check("answer", answer.shown, None),)
 
-    warnings = [warning for warning in latest.warnings if warning.code == "uncalibrated"]
+    warnings = [warning for warning in latest.warnings if warning.code in _LASTING_WARNINGS]
+    if session.calibration is None and settings.target_error is not None and not session.promise_broken:
+        warnings.append(RoundWarning("uncertified"))
     certificate = session.calibration.certificate if session.calibration else None
     if certificate and (name := certificate.first_override(settings)):
         warnings.append(RoundWarning("uncertified", None, name))
@@ -40,4 +43,5 @@ def query_gate(
         support=latest.support,
         probability=latest.probability,
         warnings=tuple(map(warning_view, warnings)),
+        answer_text=latest.answer_text or session.shown(leader),
     )

@@ -5,7 +5,7 @@ from saucepan.core.settings import SessionOptions, first_difference
 from saucepan.core.views import verdict
 from saucepan.errors import Conflict
 
-SAME_ENTROPY = 1e-9
+SAME_NUMBER = 1e-9
 
 
 def check_order(session: Session | None, number: int, options: SessionOptions | None = None) -> None:
@@ -28,13 +28,13 @@ def check_order(session: Session | None, number: int, options: SessionOptions | 
 
 
 def check_repeat(session: Session, number: int, parsed: ParsedRound, aliases: dict[str, str], *, final: bool) -> None:
-    """Refuse a round that is stored already with other content."""
+    """Refuse a round that is stored already with other content. `aliases` joins answers of the very same value."""
     stored = session.rounds[number - 1]
     if stored.final != final:
         difference = "another value of `final`"
     elif len(stored.agents) != len(parsed.agents):
         difference = f"{len(stored.agents)} agents"
-    elif not all(_same(*pair, aliases) for pair in zip(stored.agents, parsed.agents, strict=True)):
+    elif not all(is_same_agent(*pair, aliases) for pair in zip(stored.agents, parsed.agents, strict=True)):
         difference = "other answers or entropies"
     else:
         return
@@ -46,9 +46,15 @@ def check_repeat(session: Session, number: int, parsed: ParsedRound, aliases: di
     )
 
 
-def _same(stored: Agent, sent: Agent, aliases: dict[str, str]) -> bool:
-    if stored.answer != aliases.get(sent.answer or "", sent.answer):
+def is_same_agent(stored: Agent, sent: Agent, aliases: dict[str, str]) -> bool:
+    """Return whether `sent` is a retry of `stored`. Evidence that only one of them has is no difference."""
+    if sent.answer != stored.own_answer and stored.answer not in (sent.answer, aliases.get(sent.answer or "", "")):
+        return False
+    if stored.signals and sent.signals and stored.signals != sent.signals:
+        return False
+    logprobs = stored.answer_logprob, sent.answer_logprob
+    if logprobs[0] is not None and logprobs[1] is not None and abs(logprobs[0] - logprobs[1]) > SAME_NUMBER:
         return False
     if stored.entropy is None or sent.entropy is None:
         return stored.entropy is sent.entropy
-    return abs(stored.entropy - sent.entropy) <= SAME_ENTROPY
+    return abs(stored.entropy - sent.entropy) <= SAME_NUMBER

@@ -1,23 +1,50 @@
 """What is known of a session.
 
-These structs are the stored format, and are encoded by position: add a field only at the end and with a
-default, and never reorder or remove one.
+The structs with `array_like=True` are the stored format, and are encoded by position: add a field only at the end and
+with a default, and never reorder or remove one.
 """
 
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.filter import State
-from saucepan.core.settings import ReadingOptions, Settings
+from saucepan.core.settings import ReadingOptions, Rules, Settings
 from saucepan.core.voting import Tally
 from saucepan.core.warnings import RoundWarning
-from saucepan.verdict import Action, Check, EntropySource, Reason
+from saucepan.verdict import Action, Check, EntropySource, FoundBy, Reason
+
+OutcomeSource = Literal["person", "rule", "model"]
+# The votes that say the same as some answer (True), and those where the matcher could not tell (None).
+Comparison = dict[str, bool | None]
+
+
+class Span(Struct, frozen=True, array_like=True):
+    """A piece of a reply that spells its answer. With no `start` offset, its first mention as whole words is meant."""
+
+    text: str
+    start: int | None = None
+
+
+class Answer(Struct, frozen=True, array_like=True):
+    """An answer as it was read. Answers with the same `key` are the same vote.
+
+    `shown` is its normalised form, and reading that again gives the same key unless it was shortened. `source` is the
+    answer exactly as it was given. The tokens of `spans` make its `answer_logprob`.
+    """
+
+    key: str
+    shown: str
+    source: str
+    found_by: FoundBy = "given"
+    spans: tuple[Span, ...] = ()
 
 
 class Agent(Struct, frozen=True, array_like=True):
-    """One agent in one round. `answer` is a key: two agents agree when their keys are equal."""
+    """One agent in one round. `answer` is the key of its vote, and `own_key` that of its answer where they differ."""
 
     name: str
     answer: str | None = None
@@ -27,6 +54,15 @@ class Agent(Struct, frozen=True, array_like=True):
     mean_logprob: float | None = None
     model: str | None = None
     error: str | None = None
+    found_by: FoundBy | None = None
+    answer_logprob: float | None = None
+    signals: dict[str, float] | None = None
+    own_key: str | None = None
+
+    @property
+    def own_answer(self) -> str | None:
+        """The key of the answer that the agent gave, before a matcher joined it to a vote."""
+        return self.own_key or self.answer
 
 
 class Round(Struct, frozen=True, array_like=True):
@@ -42,19 +78,66 @@ class Round(Struct, frozen=True, array_like=True):
     failed: tuple[Check, ...]
     reason: Reason
     warnings: tuple[RoundWarning, ...]
+    # The session's certificate covers this verdict.
+    certified: bool = False
+    # Votes that this round shows otherwise than `Session.spellings` does, such as a number without its unit.
+    shown: dict[str, str] | None = None
+    # The leading answer as it was given, where that differs from how it is shown.
+    answer_text: str | None = None
+    # For each field of a JSON answer, how many agents have the leader's value.
+    fields: dict[str, int] | None = None
+    # What each input of the calibration added to the log-odds of `probability`.
+    evidence: dict[str, float] | None = None
 
 
 class Outcome(Struct, frozen=True, array_like=True):
-    """An outcome: the answer with key `answer` is, or is not, the right one."""
+    """The answers in `named` are right, or with `correct` false, the one answer in `named` is wrong."""
 
+    # The first key of `named`.
     answer: str
     correct: bool
     is_gold: bool
     at: datetime
+    # Each named answer's key, and how it is shown.
+    named: dict[str, str] = {}
+    votes: Comparison = {}
+    source: OutcomeSource = "person"
+    by: str | None = None
+    note: str | None = None
+    withdrawn_at: datetime | None = None
+
+    @property
+    def answers(self) -> list[Answer]:
+        return [Answer(key, shown, shown) for key, shown in self.named.items()]
+
+    def is_right(self, vote: str | None) -> bool | None:
+        """Return whether that vote is right, or None if the outcome does not tell. Having no answer is wrong."""
+        if vote in self.votes:
+            return self.correct if self.votes[vote] else None
+        return False if self.correct or vote is None else None
+
+
+class PendingAgent(Struct, frozen=True, array_like=True):
+    """An agent that posted alone and waits for the rest of its round. The fields are those of `ParsedRound`."""
+
+    agent: Agent
+    answer: Answer | None
+    warnings: tuple[RoundWarning, ...]
+    entropy_waived: bool
+    widths: tuple[tuple[int, int], ...]
+    final: bool
+
+
+class OpenRound(Struct, frozen=True, array_like=True):
+    """The round after the last stored one, while its agents post one at a time. `agents` is sorted by name."""
+
+    expected: int
+    closes_at: datetime
+    agents: tuple[PendingAgent, ...] = ()
 
 
 class Session(Struct, frozen=True, array_like=True):
-    """`spellings` shows each key as text; `aliases` leads from a formula's key to an earlier, equal one's."""
+    """A debate. It has no `rounds` only while its first round is open."""
 
     id: str
     created_at: datetime
@@ -63,54 +146,76 @@ class Session(Struct, frozen=True, array_like=True):
     calibration: Calibration | None = None
     audited: bool = False
     rounds: tuple[Round, ...] = ()
+    # How each vote is shown, by its key.
     spellings: dict[str, str] = {}
+    # From the key of an answer to the key of the vote that a matcher joined it to.
     aliases: dict[str, str] = {}
     decided_round: int | None = None
     decided_action: Action = "continue"
     outcome: Outcome | None = None
+    # The version of the rules that made the keys.
+    rules: Rules = 1
+    # How each answer that joined another's vote is shown, by its own key.
+    wordings: dict[str, str] = {}
+    # Pairs of keys that the matcher could not compare in time, and tries again in the next round.
+    unmatched: tuple[tuple[str, str], ...] = ()
+    # The latest outcomes, oldest first. They include `outcome`.
+    outcomes: tuple[Outcome, ...] = ()
+    open_round: OpenRound | None = None
+    # The session began while its profile's promise was broken.
+    promise_broken: bool = False
+    # The caller overrode the audit_rate of a profile with a promise, so the session is no random sample.
+    own_audit_rate: bool = False
 
     @property
     def reading(self) -> ReadingOptions:
-        return self.settings.reading
+        return replace(self.settings.reading, rules=self.rules)
 
-    def shown(self, key: str | None) -> str | None:
-        return None if key is None else self.spellings[key]
+    @property
+    def votes(self) -> list[str]:
+        """The key of every vote in any round, in the order in which they were first cast."""
+        return list(dict.fromkeys(key for round in self.rounds for key in round.tally.votes))
+
+    @property
+    def ran_in_full(self) -> bool:
+        return len(self.rounds) >= self.settings.max_rounds or any(round.final for round in self.rounds)
+
+    def wording(self, key: str) -> str:
+        """Return the normalised text of any answer that an agent gave, whichever vote it joined."""
+        return self.spellings.get(key) or self.wordings[key]
+
+    def shown(self, key: str | None, round: int | None = None) -> str | None:
+        """Return a vote as that round's verdict shows it, by default the latest."""
+        if key is None:
+            return None
+        overrides = self.rounds[(round or len(self.rounds)) - 1].shown if self.rounds else None
+        return (overrides or {}).get(key) or self.spellings[key]
 
     def certificate(self, round: int) -> Certificate | None:
-        """The certificate that covers that round's verdict, if one does."""
-        uncovered = any(n.code in ("uncalibrated", "uncertified") for n in self.rounds[round - 1].warnings)
-        return None if uncovered or self.calibration is None else self.calibration.certificate
+        """Return the certificate that covers that round's verdict, if one does."""
+        return self.calibration.certificate if self.calibration and self.rounds[round - 1].certified else None
 
     def is_right(self, round: int) -> bool | None:
-        """Whether that round's leader was right, where the outcome tells."""
-        if self.outcome is None:
-            return None
-        leader = self.rounds[round - 1].tally.leader
-        if leader == self.outcome.answer:
-            return self.outcome.correct
-        return False if self.outcome.correct or leader is None else None
-
-
-class Answer(Struct, frozen=True):
-    """An answer as read: its key, how it is shown, and the text that it was read from."""
-
-    key: str
-    shown: str
-    source: str
+        """Return whether that round's leader was right, or None if no outcome tells."""
+        return self.outcome.is_right(self.rounds[round - 1].tally.leader) if self.outcome else None
 
 
 class ParsedRound(Struct, frozen=True):
-    """What the reading layer makes of a round. `answers` lists those voted for, first voters first."""
+    """What the reading layer makes of a round. `answers` lists the distinct answers, first voters first."""
 
     agents: tuple[Agent, ...]
     answers: tuple[Answer, ...] = ()
     warnings: tuple[RoundWarning, ...] = ()
     # Every agent's entropy was an explicit null.
     entropy_waived: bool = False
+    # For each agent whose entropy was measured, the fewest and the most alternatives that its tokens list.
+    widths: tuple[tuple[int, int], ...] = ()
 
 
 class Matches(Struct, frozen=True):
-    """A matcher's result. `aliases` replaces the session's: it maps an answer's key to the key of the vote it joins."""
+    """A matcher's result for a round. `aliases` and `unmatched` replace the session's, and `shown` is the round's."""
 
     aliases: dict[str, str] = {}
     warnings: tuple[RoundWarning, ...] = ()
+    shown: dict[str, str] = {}
+    unmatched: tuple[tuple[str, str], ...] = ()

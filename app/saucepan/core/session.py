@@ -1,25 +1,29 @@
-"""A session's life: beginning it, adding a round, and labelling it."""
+"""Beginning a session, and adding a round to it."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
 from saucepan.core import filter as sauce
 from saucepan.core.calibration import Calibration, Source, Traffic
-from saucepan.core.events import Change, Decided, Event, Labelled, RoundAdded
+from saucepan.core.events import Change, Decided, Event, RoundAdded
 from saucepan.core.gate import failures
+from saucepan.core.limits import MAX_ANSWER_TEXT_CHARS
 from saucepan.core.policy import ACTIONS, advise
-from saucepan.core.records import Agent, Answer, Matches, Outcome, ParsedRound, Round, Session
+from saucepan.core.records import Agent, Answer, Matches, ParsedRound, Round, Session
 from saucepan.core.scores import LeaderScores, score_leader
-from saucepan.core.settings import Settings, check
+from saucepan.core.settings import CURRENT_RULES, Rules, Settings, check
 from saucepan.core.voting import Tally, count
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
 
 # In a team where others are named, a voter that is not may be any model.
 UNNAMED_MODEL = "(unnamed)"
+
+# Takes the leading answer and each voter's answer. Returns how many voters have the leader's value in each field.
+FieldCounter = Callable[[str, Sequence[str]], dict[str, int] | None]
 
 
 def hash_fraction(purpose: str, name: str) -> float:
@@ -28,21 +32,34 @@ def hash_fraction(purpose: str, name: str) -> float:
     return int.from_bytes(digest[:6]) / 2**48
 
 
-def new_session(id: str, settings: Settings, calibration: Calibration | None, now: datetime) -> Session:
-    """A session with no rounds yet."""
+def new_session(
+    id: str, settings: Settings, calibration: Calibration | None, now: datetime, rules: Rules = CURRENT_RULES
+) -> Session:
+    """Return a session with no rounds. Under a `target_error`, it uses a calibration only if that certifies it."""
     check(settings, calibrated=calibration is not None)
+    if calibration and settings.target_error is not None:
+        certificate = calibration.certificate
+        if certificate is None or certificate.target_error > settings.target_error:
+            calibration = None
     audited = settings.audit_rate > 0 and hash_fraction("audit", id) < settings.audit_rate
-    return Session(id, now, now, settings, calibration, audited)
+    return Session(id, now, now, settings, calibration, audited, rules=rules)
 
 
-def add_round(session: Session, parsed: ParsedRound, matches: Matches, *, final: bool, now: datetime) -> Change:
+def add_round(
+    session: Session,
+    parsed: ParsedRound,
+    matches: Matches,
+    *,
+    final: bool,
+    now: datetime,
+    count_fields: FieldCounter | None = None,
+) -> Change:
+    """Count the round's votes, update the filter, and give the advice."""
     settings, earlier = session.settings, session.rounds
-    session = remember_answers(replace(session, aliases=matches.aliases), parsed.answers)
-    agents = parsed.agents
-    if session.aliases:
-        agents = tuple(replace(a, answer=session.aliases.get(a.answer or "", a.answer)) for a in agents)
+    session = _remember_answers(session, parsed.answers, matches)
+    agents = tuple(_as_voter(agent, session.aliases) for agent in parsed.agents) if session.aliases else parsed.agents
 
-    warnings = [*parsed.warnings, *matches.warnings]
+    warnings = [*parsed.warnings, *_top_k_warnings(parsed.widths), *matches.warnings]
     size = _team_size(session, len(agents), warnings)
     tally = Tally(count(a.answer for a in agents), len(agents), size, _entropy(parsed, settings, warnings))
     tallies = [*(round.tally for round in earlier), tally]
@@ -51,10 +68,14 @@ def add_round(session: Session, parsed: ParsedRound, matches: Matches, *, final:
     scores = score_leader(tallies, state, settings)
 
     calibration = _fitting_calibration(session, agents, tally, warnings)
+    certified = _is_certified(session, calibration, warnings)
     probability = calibration.probability(scores) if calibration else None
     failed = failures(scores, probability, settings)
     rounds_left = not final and state.rounds < settings.max_rounds
     reason = advise(tallies, scores, settings, calibration, passed=not failed, rounds_left=rounds_left)
+    leading = [agent for agent in agents if agent.answer == tally.leader] if tally.votes else []
+    if reason == "gate_passed" and all(agent.found_by == "guess" for agent in leading):
+        warnings.append(RoundWarning("guessed_answer"))
     events: list[Event] = [RoundAdded(state.rounds)]
     if session.decided_round is None and ACTIONS[reason] != "continue":
         events.append(Decided(state.rounds))
@@ -62,35 +83,42 @@ def add_round(session: Session, parsed: ParsedRound, matches: Matches, *, final:
     if session.audited and rounds_left and reason != "min_rounds":
         reason = "audit"
 
-    round = Round(now, final, agents, tally, state, scores.support, probability, failed, reason, (*warnings,))
-    return Change(_retained(replace(session, rounds=(*earlier, round)), now), tuple(events))
+    answer_text = fields = None
+    if leader := tally.leader:
+        given = {answer.key: answer for answer in parsed.answers}
+        first = given[leading[0].own_answer or leader]
+        if first.source != matches.shown.get(leader, session.spellings[leader]):
+            answer_text = first.source[:MAX_ANSWER_TEXT_CHARS]
+        if count_fields:
+            fields = count_fields(session.wording(leader), [given[a.answer].shown for a in parsed.agents if a.answer])
+    round = Round(
+        now,
+        final,
+        agents,
+        tally,
+        state,
+        scores.support,
+        probability,
+        failed,
+        reason,
+        tuple(warnings),
+        certified=certified,
+        shown=matches.shown or None,
+        answer_text=answer_text,
+        fields=fields,
+    )
+    return Change(extend_retention(replace(session, rounds=(*earlier, round), open_round=None), now), tuple(events))
 
 
-def set_outcome(
-    session: Session, answer: Answer, matches: Matches, *, correct: bool, is_gold: bool, now: datetime
-) -> Change:
-    """Set the outcome, in place of any earlier one."""
-    answer = replace(answer, key=matches.aliases.get(answer.key, answer.key))
-    if old := session.outcome:
-        voted = {key for round in session.rounds for key in round.tally.votes}
-        spellings = {key: text for key, text in session.spellings.items() if key in voted}
-        aliases = {key: same for key, same in session.aliases.items() if same in voted}
-        if old.answer != session.aliases.get(answer.key, answer.key):
-            session = replace(session, spellings=spellings, aliases=aliases)
-    session = remember_answers(session, [answer])
-    outcome = Outcome(session.aliases.get(answer.key, answer.key), correct, is_gold, now)
-    return Change(_retained(replace(session, outcome=outcome), now), (Labelled(outcome, old),))
-
-
-def remember_answers(session: Session, answers: Iterable[Answer]) -> Session:
-    """Record how each answer that begins a new vote is shown."""
-    spellings = dict(session.spellings)
-    for answer in answers:
-        if answer.key not in spellings and answer.key not in session.aliases:
-            # Long answers that differ only past the part that is kept must still be told apart.
-            clash = answer.shown in spellings.values()
-            spellings[answer.key] = f"{answer.shown[:-11]}… {answer.key[-9:]}" if clash else answer.shown
-    return replace(session, spellings=spellings)
+def extend_retention(session: Session, now: datetime) -> Session:
+    """Return the session with the expiry that a change at `now` gives it."""
+    retention = session.settings.retention
+    days = retention.days
+    if session.audited or session.decided_action == "escalate":
+        days = max(days, retention.review_days)
+    if session.outcome:
+        days = max(days, retention.labelled_days)
+    return replace(session, expires_at=max(session.expires_at, now + timedelta(days)))
 
 
 def scores_at(session: Session, number: int) -> LeaderScores:
@@ -150,16 +178,46 @@ def _fitting_calibration(
     if why := calibration.mismatch(session.settings, traffic(rounds), len(rounds)):
         warnings.append(RoundWarning("uncalibrated", None, why))
         return None
-    if calibration.certificate and (name := calibration.certificate.first_override(session.settings)):
-        warnings.append(RoundWarning("uncertified", None, name))
     return calibration
 
 
-def _retained(session: Session, now: datetime) -> Session:
-    retention = session.settings.retention
-    days = retention.days
-    if session.audited or session.decided_action == "escalate":
-        days = max(days, retention.review_days)
-    if session.outcome:
-        days = max(days, retention.labelled_days)
-    return replace(session, expires_at=max(session.expires_at, now + timedelta(days)))
+def _is_certified(session: Session, calibration: Calibration | None, warnings: list[RoundWarning]) -> bool:
+    """Return whether a certificate covers the round. `calibration` is None unless it fits the session."""
+    if session.promise_broken:
+        warnings.append(RoundWarning("promise_broken"))
+        return False
+    if session.calibration is None and session.settings.target_error is not None:
+        warnings.append(RoundWarning("uncertified"))
+    if calibration is None or calibration.certificate is None:
+        return False
+    if name := calibration.certificate.first_override(session.settings):
+        warnings.append(RoundWarning("uncertified", None, name))
+    return name is None
+
+
+def _remember_answers(session: Session, answers: Iterable[Answer], matches: Matches) -> Session:
+    """Record the matcher's result, and how each new answer is written."""
+    spellings, wordings = dict(session.spellings), dict(session.wordings)
+    for answer in answers:
+        if answer.key in spellings:
+            continue
+        if answer.key in matches.aliases:
+            wordings.setdefault(answer.key, answer.shown)
+        else:
+            # Long answers that differ only past the part that is kept must still be told apart.
+            clash = answer.shown in spellings.values()
+            spellings[answer.key] = f"{answer.shown[:-11]}… {answer.key[-9:]}" if clash else answer.shown
+    return replace(
+        session, spellings=spellings, wordings=wordings, aliases=matches.aliases, unmatched=matches.unmatched
+    )
+
+
+def _as_voter(agent: Agent, aliases: dict[str, str]) -> Agent:
+    vote = aliases.get(agent.answer or "", agent.answer)
+    return agent if vote == agent.answer else replace(agent, answer=vote, own_key=agent.answer)
+
+
+def _top_k_warnings(widths: Sequence[tuple[int, int]]) -> list[RoundWarning]:
+    if widths and max(fewest for fewest, _ in widths) > min(most for _, most in widths):
+        return [RoundWarning("mixed_top_k", None, ", ".join(map(str, sorted({most for _, most in widths}))))]
+    return []

@@ -5,25 +5,36 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
+from saucepan.core.evidence import conviction
 from saucepan.core.gate import minimums
+from saucepan.core.labels import LabelReason, why_not_counted
 from saucepan.core.policy import ACTIONS
-from saucepan.core.records import Round, Session
-from saucepan.core.settings import Settings
+from saucepan.core.records import Agent, Outcome, OutcomeSource, Round, Session
+from saucepan.core.settings import Rules, Settings
 from saucepan.core.warnings import RoundWarning
-from saucepan.verdict import AgentVerdict, Check, Decision, Gate, Reason, Verdict, VerdictWarning
+from saucepan.verdict import AgentVerdict, Check, Decision, Gate, Reason, Verdict, VerdictWarning, Waiting
 
 
 class OutcomeView(Struct, frozen=True, kw_only=True):
-    """The outcome as it was put: `gold`, or `answer` with `correct`."""
+    """An outcome: `gold`, or `answer` with `correct`. A list sent as `gold` continues in `also_right`."""
 
     gold: str | UnsetType = UNSET
     answer: str | UnsetType = UNSET
     correct: bool | UnsetType = UNSET
     at: datetime
+    also_right: tuple[str, ...] | UnsetType = UNSET
+    source: OutcomeSource = "person"
+    by: str | None = None
+    note: str | None = None
+    withdrawn_at: datetime | UnsetType = UNSET
 
 
 class SessionView(Verdict, frozen=True, kw_only=True):
-    """The latest verdict, with the whole of the session."""
+    """The latest verdict, with the whole session.
+
+    `outcomes` is the history of `outcome`, oldest first. `label_counts` tells whether a label on this session counts
+    towards a certificate, and `label_reason` why not.
+    """
 
     rounds: tuple[Verdict, ...]
     settings: Settings
@@ -31,6 +42,11 @@ class SessionView(Verdict, frozen=True, kw_only=True):
     outcome: OutcomeView | None
     created_at: datetime
     expires_at: datetime
+    outcomes: tuple[OutcomeView, ...] = ()
+    label_counts: bool = False
+    label_reason: LabelReason | None = None
+    open_round: Waiting | None = None
+    rules: Rules = 1
 
 
 class SessionPage(Struct, frozen=True):
@@ -58,6 +74,7 @@ class GateVerdict(Struct, frozen=True):
     support: float
     probability: float | None
     warnings: tuple[VerdictWarning, ...] = ()
+    answer_text: str | None = None
 
 
 def warning_view(warning: RoundWarning) -> VerdictWarning:
@@ -67,15 +84,13 @@ def warning_view(warning: RoundWarning) -> VerdictWarning:
 def verdict(session: Session, number: int | None = None) -> Verdict:
     """The verdict of round `number`, by default the latest."""
     number = number or len(session.rounds)
-    round, shown = session.rounds[number - 1], session.shown
+    round, first = session.rounds[number - 1], session.rounds[0]
+    shown = session.spellings | round.shown if round.shown else session.spellings
     tally, state, action = round.tally, round.state, ACTIONS[round.reason]
-    answer, decided, decision = shown(tally.leader), session.decided_round, None
+    answer, decided, decision = shown.get(tally.leader or ""), session.decided_round, None
     if decided is not None and decided <= number:
-        decision = Decision(decided, session.decided_action, shown(session.rounds[decided - 1].tally.leader))
-    agents = [
-        AgentVerdict(a.name, shown(a.answer), a.entropy, a.entropy_source, a.tokens, a.mean_logprob, a.model, a.error)
-        for a in round.agents
-    ]
+        decided_answer = session.shown(session.rounds[decided - 1].tally.leader, decided)
+        decision = Decision(decided, session.decided_action, decided_answer)
     return Verdict(
         session=session.id,
         round=number,
@@ -90,19 +105,25 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
         probability=round.probability,
         gate=Gate(not round.failed, round.failed),
         decision=decision,
-        votes={session.spellings[key]: votes for key, votes in tally.votes.items()},
+        votes={shown[key]: votes for key, votes in tally.votes.items()},
         agreement=tally.agreement,
         entropy=tally.entropy,
         mu=state.mu,
         v=state.v,
         gain=state.gain,
-        agents=tuple(agents),
+        agents=tuple(_agent_view(agent, shown) for agent in round.agents),
         warnings=tuple(map(warning_view, round.warnings)),
         final=round.final,
+        answer_text=round.answer_text or answer,
+        fields=None if round.fields is None else {name: n / tally.team_size for name, n in round.fields.items()},
+        conviction=conviction(first.agents, tally.leader, first.tally.team_size),
+        evidence=round.evidence,
     )
 
 
 def view(session: Session) -> SessionView:
+    """Return the whole of a session that has at least one round."""
+    reason = why_not_counted(session)
     rounds = tuple(verdict(session, number + 1) for number in range(len(session.rounds)))
     latest: dict[str, Any] = {name: getattr(rounds[-1], name) for name in Verdict.__struct_fields__}
     return SessionView(
@@ -110,19 +131,55 @@ def view(session: Session) -> SessionView:
         rounds=rounds,
         settings=session.settings,
         audited=session.audited,
-        outcome=outcome_view(session),
+        outcome=outcome_view(session.outcome) if session.outcome else None,
         created_at=session.created_at,
         expires_at=session.expires_at,
+        outcomes=tuple(map(outcome_view, session.outcomes)),
+        label_counts=reason is None,
+        label_reason=reason,
+        open_round=waiting_view(session),
+        rules=session.rules,
     )
 
 
-def outcome_view(session: Session) -> OutcomeView | None:
-    if (outcome := session.outcome) is None:
+def waiting_view(session: Session) -> Waiting | None:
+    """Return the session's open round, if it has one."""
+    if (open_round := session.open_round) is None:
         return None
-    shown = session.spellings[outcome.answer]
-    if outcome.is_gold:
-        return OutcomeView(gold=shown, at=outcome.at)
-    return OutcomeView(answer=shown, correct=outcome.correct, at=outcome.at)
+    posted = tuple(pending.agent.name for pending in open_round.agents)
+    expected = open_round.expected
+    return Waiting(session.id, len(session.rounds) + 1, expected - len(posted), expected, posted, open_round.closes_at)
+
+
+def outcome_view(outcome: Outcome) -> OutcomeView:
+    first, *others = outcome.named.values()
+    return OutcomeView(
+        gold=first if outcome.is_gold else UNSET,
+        answer=UNSET if outcome.is_gold else first,
+        correct=UNSET if outcome.is_gold else outcome.correct,
+        at=outcome.at,
+        also_right=tuple(others) or UNSET,
+        source=outcome.source,
+        by=outcome.by,
+        note=outcome.note,
+        withdrawn_at=outcome.withdrawn_at or UNSET,
+    )
+
+
+def _agent_view(agent: Agent, shown: dict[str, str]) -> AgentVerdict:
+    return AgentVerdict(
+        agent.name,
+        shown.get(agent.answer or ""),
+        agent.entropy,
+        agent.entropy_source,
+        agent.tokens,
+        agent.mean_logprob,
+        agent.model,
+        agent.error,
+        agent.found_by,
+        agent.answer_logprob,
+        agent.signals,
+    )
 
 
 _ENDINGS: dict[Reason, str] = {

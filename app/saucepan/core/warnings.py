@@ -22,6 +22,9 @@ Code = Literal[
     "uncalibrated",
     "uncertified",
     "degraded",
+    "guessed_answer",
+    "missing_agents",
+    "promise_broken",
 ]
 
 _MESSAGES: dict[Code, str] = {
@@ -48,7 +51,16 @@ _MESSAGES: dict[Code, str] = {
     "uncalibrated": "The calibration does not fit this session: {}. `probability` is null; calibrate on "
     "traffic like this.",
     "uncertified": "This session overrides {}, so the profile's certificate does not cover it.",
-    "degraded": "The service did not answer, so this verdict was worked out locally: {}.",
+    "degraded": "The service did not answer, so this verdict was computed locally: {}.",
+    "guessed_answer": "The leading answer was guessed from longer text, so it may not be what the agents meant. Set "
+    '`answer_options`, `answer_pattern` or `answer_kind: json`, or ask for "The answer is …" as a last line.',
+    "missing_agents": "The round closed after round_seconds with {} missing. Missing agents abstain.",
+    "promise_broken": "Recent outcomes show more error than the profile's certificate promised, so it no longer "
+    "covers this session. Label the audited sessions to certify a new gate.",
+}
+_MESSAGES_WITHOUT_DETAIL: dict[Code, str] = {
+    "uncertified": "The profile has a target_error but no certificate yet, so `uncalibrated` decides the gate. "
+    "Label the audited sessions to get one.",
 }
 
 
@@ -59,4 +71,6 @@ class RoundWarning(Struct, frozen=True, array_like=True):
 
     @property
     def message(self) -> str:
+        if not self.detail and self.code in _MESSAGES_WITHOUT_DETAIL:
+            return _MESSAGES_WITHOUT_DETAIL[self.code]
         return _MESSAGES[self.code].format(self.detail)

@@ -6,17 +6,43 @@ import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from saucepan.core.calibration import Calibration
-from saucepan.core.limits import MAX_AGENTS, MAX_ENTROPY, MAX_ROUNDS, Count, Entropy, RoundNumber, ShortText
-from saucepan.core.settings import Options, SessionOptions, check_metadata_limits, first_difference, merge
+from saucepan.core.limits import (
+    MAX_AGENTS,
+    MAX_ENTROPY,
+    MAX_ROUNDS,
+    Count,
+    Entropy,
+    Logprob,
+    Note,
+    Question,
+    RoundNumber,
+    ShortText,
+    Signals,
+    TargetError,
+    TeamSize,
+)
+from saucepan.core.records import OutcomeSource
+from saucepan.core.settings import (
+    CURRENT_RULES,
+    Options,
+    Rules,
+    SessionOptions,
+    check_metadata_limits,
+    first_difference,
+    merge,
+)
 from saucepan.errors import invalid
 from saucepan.reading.decoding import NOT_FINITE, decode_part
 from saucepan.reading.responses import Response
 from saucepan.reading.shapes.base import ABSENT
-from saucepan.verdict import EntropySource
+from saucepan.verdict import EntropySource, FoundBy
 
 
 class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
-    """One agent's output. `answer` wins over `text` over `response`; `entropy` over `logprobs` over it too."""
+    """One agent's output. `answer` wins over `text` over `response`; `entropy` over `logprobs` over it too.
+
+    `found_by` and `answer_text` say how and in which words `answer` was found, where the caller has read the reply.
+    """
 
     agent: ShortText | Count | None = None
     response: Response | None = None
@@ -29,6 +55,18 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     mean_logprob: Annotated[float, Meta(ge=-MAX_ENTROPY, le=1e-3)] | None = None
     tokens: Count | None = None
     entropy_source: EntropySource | None = None
+    answer_logprob: Logprob | None = None
+    signals: Signals | None = None
+    found_by: FoundBy | None = None
+    answer_text: str | None = None
+
+
+class SingleAgentInput(AgentInput, frozen=True):
+    """One agent that posts alone. `expected` is how many agents its round has, by default `team_size`."""
+
+    expected: TeamSize | None = None
+    settings: SessionOptions | None = None
+    final: bool = False
 
 
 Agents = Annotated[list[AgentInput], Meta(min_length=1, max_length=MAX_AGENTS)]
@@ -53,12 +91,19 @@ class LoggedRound(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class UnparsedOutcome(Struct, frozen=True):
-    """An outcome, before its answer is read. `key` names one of the session's own answers exactly."""
+    """An outcome, before its answer is read. `key` names one of the session's own votes exactly.
+
+    `structured` means that the answer was sent as a JSON object or list, and that `text` is its JSON.
+    """
 
     text: str
     correct: bool
     is_gold: bool
     key: str | None = None
+    structured: bool = False
+    source: OutcomeSource = "person"
+    by: str | None = None
+    note: str | None = None
 
     @property
     def field(self) -> str:
@@ -66,29 +111,42 @@ class UnparsedOutcome(Struct, frozen=True):
 
 
 class OutcomeInput(Struct, frozen=True, forbid_unknown_fields=True):
-    """The right answer as `gold`, or a judgement of one `answer` as `correct` or not."""
+    """The right answer as `gold`, or a judgement of one `answer` as `correct` or not.
+
+    Except under `answer_kind: json`, a list as `gold` means that any of its members is right.
+    """
 
     gold: Raw = ABSENT
     answer: Raw = ABSENT
     correct: bool | None = None
+    source: OutcomeSource = "person"
+    by: ShortText | None = None
+    note: Note | None = None
 
     def unparsed_outcome(self) -> UnparsedOutcome | None:
-        gold, answer = answer_text(self.gold, "gold"), answer_text(self.answer, "answer")
+        gold = answer_text(self.gold, "gold", structured=True)
+        answer = answer_text(self.answer, "answer", structured=True)
         if gold is not None:
             if answer is not None or self.correct is not None:
                 raise invalid("gold", "comes alone; send either it, or `answer` with `correct`")
-            return UnparsedOutcome(gold, True, True)
+            return UnparsedOutcome(gold, True, True, None, is_structured(self.gold), self.source, self.by, self.note)
         if answer is None and self.correct is None:
             return None
         if answer is None:
             raise invalid("answer", "is required with `correct`: name the answer that was judged")
         if self.correct is None:
             raise invalid("correct", "is required with `answer`; for the right answer, send `gold`")
-        return UnparsedOutcome(answer, self.correct, False)
+        return UnparsedOutcome(
+            answer, self.correct, False, None, is_structured(self.answer), self.source, self.by, self.note
+        )
 
 
 class DebateInput(OutcomeInput, frozen=True, kw_only=True):
-    """One line of a debate log. An export adds `audited`, `cut_short` and the session's `calibration`."""
+    """One line of a debate log.
+
+    An export adds `audited`, `cut_short`, the `rules` that made the session's votes, and its `calibration` and
+    `target_error`. It sets `matched` where a model matched the answers, so that they are not matched again.
+    """
 
     rounds: Annotated[list[LoggedRound], Meta(min_length=1, max_length=MAX_ROUNDS)]
     id: ShortText | int | None = None
@@ -97,9 +155,13 @@ class DebateInput(OutcomeInput, frozen=True, kw_only=True):
     audited: bool = False
     cut_short: bool = False
     calibration: Calibration | None = None
+    target_error: TargetError | None = None
+    question: Question | None = None
+    rules: Rules = CURRENT_RULES
+    matched: bool = False
 
     def options(self) -> SessionOptions:
-        """The debate's settings, with its group. They may stand on the line or, as posted, in round 1."""
+        """The debate's settings, with its group and question. They may stand on the line or, as posted, in round 1."""
         options = self.settings or self.rounds[0].settings or SessionOptions()
         check_metadata(options)
         for index, round in enumerate(self.rounds):
@@ -109,6 +171,8 @@ class DebateInput(OutcomeInput, frozen=True, kw_only=True):
                 name, version = options.wanted_profile
                 if differs := first_difference(merge(options, profile=name, version=version or 0), round.settings):
                     raise invalid(f"rounds[{index}].settings.{differs}", "differs from the debate's settings")
+        if self.question is not None:
+            options = msgspec.structs.replace(options, question=self.question)
         return options if self.group is None else msgspec.structs.replace(options, group=str(self.group))
 
     def finals(self) -> list[bool]:
@@ -116,16 +180,26 @@ class DebateInput(OutcomeInput, frozen=True, kw_only=True):
         return [*(round.final for round in self.rounds[:-1]), self.rounds[-1].final or not self.cut_short]
 
 
-def answer_text(raw: Raw, path: str) -> str | None:
-    """An answer as text. A number keeps the digits that it was sent with, which a float would not."""
+def is_structured(raw: Raw) -> bool:
+    """Return whether a value was sent as a JSON object or list."""
+    return bytes(raw).startswith((b"[", b"{"))
+
+
+def answer_text(raw: Raw, path: str, *, structured: bool = False) -> str | None:
+    """Return an answer as text. A number keeps the digits that it was sent with, which a float would not.
+
+    With `structured`, an object or a list is allowed too, and its JSON is returned.
+    """
     written = bytes(raw)
     if written.startswith(b'"'):
         text: str = decode_part(raw, str, path)
         return text
     if written in (b"", b"null"):
         return None
-    if written.startswith((b"[", b"{")) or written == NOT_FINITE:
+    if written == NOT_FINITE:
         raise invalid(path, "must be a string, a finite number, a boolean or null")
+    if not structured and is_structured(raw):
+        raise invalid(path, "must be a string, a finite number, a boolean or null, unless answer_kind is json")
     return written.decode()
 
 

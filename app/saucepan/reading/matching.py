@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from saucepan.core.records import Answer, Matches, Session
+from saucepan.core.records import Answer, Comparison, Matches, Session
 
 
 class PairJudge(Protocol):
@@ -23,9 +23,19 @@ class Matcher:
         """Raise `Invalid` if this process lacks something that the matcher needs. `at` is the settings' path."""
 
     def blocks(self, session: Session, answers: Sequence[Answer]) -> bool:
-        """Return whether `match` would be slow or wait for another process, and so must run off the event loop."""
+        """Return whether `match` or `compare` could be slow or wait, and so must run off the event loop."""
         return False
 
     def match(self, session: Session, answers: Sequence[Answer]) -> Matches:
         """Assign `answers`, which are distinct and in the order of their first voters, to the session's votes."""
         return Matches(session.aliases)
+
+    def compare(self, session: Session, answer: Answer) -> Comparison:
+        """Return the session's votes that say the same as a gold answer, or as an answer put to the gate."""
+        aliases = self.match(session, [answer]).aliases
+        joined = aliases.get(answer.key, answer.key)
+        return {vote: True for vote in session.votes if aliases.get(vote, vote) == joined}
+
+    def count_fields(self, leader: str, answers: Sequence[str]) -> dict[str, int] | None:
+        """Return for each field how many of `answers` have the leader's value, or None if answers have no fields."""
+        return None

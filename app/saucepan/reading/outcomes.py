@@ -1,9 +1,14 @@
 """Reading an answer that a caller names: a gold answer, a judged one, or one put to the gate."""
 
+from msgspec import Raw
+
+from saucepan.core.limits import MAX_GOLD_ANSWERS
 from saucepan.core.records import Answer
 from saucepan.core.settings import AnswerKind, ReadingOptions
 from saucepan.errors import invalid
 from saucepan.reading import answers
+from saucepan.reading.decoding import decode
+from saucepan.reading.documents import UnparsedOutcome, answer_text
 
 _EXAMPLES: dict[AnswerKind, str] = {"choice": "one letter, such as B", "number": "a number, such as 12.5"}
 
@@ -13,3 +18,17 @@ def named_answer(text: str, options: ReadingOptions, field: str) -> Answer:
         kind = options.answer_kind
         raise invalid(field, f"is not an answer of kind {kind}; send {_EXAMPLES.get(kind, 'one that is not blank')}")
     return answer
+
+
+def named_answers(outcome: UnparsedOutcome, options: ReadingOptions) -> list[Answer]:
+    """Return the one answer that an outcome names, or each member of a list of gold answers."""
+    field = outcome.field
+    if not outcome.structured or options.answer_kind == "json":
+        return [named_answer(outcome.text, options, field)]
+    if not outcome.is_gold or not outcome.text.startswith("["):
+        raise invalid(field, "must be a string, a finite number or a boolean, unless answer_kind is json")
+    members = decode(outcome.text.encode(), list[Raw])
+    if not 1 <= len(members) <= MAX_GOLD_ANSWERS:
+        raise invalid(field, f"lists {len(members):,} answers; send 1 to {MAX_GOLD_ANSWERS}")
+    paths = (f"{field}[{index}]" for index in range(len(members)))
+    return [named_answer(answer_text(raw, at) or "", options, at) for raw, at in zip(members, paths, strict=True)]

@@ -5,7 +5,7 @@ from typing import Any
 
 from saucepan.core.records import Agent
 
-_OPTIONAL = ("entropy_source", "tokens", "mean_logprob", "model", "error")
+_OPTIONAL = ("entropy_source", "tokens", "mean_logprob", "model", "error", "answer_logprob", "signals")
 
 
 def as_inputs(agents: Sequence[Agent], answers: Mapping[str, str]) -> list[dict[str, Any]]:
@@ -15,6 +15,7 @@ def as_inputs(agents: Sequence[Agent], answers: Mapping[str, str]) -> list[dict[
     return [
         ({"agent": agent.name} if distinct or agent.name != str(position) else {})
         | {"answer": None if agent.answer is None else answers[agent.answer], "entropy": agent.entropy}
+        | ({} if agent.found_by in (None, "given") else {"found_by": agent.found_by})
         | {name: value for name in _OPTIONAL if (value := getattr(agent, name)) is not None}
         for position, agent in enumerate(agents)
     ]

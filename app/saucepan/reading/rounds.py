@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from saucepan.core.limits import MAX_AGENTS
 from saucepan.core.records import Agent, Answer, ParsedRound
@@ -41,7 +42,7 @@ def read_round(inputs: Sequence[AgentInput], options: ReadingOptions, at: str = 
         sent, completion = voice.sent, voice.completion
         answer, failure = _answer(voice, options, warnings)
         if answer:
-            found.setdefault(answer.key, answer)
+            found.setdefault(answer.key, replace(answer, source=sent.answer_text) if sent.answer_text else answer)
         measured = _measure(voice, options.top_k, warnings)
         entropy, source, tokens = measured.entropy, measured.source, measured.tokens or None
         if sent.entropy is not UNSET:
@@ -66,12 +67,13 @@ def read_round(inputs: Sequence[AgentInput], options: ReadingOptions, at: str = 
                 mean_logprob=measured.mean_logprob if sent.mean_logprob is None else sent.mean_logprob,
                 model=model,
                 error=failure,
+                found_by=(sent.found_by or answer.found_by) if answer else None,
+                answer_logprob=sent.answer_logprob if answer else None,
+                signals=sent.signals or None,
             )
         )
-    if spans and max(fewest for fewest, _ in spans) > min(most for _, most in spans):
-        warnings.append(RoundWarning("mixed_top_k", None, ", ".join(map(str, sorted({most for _, most in spans})))))
     waived = all(sent.entropy is None for sent in inputs)
-    return ParsedRound(tuple(agents), tuple(found.values()), tuple(warnings), waived)
+    return ParsedRound(tuple(agents), tuple(found.values()), tuple(warnings), waived, tuple(spans))
 
 
 def _voices(inputs: Sequence[AgentInput], at: str) -> Iterator[_Voice]:
@@ -102,7 +104,7 @@ def _voices(inputs: Sequence[AgentInput], at: str) -> Iterator[_Voice]:
 def _answer(voice: _Voice, options: ReadingOptions, warnings: list[RoundWarning]) -> tuple[Answer | None, str | None]:
     """The agent's answer, or else perhaps why it produced nothing."""
     sent, completion = voice.sent, voice.completion
-    given = answer_text(sent.answer, f"{voice.path}.answer")
+    given = answer_text(sent.answer, f"{voice.path}.answer", structured=options.answer_kind == "json")
     if sent.error is not None:
         error = sent.error[:MAX_DETAIL] or "no message"
         warnings.append(RoundWarning("agent_error", voice.name, error))

@@ -2,26 +2,61 @@
 
 from typing import Any
 
-from saucepan.core.records import Session
+from msgspec.structs import replace
+
+from saucepan.core.records import Outcome, Round, Session
 from saucepan.core.settings import as_options, named
 from saucepan.reading.reduced import as_inputs
 
 
 def log_line(session: Session) -> dict[str, Any]:
-    """Scoring the line gives the session's verdicts again, warnings aside."""
+    """Return a line whose scoring gives the session's verdicts again, warnings aside."""
     settings = named(as_options(session.settings))
     line: dict[str, Any] = {"id": session.id}
-    if (group := settings.pop("group")) is not None:
-        line["group"] = group
-    if outcome := session.outcome:
-        shown = session.shown(outcome.answer)
-        line |= {"gold": shown} if outcome.is_gold else {"answer": shown, "correct": outcome.correct}
-    ended = len(session.rounds) >= session.settings.max_rounds or any(each.final for each in session.rounds)
-    line |= {"audited": session.audited, "cut_short": not ended, "settings": settings}
+    for name in ("group", "question"):
+        if (value := settings.pop(name)) is not None:
+            line[name] = value
+    if session.outcome:
+        line |= _outcome(session, session.outcome)
+    line |= {"audited": session.audited, "cut_short": not session.ran_in_full, "settings": settings}
+    line["rules"] = session.rules
+    if _matched_by_model(session):
+        line["matched"] = True
     if session.calibration:
         line["calibration"] = session.calibration
+    if session.settings.target_error is not None:
+        line["target_error"] = session.settings.target_error
     line["rounds"] = [
-        {"round": number, "final": round.final, "agents": as_inputs(round.agents, session.spellings)}
+        {"round": number, "final": round.final, "agents": _agents(session, round)}
         for number, round in enumerate(session.rounds, 1)
     ]
     return line
+
+
+def _matched_by_model(session: Session) -> bool:
+    """A model's opinion cannot be had again, so the line spells each answer as the vote that it joined."""
+    return session.settings.answer_kind == "meaning" and session.settings.matcher == "model"
+
+
+def _agents(session: Session, round: Round) -> list[dict[str, Any]]:
+    voters = round.agents
+    if not _matched_by_model(session):
+        voters = tuple(replace(agent, answer=agent.own_answer) for agent in voters)
+    agents = as_inputs(voters, session.wordings | session.spellings)
+    if leader := round.tally.leader:
+        first = next(fields for fields, agent in zip(agents, round.agents, strict=True) if agent.answer == leader)
+        if (text := round.answer_text or (round.shown or {}).get(leader) or session.wording(leader)) != first["answer"]:
+            first["answer_text"] = text
+    return agents
+
+
+def _outcome(session: Session, outcome: Outcome) -> dict[str, Any]:
+    answers = list(outcome.named.values())
+    if _matched_by_model(session):
+        joined = [session.wording(vote) for vote, same in outcome.votes.items() if same]
+        answers = list(dict.fromkeys([*answers, *joined])) if outcome.is_gold else joined or answers
+    fields: dict[str, Any] = {"answer": answers[0], "correct": outcome.correct}
+    if outcome.is_gold:
+        fields = {"gold": answers if len(answers) > 1 else answers[0]}
+    details = {"source": None if outcome.source == "person" else outcome.source, "by": outcome.by, "note": outcome.note}
+    return fields | {name: value for name, value in details.items() if value is not None}

@@ -2,6 +2,9 @@
 
 A session is that byte, eight random bytes of revision, and then `m` and `Session` in MessagePack, or `z` and
 the same in zlib. A profile is that byte and its JSON.
+
+Format 2 adds fields to the end of format 1's records. A session in format 1 is migrated when it is read, and is stored
+in format 2 when it next changes.
 """
 
 import functools
@@ -16,7 +19,7 @@ from saucepan.core.records import Session
 from saucepan.errors import Unavailable
 from saucepan.store.base import Stored
 
-FORMAT = 1
+FORMAT = 2
 # Compressing takes a tenth of a small round's time, and below this it saves little.
 COMPRESS_FROM_BYTES = 1200
 
@@ -41,7 +44,7 @@ def unpack_session(record: bytes) -> Stored:
     if (wrapped := session.settings.metadata) is not None:
         metadata = msgspec.json.decode(wrapped["json"])
         session = replace(session, settings=replace(session.settings, metadata=metadata))
-    return Stored(session, record[1:9], record)
+    return Stored(_from_format_1(session) if record[0] == 1 else session, record[1:9], record)
 
 
 def pack_profile(profile: Profile) -> bytes:
@@ -54,8 +57,23 @@ def unpack_profile(record: bytes, name: str, version: int) -> Profile:
     return replace(msgspec.json.decode(record[1:], type=Profile), name=name, version=version)
 
 
+def _from_format_1(session: Session) -> Session:
+    """Fill in the fields that format 1 left to be inferred from others."""
+    if session.calibration and session.calibration.certificate:
+        rounds = (
+            replace(round, certified=all(each.code not in ("uncalibrated", "uncertified") for each in round.warnings))
+            for round in session.rounds
+        )
+        session = replace(session, rounds=tuple(rounds))
+    if outcome := session.outcome:
+        key = outcome.answer
+        outcome = replace(outcome, named={key: session.spellings[key]}, votes={key: True})
+        session = replace(session, outcome=outcome, outcomes=(outcome,))
+    return session
+
+
 def _check_format(record: bytes) -> None:
-    if record[0] != FORMAT:
+    if record[0] > FORMAT:
         raise Unavailable(
             f"this record has format {record[0]}, which a newer Saucepan wrote; upgrade this process",
             code="newer_format",

@@ -19,7 +19,7 @@ __all__ = [
 
 
 def open_store(url: str, *, wait_replicas: int = 0) -> Store:
-    """The store at `url`. Nothing is connected until it is first used."""
+    """Return the store at `url`. Nothing is connected until it is first used."""
     scheme = url.partition("://")[0]
     if scheme == "sqlite":
         from saucepan.store.sqlite import SqliteStore
@@ -29,7 +29,7 @@ def open_store(url: str, *, wait_replicas: int = 0) -> Store:
         return SqliteStore(url)
     if scheme.partition("+")[0] in ("redis", "rediss"):
         from saucepan.store.redis import RedisStore
-        from saucepan.store.redis_topology import connect
+        from saucepan.store.redis.urls import connect
 
         return RedisStore(connect(url, wait_replicas))
     raise Invalid(

@@ -1,27 +1,24 @@
 """The interface that every store implements, and the values that cross it."""
 
-import itertools
 from collections.abc import AsyncGenerator, Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
+from saucepan.core.feed import FeedEntry
 from saucepan.core.limits import MAX_PROFILES
 from saucepan.core.profiles import Profile
 from saucepan.core.records import Session
 from saucepan.errors import Invalid
 from saucepan.verdict import Action
 
-if TYPE_CHECKING:
-    from saucepan.core.feed import FeedEntry
-
 # The longest wait for one reply from a store. It leaves time to find a primary and still answer within 3 s.
 TIMEOUT_SECONDS = 2.0
 POSITION_PATTERN = r"^[0-9a-f]{15}-[A-Za-z0-9._:-]{1,128}$"
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_ACTIONS: tuple[Action, ...] = ("continue", "stop", "escalate")
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# How often `changes` yields None when all is well. This bounds the delay if a worker dies before it sends a notice.
+RECHECK_SECONDS = 15.0
 
 
 class Stored(Struct, frozen=True):
@@ -48,23 +45,12 @@ class Query(Struct, frozen=True):
     id_prefix: str | None = None
     # Whether `why_not_counted` finds nothing.
     label_counts: bool | None = None
-    # This needs `profile` too.
+    # Raises `Invalid` without `profile`.
     profile_version: int | None = None
 
-    def states(self) -> list[str]:
-        """The values of `state` that match."""
-        return [
-            _state(action, labelled, audited)
-            for action, labelled, audited in itertools.product(_ACTIONS, (False, True), (False, True))
-            if self.action in (None, action)
-            and self.labelled in (None, labelled)
-            and self.audited in (None, audited)
-            and (not self.review or (not labelled and (audited or action == "escalate")))
-        ]
-
-    def earliest(self) -> str:
-        """No position that matches sorts before this."""
-        return _stamp(self.since or _EPOCH)
+    def __post_init__(self) -> None:
+        if self.profile_version is not None and not self.profile:
+            raise Invalid("profile_version needs a profile too")
 
 
 class Page(Struct, frozen=True):
@@ -78,7 +64,7 @@ class StoredEvent(Struct, frozen=True):
     """An entry of the feed. `id` is unique among all tenants, and is the same in the feed and in every delivery."""
 
     id: str
-    entry: "FeedEntry"
+    entry: FeedEntry
 
 
 class EventPage(Struct, frozen=True):
@@ -122,6 +108,14 @@ class NewProfile(Struct, frozen=True):
     profile: Profile
 
 
+class IndexReport(Struct):
+    """What a check of the indexes found. `missing` counts sessions, and `stale` counts entries that match none."""
+
+    sessions: int = 0
+    missing: int = 0
+    stale: int = 0
+
+
 class Store(Protocol):
     """Sessions, profiles, the event feed and small state records, each kept apart by tenant.
 
@@ -139,7 +133,7 @@ class Store(Protocol):
         """Return what `load` would for each id, in the same order."""
 
     async def save(
-        self, tenant: str, session: Session, previous: Stored | None, events: "Sequence[FeedEntry]" = ()
+        self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()
     ) -> bool:
         """Write the session, its indexes and its events in one atomic step.
 
@@ -149,7 +143,7 @@ class Store(Protocol):
     async def confirm(self, tenant: str, stored: Stored) -> bool:
         """Make what was loaded as durable as a write would be. It may return False if the session has changed since."""
 
-    async def delete(self, tenant: str, stored: Stored, events: "Sequence[FeedEntry]" = ()) -> bool:
+    async def delete(self, tenant: str, stored: Stored, events: Sequence[FeedEntry] = ()) -> bool:
         """Delete the session and write its events in one atomic step. This works on a full Redis too.
 
         Return False, and write nothing, if the session has changed since it was loaded.
@@ -161,12 +155,12 @@ class Store(Protocol):
         """Return up to `limit` matches, from the start or from an earlier page's `next`.
 
         The page ends early, but never empty, rather than exceed MAX_PAGE_BYTES. `size` says how many bytes a session
-        will take in the caller's reply; the default is its uncompressed record. It is called once for each session.
-        Raises `Invalid` for a `profile_version` without a `profile`. A cursor must match POSITION_PATTERN.
+        will take in the caller's reply; the default is its record as JSON. It is called once for each session.
+        A cursor must match POSITION_PATTERN.
         """
 
     async def count(self, tenant: str, query: Query) -> int:
-        """Return how many sessions match, without reading them. It fails as `page` does."""
+        """Return how many sessions match, without reading them."""
 
     # Open rounds
 
@@ -243,7 +237,7 @@ class Store(Protocol):
         value: bytes,
         previous: bytes | None,
         *,
-        events: "Sequence[FeedEntry]" = (),
+        events: Sequence[FeedEntry] = (),
         profile: NewProfile | None = None,
     ) -> bool:
         """Write a state record, its events and a new profile version in one atomic step. `value` must not be empty.
@@ -263,18 +257,21 @@ class Store(Protocol):
     async def concerns(self) -> list[str]:
         """Return what an operator should know about how the store is set up."""
 
+    async def check_indexes(self, *, repair: bool) -> IndexReport:
+        """Compare every stored session with the indexes, and perhaps correct them. It is safe while workers write."""
+
     async def close(self) -> None:
         """Close the connections. This never raises."""
 
 
-def state(session: Session) -> str:
-    """A session has one of twelve states, so that any filter is a union of whole indexes."""
-    return _state(session.decided_action, session.outcome is not None, session.audited)
-
-
 def position(session: Session) -> str:
-    """Sorts by age, and is the cursor of a listing."""
-    return f"{_stamp(session.created_at)}-{session.id}"
+    """Return a string that sorts sessions by age."""
+    return f"{stamp(session.created_at)}-{session.id}"
+
+
+def stamp(time: datetime) -> str:
+    """Return a time as 15 hexadecimal digits of microseconds. The first is 0 for the next 2,000 years."""
+    return f"{max((time - EPOCH) // timedelta(microseconds=1), 0):015x}"
 
 
 def too_many_profiles() -> Invalid:
@@ -282,11 +279,3 @@ def too_many_profiles() -> Invalid:
         f"a tenant may have {MAX_PROFILES} profiles; add a version to one that exists",
         code="too_many_profiles",
     )
-
-
-def _state(action: Action, labelled: bool, audited: bool) -> str:
-    return f"{action[0]}{labelled:d}{audited:d}"
-
-
-def _stamp(time: datetime) -> str:
-    return f"{max((time - _EPOCH) // timedelta(microseconds=1), 0):015x}"

@@ -12,24 +12,28 @@ from redis.asyncio import Connection
 from redis.exceptions import RedisError, ResponseError
 
 from saucepan.errors import Unavailable
+from saucepan.store.redis.diagnosis import diagnose, refused, unavailable
 
 Command = tuple[str | bytes | int, ...]
 
-# Below the store's time-out, so that a missing replica is reported as such.
+# Below the store's timeout, so that a missing replica is reported as such.
 WAIT_MILLISECONDS = 1000
 
 
 class Link:
-    def __init__(self, connection: Connection, timeout: float, wait_replicas: int = 0) -> None:
+    def __init__(self, connection: Connection, timeout: float, wait_replicas: int = 0, sentinel: bool = False) -> None:
         self._connection = connection
+        self._address = (connection.host, int(connection.port))
         self._timeout = timeout
         self._wait_replicas = wait_replicas
+        self._sentinel = sentinel
         self._queue: list[tuple[Command, asyncio.Future[Any]]] = []
         self._deadline = 0.0
         self._sender: asyncio.Task[None] | None = None
+        self._must_reconnect = False
 
     def send(self, command: Command) -> asyncio.Future[Any]:
-        """The reply, which may be a `ResponseError`. It raises `Unavailable` if none came in time."""
+        """Return the reply, which may be a `ResponseError`. It raises `Unavailable` if none came in time."""
         loop = asyncio.get_running_loop()
         if not self._queue:
             self._deadline = loop.time() + self._timeout
@@ -37,6 +41,10 @@ class Link:
         if self._sender is None:
             self._sender = loop.create_task(self._drain())
         return reply
+
+    def reconnect(self) -> None:
+        """Use a new connection, and so look the host up again, from the next pipeline on."""
+        self._must_reconnect = True
 
     async def close(self) -> None:
         if self._sender:
@@ -48,42 +56,51 @@ class Link:
             while self._queue:
                 batch, self._queue = self._queue, []
                 replies = await self._exchange([command for command, _ in batch])
-                for index, (_, future) in enumerate(batch):
+                for (_, future), reply in zip(batch, replies, strict=True):
                     if future.done():
                         continue
-                    if isinstance(replies, str):
-                        future.set_exception(Unavailable(replies))
+                    if isinstance(reply, Unavailable):
+                        # Each request gets its own exception, as raising one adds to its traceback.
+                        future.set_exception(unavailable(reply.detail, reply.__cause__))
                     else:
-                        future.set_result(replies[index])
+                        future.set_result(reply)
         finally:
             self._sender = None
 
-    async def _exchange(self, commands: list[Command]) -> list[Any] | str:
-        """The replies, or else why there are none."""
-        if self._wait_replicas:
-            commands.append(("WAIT", self._wait_replicas, WAIT_MILLISECONDS))
+    async def _exchange(self, commands: list[Command]) -> list[Any]:
+        """Return each command's reply, or an `Unavailable` in its place."""
+        wait: list[Command] = [("WAIT", self._wait_replicas, WAIT_MILLISECONDS)] if self._wait_replicas else []
         try:
             async with asyncio.timeout_at(self._deadline):
                 await self._connect()
-                packed = b"".join(self._connection.pack_commands(commands))
+                packed = b"".join(self._connection.pack_commands(commands + wait))
                 await self._connection.send_packed_command(packed, check_health=False)
-                replies = [await self._read() for _ in commands]
+                replies = [await self._read() for _ in commands + wait]
         except Exception as error:
             await self._connection.disconnect(nowait=True)
-            # The cause's own text names the host, which is the operator's business and not the caller's.
-            return f"Redis cannot be reached ({type(error).__name__}); try again"
-        if self._wait_replicas and not (isinstance(replies[-1], int) and replies[-1] >= self._wait_replicas):
-            return f"fewer than {self._wait_replicas} Redis replicas acknowledged the write; try again"
+            cause = diagnose(error, self._address, sentinel=self._sentinel)
+            return [unavailable(f"Redis cannot be reached ({type(error).__name__}); try again", cause)] * len(commands)
+        if wait and (failure := self._unreplicated(replies.pop())):
+            return [reply if isinstance(reply, ResponseError) else failure for reply in replies]
         return replies
+
+    def _unreplicated(self, acknowledged: int | ResponseError) -> Unavailable | None:
+        if isinstance(acknowledged, ResponseError):
+            self.reconnect()  # A replica refuses WAIT, and the address may lead to the new primary by now.
+            return refused(acknowledged, self._address)
+        if acknowledged < self._wait_replicas:
+            return Unavailable(f"fewer than {self._wait_replicas} Redis replicas acknowledged the write; try again")
+        return None
 
     async def _connect(self) -> None:
         connection = self._connection
         try:
             # An idle connection has something to read only if the server has closed it.
-            if connection.is_connected and not await connection.can_read():
+            if not self._must_reconnect and connection.is_connected and not await connection.can_read():
                 return
         except RedisError:
             pass
+        self._must_reconnect = False
         await connection.disconnect(nowait=True)
         await connection.connect()  # type: ignore[no-untyped-call]
 

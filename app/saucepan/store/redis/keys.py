@@ -1,0 +1,46 @@
+"""The names of the keys.
+
+A tenant's sessions are spread over SHARDS hash tags, and each shard has its own index and its own part of the feed.
+So one script can change a session, its index and the feed together, on a cluster too, and no key takes every write.
+
+    saucepan:{TENANT:SHARD}:s:ID           a session's record
+    saucepan:{TENANT:SHARD}:index          a sorted set with every index of the shard; see lua/index.lua
+    saucepan:{TENANT:SHARD}:feed           a stream of events, with a consumer group for each webhook receiver
+    saucepan:{TENANT:profiles}:latest      a hash from a profile's name to its latest version
+    saucepan:{TENANT:profiles}:versions    a hash from NAME/VERSION to its record
+    saucepan:{TENANT:profiles}:states      a hash of state records
+    saucepan:{TENANT:profiles}:feed        a stream of the events that are written with state records
+    saucepan:{TENANT:rounds}:open          a sorted set of open rounds, by deadline
+    saucepan:{tenants}                     the set of tenants
+"""
+
+import zlib
+
+# Part of the stored format: changing it would hide every stored session.
+SHARDS = 32
+TENANTS = "saucepan:{tenants}"
+
+
+def key(tenant: str, shard: int | str, name: str) -> str:
+    return f"saucepan:{{{tenant}:{shard}}}:{name}"
+
+
+def shard_of(id: str) -> int:
+    return zlib.crc32(id.encode()) % SHARDS
+
+
+def session(tenant: str, id: str) -> str:
+    return key(tenant, shard_of(id), f"s:{id}")
+
+
+def index_and_session(tenant: str, id: str) -> tuple[str, str]:
+    return key(tenant, shard_of(id), "index"), session(tenant, id)
+
+
+def feeds(tenant: str) -> list[str]:
+    """Return the streams that make up a tenant's feed. Cursors depend on their order."""
+    return [*(key(tenant, shard, "feed") for shard in range(SHARDS)), key(tenant, "profiles", "feed")]
+
+
+def open_rounds(tenant: str) -> str:
+    return key(tenant, "rounds", "open")

@@ -1,0 +1,10 @@
+-- Removes the entries from before the millisecond `first_kept`, and records the id of the last of them.
+local first_kept = ARGV[1]
+
+local last = redis.call('XREVRANGE', feed, '(' .. first_kept .. '-0', '-', 'COUNT', 1)[1]
+if last then
+  local action = find_group(TRIMMED) and 'SETID' or 'CREATE'
+  -- A full Redis allows XTRIM, and then the rest of a script that has written.
+  redis.call('XTRIM', feed, 'MINID', first_kept)
+  redis.call('XGROUP', action, feed, TRIMMED, last[1])
+end

@@ -1,0 +1,136 @@
+"""Sessions and the deadlines of their open rounds.
+
+A tenant's open rounds are in one sorted set, so that counting them or finding the due ones is one command. That key is
+in another slot than the sessions. So a round is added to it before the write that opens it, and removed after the write
+that closes it. A crash in between leaves only a surplus member, which `due_rounds` removes.
+"""
+
+import asyncio
+import contextlib
+import math
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from saucepan.core.feed import FeedEntry
+from saucepan.core.records import Session
+from saucepan.errors import Unavailable
+from saucepan.store import codec
+from saucepan.store.base import Stored, stamp
+from saucepan.store.event_codec import pack_entry
+from saucepan.store.listing import state
+from saucepan.store.redis import keys
+from saucepan.store.redis.client import Client, Script, now_milliseconds
+
+# A surplus deadline is kept this long after it is due, in case the write that opens its round is still on its way.
+SURPLUS_DEADLINE_AGE = timedelta(seconds=30)
+
+_SAVE = Script("index", "save")
+_DELETE = Script("index", "delete")
+
+
+class Sessions(Client):
+    async def load(self, tenant: str, id: str) -> Stored | None:
+        key = keys.session(tenant, id)
+        record = await self._redis.call(key, ("GET", key))
+        return None if record is None else codec.unpack_session(record)
+
+    async def load_many(self, tenant: str, ids: Sequence[str]) -> list[Stored | None]:
+        return [codec.unpack_session(record) if record else None for record in await self.records(tenant, ids)]
+
+    async def records(self, tenant: str, ids: Sequence[str]) -> list[bytes | None]:
+        return await asyncio.gather(*(self._command("GET", keys.session(tenant, id)) for id in ids))
+
+    async def save(
+        self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()
+    ) -> bool:
+        await self._register(tenant)
+        old, new = deadline_member(previous.session) if previous else None, deadline_member(session)
+        if new and new != old:
+            await self._add_deadline(tenant, session)
+        try:
+            saved = await self._write(tenant, session, codec.pack_session(session), previous, events)
+        finally:
+            # A write whose reply was lost may have been applied.
+            self._publisher.add(tenant, session.id, bool(events))
+        if new != old:
+            with contextlib.suppress(Unavailable):
+                await self._remove_unused_deadline(tenant, session.id, old if saved else new, recheck=not saved)
+        return saved
+
+    async def confirm(self, tenant: str, stored: Stored) -> bool:
+        # The first write's own WAIT may have failed, and a WAIT covers only what its connection wrote.
+        return not self._redis.wait_replicas or await self._write(tenant, stored.session, stored.record, stored, ())
+
+    async def delete(self, tenant: str, stored: Stored, events: Sequence[FeedEntry] = ()) -> bool:
+        id = stored.session.id
+        with contextlib.suppress(Unavailable):  # A full Redis refuses this, and must still delete.
+            await self._register(tenant)
+        try:
+            arguments = (stored.revision, id, *map(pack_entry, events))
+            deleted = bool(await self._run(_DELETE, _written_keys(tenant, id, events), *arguments, write=True))
+        finally:
+            self._publisher.add(tenant, id, bool(events))
+        if deleted:
+            with contextlib.suppress(Unavailable):
+                await self._remove_unused_deadline(tenant, id, deadline_member(stored.session), recheck=False)
+        return deleted
+
+    async def due_rounds(self, now: datetime, limit: int = 100) -> list[tuple[str, Stored]]:
+        found = await asyncio.gather(*(self._due_rounds(tenant, now, limit) for tenant in await self.tenants()))
+        earliest_first = sorted((each for due in found for each in due), key=lambda each: each[0])
+        return [(tenant, stored) for _, tenant, stored in earliest_first]
+
+    async def count_open_rounds(self, tenant: str) -> int:
+        return int(await self._command("ZCARD", keys.open_rounds(tenant)))
+
+    async def _write(
+        self, tenant: str, session: Session, record: bytes, previous: Stored | None, events: Sequence[FeedEntry]
+    ) -> bool:
+        revision = previous.revision if previous else b""
+        arguments = (revision, record, index_entry(session), now_milliseconds(), *map(pack_entry, events))
+        return bool(await self._run(_SAVE, _written_keys(tenant, session.id, events), *arguments, write=True))
+
+    async def _add_deadline(self, tenant: str, session: Session) -> None:
+        if member := deadline_member(session):
+            await self._command("ZADD", keys.open_rounds(tenant), 0, member, write=True)
+
+    async def _remove_unused_deadline(self, tenant: str, id: str, member: str | None, *, recheck: bool) -> None:
+        """With `recheck`, keep the member if the stored session has it: a rival write may have the same deadline."""
+        if member and recheck and (stored := await self.load(tenant, id)) and deadline_member(stored.session) == member:
+            return
+        if member:
+            await self._command("ZREM", keys.open_rounds(tenant), member)
+
+    async def _due_rounds(self, tenant: str, now: datetime, limit: int) -> list[tuple[str, str, Stored]]:
+        """Return the deadline, tenant and session of up to `limit` due rounds, and remove old surplus deadlines."""
+        key, low, high = keys.open_rounds(tenant), "-", f"({stamp(now)}!"
+        surplus_before = stamp(datetime.now(UTC) - SURPLUS_DEADLINE_AGE)
+        due: list[tuple[str, str, Stored]] = []
+        while len(due) < limit:
+            members = [each.decode() for each in await self._command("ZRANGEBYLEX", key, low, high, "LIMIT", 0, limit)]
+            loaded = await self.load_many(tenant, [member.partition(" ")[2] for member in members])
+            for member, stored in zip(members, loaded, strict=True):
+                if stored and deadline_member(stored.session) == member:
+                    due.append((member, tenant, stored))
+                elif member < surplus_before:
+                    await self._command("ZREM", key, member)
+            if len(members) < limit:
+                break
+            low = f"({members[-1]}"
+        return due[:limit]
+
+
+def index_entry(session: Session) -> str:
+    """Return the text from which lua/index.lua derives a session's members of the index."""
+    settings, expires = session.settings, math.ceil(session.expires_at.timestamp() * 1000)
+    created = stamp(session.created_at)
+    return f"{session.id} {created} {state(session)} {settings.profile} {settings.profile_version} {expires:013}"
+
+
+def deadline_member(session: Session) -> str | None:
+    return f"{stamp(session.open_round.closes_at)} {session.id}" if session.open_round else None
+
+
+def _written_keys(tenant: str, id: str, events: Sequence[FeedEntry]) -> tuple[str, ...]:
+    both = keys.index_and_session(tenant, id)
+    return (*both, keys.key(tenant, keys.shard_of(id), "feed")) if events else both

@@ -1,0 +1,10 @@
+"""The SQLite store: one file, shared by any number of workers on one machine."""
+
+from saucepan.store.sqlite.deliveries import Deliveries
+from saucepan.store.sqlite.feed import Feed
+from saucepan.store.sqlite.profiles import Profiles
+from saucepan.store.sqlite.sessions import Sessions
+
+
+class SqliteStore(Sessions, Profiles, Feed, Deliveries):
+    """Implements `Store`, whose docstrings describe the methods."""

@@ -1,0 +1,78 @@
+"""Profiles and state records."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from saucepan.core.feed import FeedEntry
+from saucepan.core.limits import MAX_PROFILES
+from saucepan.core.profiles import Profile
+from saucepan.store import codec
+from saucepan.store.base import NewProfile, too_many_profiles
+from saucepan.store.sqlite.database import Database
+from saucepan.store.sqlite.feed import record_write
+
+
+class Profiles(Database):
+    async def add_profile(self, tenant: str, name: str, profile: Profile) -> int:
+        def write(db: sqlite3.Connection) -> int:
+            new = NewProfile(name, _next_version(db, tenant, name), profile)
+            _insert(db, tenant, new)
+            record_write(db, tenant, None, ())
+            return new.version
+
+        return await self._writer.run(write)
+
+    async def profile(self, tenant: str, name: str, version: int | None) -> Profile | None:
+        select = """SELECT record, name, version FROM profiles WHERE tenant = ? AND name = ?
+            AND version = coalesce(?, version) ORDER BY version DESC LIMIT 1"""
+        row = await self._reader.run(lambda db: db.execute(select, (tenant, name, version)).fetchone())
+        return codec.unpack_profile(*row) if row else None
+
+    async def profiles(self, tenant: str) -> list[Profile]:
+        select = "SELECT record, name, max(version) FROM profiles WHERE tenant = ? GROUP BY name ORDER BY name"
+        rows = await self._reader.run(lambda db: db.execute(select, (tenant,)).fetchall())
+        return [codec.unpack_profile(*row) for row in rows]
+
+    async def get_state(self, tenant: str, name: str) -> bytes | None:
+        return await self._reader.run(lambda db: _state(db, tenant, name))
+
+    async def put_state(
+        self,
+        tenant: str,
+        name: str,
+        value: bytes,
+        previous: bytes | None,
+        *,
+        events: Sequence[FeedEntry] = (),
+        profile: NewProfile | None = None,
+    ) -> bool:
+        def write(db: sqlite3.Connection) -> bool:
+            if _state(db, tenant, name) != previous:
+                return False
+            if profile:
+                if profile.version != _next_version(db, tenant, profile.name):
+                    return False
+                _insert(db, tenant, profile)
+            db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (tenant, name, value))
+            record_write(db, tenant, None, events)
+            return True
+
+        return await self._writer.run(write)
+
+
+def _next_version(db: sqlite3.Connection, tenant: str, name: str) -> int:
+    select = "SELECT name, max(version) FROM profiles WHERE tenant = ? GROUP BY name"
+    latest: dict[str, int] = dict(db.execute(select, (tenant,)).fetchall())
+    if name not in latest and len(latest) >= MAX_PROFILES:
+        raise too_many_profiles()
+    return latest.get(name, 0) + 1
+
+
+def _insert(db: sqlite3.Connection, tenant: str, new: NewProfile) -> None:
+    row = (tenant, new.name, new.version, codec.pack_profile(new.profile))
+    db.execute("INSERT INTO profiles VALUES (?, ?, ?, ?)", row)
+
+
+def _state(db: sqlite3.Connection, tenant: str, name: str) -> bytes | None:
+    row = db.execute("SELECT value FROM states WHERE tenant = ? AND name = ?", (tenant, name)).fetchone()
+    return row[0] if row else None

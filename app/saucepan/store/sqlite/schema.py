@@ -1,0 +1,83 @@
+"""The file's tables, and the migration of a file that an earlier release wrote."""
+
+import sqlite3
+
+from saucepan.core.records import Session
+from saucepan.errors import Unavailable
+from saucepan.store import codec
+from saucepan.store.base import position
+from saucepan.store.listing import state
+
+VERSION = 2
+
+# The columns that are derived from a session's record, in the order of `index_values`.
+INDEX_COLUMNS = "position, profile, profile_version, state, expires_at, closes_at"
+
+_VERSION_1 = (
+    """CREATE TABLE sessions (
+        tenant TEXT NOT NULL, id TEXT NOT NULL, position TEXT NOT NULL, profile TEXT NOT NULL,
+        state TEXT NOT NULL, expires_at REAL NOT NULL, record BLOB NOT NULL, PRIMARY KEY (tenant, id))""",
+    "CREATE INDEX sessions_by_state ON sessions (tenant, state, position, expires_at, id)",
+    "CREATE INDEX sessions_by_profile ON sessions (tenant, profile, state, position, expires_at, id)",
+    "CREATE INDEX sessions_by_expiry ON sessions (expires_at)",
+    """CREATE TABLE profiles (
+        tenant TEXT NOT NULL, name TEXT NOT NULL, version INTEGER NOT NULL, record BLOB NOT NULL,
+        PRIMARY KEY (tenant, name, version))""",
+)
+_VERSION_2 = (
+    "ALTER TABLE sessions ADD COLUMN profile_version INTEGER",
+    "ALTER TABLE sessions ADD COLUMN closes_at REAL",
+    "CREATE INDEX sessions_by_version ON sessions (tenant, profile, profile_version, state, position, expires_at)",
+    "CREATE INDEX sessions_by_deadline ON sessions (tenant, closes_at, expires_at) WHERE closes_at IS NOT NULL",
+    # A tenant's events are numbered from 1. Those up to `last_trimmed` have been removed.
+    """CREATE TABLE tenants (
+        tenant TEXT PRIMARY KEY, last_event INTEGER NOT NULL DEFAULT 0, last_trimmed INTEGER NOT NULL DEFAULT 0
+        ) WITHOUT ROWID""",
+    "INSERT INTO tenants (tenant) SELECT tenant FROM sessions UNION SELECT tenant FROM profiles",
+    """CREATE TABLE events (
+        tenant TEXT, number INTEGER, written_at REAL NOT NULL, record BLOB NOT NULL, PRIMARY KEY (tenant, number)
+        ) WITHOUT ROWID""",
+    """CREATE TABLE receivers (
+        tenant TEXT, receiver TEXT, last_claimed INTEGER NOT NULL, PRIMARY KEY (tenant, receiver)) WITHOUT ROWID""",
+    # Events that were claimed and are not yet acknowledged.
+    """CREATE TABLE deliveries (
+        tenant TEXT, receiver TEXT, number INTEGER, due_at REAL NOT NULL, attempts INTEGER NOT NULL,
+        PRIMARY KEY (tenant, receiver, number)) WITHOUT ROWID""",
+    "CREATE INDEX deliveries_by_time ON deliveries (tenant, receiver, due_at)",
+    "CREATE TABLE states (tenant TEXT, name TEXT, value BLOB NOT NULL, PRIMARY KEY (tenant, name))",
+    # The latest writes, which each worker polls.
+    "CREATE TABLE notices (number INTEGER PRIMARY KEY, tenant TEXT NOT NULL, session TEXT, has_events INTEGER)",
+)
+
+
+def index_values(session: Session) -> tuple[str, str, int, str, float, float | None]:
+    settings, expires_at = session.settings, session.expires_at.timestamp()
+    closes_at = session.open_round.closes_at.timestamp() if session.open_round else None
+    return position(session), settings.profile, settings.profile_version, state(session), expires_at, closes_at
+
+
+def reindex(db: sqlite3.Connection, rowid: int, record: bytes) -> None:
+    values = index_values(codec.unpack_session(record).session)
+    db.execute(f"UPDATE sessions SET ({INDEX_COLUMNS}) = (?, ?, ?, ?, ?, ?) WHERE rowid = ?", (*values, rowid))
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Create the tables or bring them up to date, in one transaction. Raises `Unavailable` for a newer file."""
+    if _version(db) < VERSION:
+        db.execute("BEGIN IMMEDIATE")
+        with db:
+            # Another worker may have done it while this one waited for the lock.
+            if (version := _version(db)) < VERSION:
+                for statement in (*(_VERSION_1 if version == 0 else ()), *_VERSION_2):
+                    db.execute(statement)
+                for rowid, record in db.execute("SELECT rowid, record FROM sessions ORDER BY rowid"):
+                    reindex(db, rowid, record)
+                db.execute(f"PRAGMA user_version = {VERSION}")
+    if (version := _version(db)) > VERSION:
+        raise Unavailable(
+            f"the SQLite file has schema {version}, which a newer Saucepan wrote; upgrade", code="newer_format"
+        )
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])

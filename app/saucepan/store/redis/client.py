@@ -56,7 +56,9 @@ class Client:
     async def _command(self, name: str, key: str, *arguments: str | bytes | int, write: bool = False) -> Any:
         return await self._redis.call(key, (name, key, *arguments), write=write)
 
-    async def _run(self, script: Script, keys: Sequence[str], *arguments: str | bytes | int, write: bool = False) -> Any:
+    async def _run(
+        self, script: Script, keys: Sequence[str], *arguments: str | bytes | int, write: bool = False
+    ) -> Any:
         command = ("EVALSHA", script.sha, len(keys), *keys, *arguments)
         return await self._redis.call(keys[0], command, write=write, source=script.source)
 

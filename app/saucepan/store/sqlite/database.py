@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from saucepan.errors import Invalid, Unavailable
-
 from saucepan.store.base import TIMEOUT_SECONDS
 from saucepan.store.sqlite.schema import migrate
 

@@ -12,9 +12,9 @@ from msgspec import UNSET, Meta, Raw, Struct
 from saucepan.core import filter as sauce
 from saucepan.core.limits import Entropy, Share
 from saucepan.core.profiles import Profile
-from saucepan.core.records import Agent, Matches, ParsedRound, Session, scores_at
+from saucepan.core.records import Agent, Matches, ParsedRound, Session
 from saucepan.core.scores import LeaderScores, best_case
-from saucepan.core.session import add_round, new_session
+from saucepan.core.session import add_round, new_session, scores_at
 from saucepan.core.settings import AnswerKind, Options, ReadingOptions, Settings, merge, without_stale_filter
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, invalid

@@ -46,3 +46,43 @@ tests:
           - {labels: '{alertname="SaucepanLogprobsMissing"}', value: 1}
           - {labels: '{alertname="SaucepanUncalibrated"}', value: 1}
           - {labels: '{alertname="SaucepanErrorAboveTarget"}', value: 1}
+
+  - name: labels that all arrive before their series' first scrape count
+    interval: 1m
+    input_series:
+      - {series: 'saucepan_certified_outcomes_total{tenant="t", profile="p", correct="false"}', values: _x20 60x40}
+      - {series: 'saucepan_certified_allowance_total{tenant="t", profile="p"}', values: _x20 5x40}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="SaucepanErrorAboveTarget", alertstate="firing"})
+        eval_time: 60m
+        exp_samples: [{labels: '{}', value: 1}]
+
+  - name: so do those that arrive just after a restart
+    interval: 1m
+    input_series:
+      - {series: 'saucepan_certified_outcomes_total{tenant="t", profile="p", correct="false"}', values: 9x20 stale _ 40x40}
+      - {series: 'saucepan_certified_allowance_total{tenant="t", profile="p"}', values: 10x20 stale _ 4x40}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="SaucepanErrorAboveTarget", alertstate="firing"})
+        eval_time: 60m
+        exp_samples: [{labels: '{}', value: 1}]
+
+  - name: the first labels page nobody if they are within the allowance
+    interval: 1m
+    input_series:
+      - {series: 'saucepan_certified_outcomes_total{tenant="t", profile="p", correct="false"}', values: _x20 8x40}
+      - {series: 'saucepan_certified_allowance_total{tenant="t", profile="p"}', values: _x20 5x40}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="SaucepanErrorAboveTarget", alertstate="firing"})
+        eval_time: 60m
+        exp_samples: []
+
+  - name: a failed scrape does not count the same labels again
+    interval: 1m
+    input_series:
+      - {series: 'saucepan_certified_outcomes_total{tenant="t", profile="p", correct="false"}', values: 11x10 stale _ 11x10 stale _ 11x10 stale _ 11x30}
+      - {series: 'saucepan_certified_allowance_total{tenant="t", profile="p"}', values: 5x10 stale _ 5x10 stale _ 5x10 stale _ 5x30}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="SaucepanErrorAboveTarget", alertstate="firing"})
+        eval_time: 60m
+        exp_samples: []

@@ -53,11 +53,22 @@ groups:
           summary: More than 5% of rounds are unlike what their calibration was fitted on.
 
       # Wrong answers beyond the allowance, in standard deviations, so that a few unlucky labels page nobody.
+      # increase() ignores what a series counted before its first scrape, which can be a whole import of labels.
+      # So each total adds up the day's steps, and a series that is new or was reset steps up from zero.
       - alert: SaucepanErrorAboveTarget
         expr: |
-          (sum by (tenant, profile) (increase(saucepan_certified_outcomes_total{correct!="true"}[1d]))
-            - sum by (tenant, profile) (increase(saucepan_certified_allowance_total[1d])))
-            / sqrt(1 + sum by (tenant, profile) (increase(saucepan_certified_allowance_total[1d]))) > 3
+          (sum by (tenant, profile) (sum_over_time((
+              saucepan_certified_outcomes_total{correct!="true"}
+                - last_over_time(saucepan_certified_outcomes_total{correct!="true"}[10m] offset 1m) >= 0
+              or saucepan_certified_outcomes_total{correct!="true"})[1d:1m]))
+            - sum by (tenant, profile) (sum_over_time((
+              saucepan_certified_allowance_total
+                - last_over_time(saucepan_certified_allowance_total[10m] offset 1m) >= 0
+              or saucepan_certified_allowance_total)[1d:1m])))
+            / sqrt(1 + sum by (tenant, profile) (sum_over_time((
+              saucepan_certified_allowance_total
+                - last_over_time(saucepan_certified_allowance_total[10m] offset 1m) >= 0
+              or saucepan_certified_allowance_total)[1d:1m]))) > 3
         for: 15m
         labels: {severity: page}
         annotations:

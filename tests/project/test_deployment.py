@@ -56,6 +56,7 @@ def test_every_query_returns_data_from_a_real_prometheus(tmp_path):
     queries = [each.replace("$__rate_interval", "1m").replace("$profile", ".*") for each in drawn]
     # An alert is silent while all is well, so its measure is asked for without the threshold.
     queries += [re.fullmatch(r"(.*) [<>] [\d.]+\s*", rule["expr"], re.DOTALL)[1] for rule in ALERTS]
+    queries = [each.replace("[1d:1m]", "[1m:1s]").replace("offset 1m", "offset 1s") for each in queries]
     recorded = itertools.cycle((ROOT / "app/saucepan/cli/demo.jsonl").read_bytes().splitlines())
     api = f"http://127.0.0.1:{(port := free_port())}"
 

@@ -1,6 +1,5 @@
 import gzip
 import json
-import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,21 +8,10 @@ import pytest
 from saucepan import Tracker
 from tests.harness import bodies
 from tests.harness.service import Service, new_id, votes
+from tests.harness.uploads import begin_upload, status
 
 MIB = 2**20
 SMALL = json.dumps({"round": 1, "agents": votes(*"AAA")}).encode()
-
-
-def begin_upload(service, length, sent=b""):
-    connection = socket.create_connection(("127.0.0.1", service.port), timeout=30)
-    head = f"POST /v1/sessions/{new_id()}/rounds HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-    connection.sendall(f"{head}Content-Length: {length}\r\n\r\n".encode() + sent)
-    return connection
-
-
-def status(connection):
-    with connection:
-        return int(connection.recv(65536).split()[1])
 
 
 def test_a_large_round_reads_as_in_process_with_its_profiles_settings(plain):

@@ -47,7 +47,7 @@ def main() -> None:
             reply = error.with_traceback(None)
         except MemoryError:
             decoder, reply = None, dense
-        # Only here has a failed reading let go of its memory.
+        # The reply is sent after the `except` blocks, when a failed reading's memory has been freed.
         parent.reply(reply)
 
 

@@ -1,7 +1,7 @@
-"""Where a body is read: a small one on the spot, and a large one in a child process.
+"""Where a body is read: a small one in the worker, and a large one in a child process.
 
 The JSON decoder holds the GIL, so on a thread a large body would still stall every other request. The body
-goes to the child in a memory file, which only Linux has; elsewhere every body is read on the spot.
+goes to the child in a memory file, which only Linux has; elsewhere every body is read in the worker.
 """
 
 import asyncio
@@ -14,11 +14,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Generic, TypeVar
 
+from saucepan import children
 from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.core.settings import ReadingOptions
 from saucepan.errors import SaucepanError, Unavailable
 from saucepan.intake.decoders import Decoder, too_dense
+from saucepan.intake.turns import Turns
 from saucepan.reading.decoding import Bytes
 from saucepan.service.posted import Posted
 
@@ -30,7 +32,7 @@ LARGE_BYTES = 512 * 1024
 HAS_READERS = sys.platform == "linux"
 
 
-class _Here(Generic[H, T]):
+class _InWorker(Generic[H, T]):
     def __init__(self, decoder: Decoder[H, T]) -> None:
         self._decoder = decoder
         self.header = decoder.header
@@ -38,7 +40,7 @@ class _Here(Generic[H, T]):
     async def read(self, options: ReadingOptions) -> T:
         return self._decoder.read(options)
 
-    async def __aenter__(self) -> "_Here[H, T]":
+    async def __aenter__(self) -> "_InWorker[H, T]":
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -63,7 +65,7 @@ class _Reader(Child):
         return self.ask(("open", decoder, self._memory.tell()))
 
     def close(self) -> None:
-        """The child greets again once it has let go of the body, and the next may not be written before."""
+        """Release the body. The shared memory is reused only after the child's next ready message."""
         self.tell(("close",))
         self.ready = False
 
@@ -92,8 +94,8 @@ class _InChild:
 class Intake:
     def __init__(self, readers: int) -> None:
         self._pool = Pool(_Reader)
-        self._places = asyncio.Semaphore(readers)
-        self._threads = ThreadPoolExecutor(readers, "saucepan-intake")
+        self._turns = Turns(readers)
+        self._threads = ThreadPoolExecutor(readers + 1, "saucepan-intake")
         self._outage: Unavailable | None = None
 
     def warm(self) -> None:
@@ -110,15 +112,15 @@ class Intake:
         """Decode a body. A large one's `chunks` are emptied as they are passed on, to free their memory."""
         if HAS_READERS and sum(map(len, chunks)) >= LARGE_BYTES:
             return self._in_child(decoder, chunks)
-        return _Here(decoder(b"".join(chunks)))
+        return _InWorker(decoder(b"".join(chunks)))
 
     @contextlib.asynccontextmanager
     async def _in_child(self, decoder: object, chunks: list[bytes]) -> AsyncIterator[_InChild]:
         refusal, outage = None, self._outage
         try:
-            async with self._places:
+            async with self._turns.take(children.tenant.get()):
                 if self._outage and self._outage is not outage:
-                    # A body ahead found the store away. Each in turn waiting to find the same would take too long.
+                    # An earlier body found the store unavailable. Fail at once, or each would time out in turn.
                     raise Unavailable(f"{self._outage.detail} (found while this body waited its turn)")
                 with self._pool.borrow() as child:
                     opened = _InChild(child, self._threads)
@@ -126,7 +128,7 @@ class Intake:
                         opened.header = await opened.call(child.open, decoder, chunks)
                         yield opened
                     except SaucepanError as error:
-                        refusal = error  # No fault of the child's, which can serve again.
+                        refusal = error  # The child is not at fault, so it goes back to the pool.
                     child.close()
                 if isinstance(refusal, Unavailable) and refusal.code == Unavailable.code:
                     self._outage = Unavailable(refusal.detail)

@@ -1,11 +1,12 @@
 # From the project's root: docker build -f docker/Dockerfile -t saucepan .
 FROM python:3.13-slim AS build
-# Pass --build-arg EXTRAS='[math]' for answer_kind: math.
+# `analysis` is for target_error and `otel` for traces. For answer_kind: math, pass --build-arg EXTRAS='[math]'.
 ARG EXTRAS=""
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY app app
-RUN python -m venv /opt/saucepan && /opt/saucepan/bin/pip install --no-cache-dir -c constraints.txt ".${EXTRAS}"
+RUN python -m venv /opt/saucepan && /opt/saucepan/bin/pip install --no-cache-dir -c constraints.txt \
+  ".[analysis,otel]" ".${EXTRAS}"
 
 FROM python:3.13-slim
 COPY --from=build /opt/saucepan /opt/saucepan

@@ -38,7 +38,9 @@ def wait_for(condition, what, seconds=60, ignoring=()):
 def environment(**variables):
     """The caller's environment, without anything that would point a test at a real service."""
     kept = {
-        k: v for k, v in os.environ.items() if not k.startswith(("SAUCEPAN_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_"))
+        k: v
+        for k, v in os.environ.items()
+        if not k.startswith(("SAUCEPAN_", "OPENAI_", "OTEL_", "LANGSMITH_", "LANGCHAIN_"))
     }
     return kept | {"COLUMNS": "200", "NO_PROXY": "*"} | {name: str(value) for name, value in variables.items()}
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 MAX_BODY_BYTES = 128 * 2**20
+MAX_HEADER_BYTES = 64 * 1024
 MAX_AGENTS = 64
 MAX_ROUNDS = 100
 MAX_METADATA_BYTES = 4096

@@ -56,6 +56,10 @@ class Access:
         self._networked = networked
 
     @property
+    def tenants(self) -> set[str]:
+        return {caller.tenant for caller in self.keys.values()} or {ANYONE.tenant}
+
+    @property
     def metrics_locked(self) -> bool:
         return bool(self.keys) and self._metrics_key is None
 

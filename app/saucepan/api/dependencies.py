@@ -10,11 +10,14 @@ from typing import Annotated
 from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer, SecurityScopes
 
+from saucepan import children
 from saucepan.api.access import Access, Caller
 from saucepan.api.bodies import RequestBody
 from saucepan.api.budget import BodyBudget
+from saucepan.api.long_polls import LongPolls
 from saucepan.api.metrics import Metrics
 from saucepan.api.parameters import refuse_repeated_parameters
+from saucepan.api.rate_limit import RateLimit
 from saucepan.intake.readers import Intake
 from saucepan.service.sessions import Sessions
 from saucepan.store import Store
@@ -29,6 +32,8 @@ class Resources:
     intake: Intake
     access: Access
     budget: BodyBudget
+    rate_limit: RateLimit
+    long_polls: LongPolls
     metrics: Metrics
 
 
@@ -38,9 +43,11 @@ def resources(request: Request) -> Resources:
 
 
 def admit(request: Request, caller: Caller, role: str) -> Caller:
-    """Record who is calling, and refuse the request if their role is lower than `role`."""
+    """Record who is calling, and refuse the request if their role is below `role` or they are over their rate."""
     request.state.caller = caller
+    children.tenant.set(caller.tenant)
     caller.require(role)
+    resources(request).rate_limit.check(caller.tenant)
     refuse_repeated_parameters(request)
     return caller
 

@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problems, and the exception handlers that send them."""
 
+import math
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
@@ -10,7 +11,7 @@ from starlette.exceptions import HTTPException
 from saucepan.api.dependencies import resources
 from saucepan.api.responses import StructResponse
 from saucepan.core.limits import NAME_PATTERN
-from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, Unauthorized
+from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, TooManyRequests, Unauthorized
 from saucepan.verdict import Verdict
 
 MEDIA_TYPE = "application/problem+json"
@@ -51,7 +52,10 @@ def problem(error: SaucepanError) -> Problem:
 
 
 def respond(error: SaucepanError) -> Response:
-    return StructResponse(problem(error), error.status, _HEADERS.get(error.status), MEDIA_TYPE)
+    headers = _HEADERS.get(error.status)
+    if isinstance(error, TooManyRequests):
+        headers = {"Retry-After": str(math.ceil(error.retry_after))}
+    return StructResponse(problem(error), error.status, headers, MEDIA_TYPE)
 
 
 def as_invalid(error: RequestValidationError) -> Invalid:

@@ -21,6 +21,12 @@ def serve(
     queue_seconds: Annotated[float | None, Option(help="How long a body waits for room.", show_default="10")] = None,
     body_seconds: Annotated[float | None, Option(help="How long a body may take.", show_default="60")] = None,
     readers: Annotated[int | None, Option(help="A worker's processes for large bodies.", show_default="2")] = None,
+    rate_limit: Annotated[
+        str | None, Option(help="Requests a second for each tenant on each worker, such as 100 or 100,acme:500.")
+    ] = None,
+    max_waits: Annotated[
+        int | None, Option(help="Waiting requests for each tenant on each worker.", show_default="4096")
+    ] = None,
     log_level: Annotated[str | None, Option(help="debug, info, warning or error.", show_default="info")] = None,
 ) -> None:
     """Run the service. Each flag is also a variable, such as SAUCEPAN_STORE; keys come from variables only."""

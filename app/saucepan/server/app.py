@@ -7,10 +7,12 @@ from importlib import metadata
 
 from fastapi import FastAPI
 
+from saucepan import tracing
 from saucepan.api import openapi, problems
 from saucepan.api.budget import BodyBudget
 from saucepan.api.dependencies import Resources
 from saucepan.api.logs import logger
+from saucepan.api.long_polls import LongPolls
 from saucepan.api.metrics import Metrics
 from saucepan.api.middleware import RequestMiddleware
 from saucepan.api.routers import ROUTERS
@@ -26,18 +28,24 @@ def create_app(config: Config) -> FastAPI:
     access, metrics, intake = config.access(), Metrics(), Intake(config.readers)
     store = open_store(config.store.get_secret_value(), wait_replicas=config.wait_replicas)
     budget = BodyBudget(config.body_budget_mib * 2**20, config.queue_seconds, config.body_seconds)
-    resources = Resources(store, Sessions(store, metrics.record), intake, access, budget, metrics)
+    long_polls = LongPolls(config.max_waits)
+    resources = Resources(
+        store, Sessions(store, metrics.record), intake, access, budget, config.rates(), long_polls, metrics
+    )
 
     @contextlib.asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, LongPolls]]:
         if access.metrics_locked:
             logger.warning("API keys are set but SAUCEPAN_METRICS_KEY is not, so nobody can read /metrics")
         intake.warm()
+        tracing.start()
         inspection = asyncio.create_task(_inspect(store))
-        yield
+        # The server keeps this state, and `HttpProtocol` uses it to end the long polls at a shutdown.
+        yield {"long_polls": long_polls}
         inspection.cancel()
         await store.close()
         intake.close()
+        tracing.flush()
 
     app = FastAPI(
         title="Saucepan",

@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from saucepan.api.access import Access
+from saucepan.api.rate_limit import RateLimit
 from saucepan.errors import Invalid
 
 PREFIX = "SAUCEPAN_"
@@ -28,6 +29,8 @@ class Config(BaseSettings):
     queue_seconds: float = Field(10, ge=0)
     body_seconds: float = Field(60, gt=0)
     readers: int = Field(2, ge=1, le=64)
+    rate_limit: str = ""
+    max_waits: int = Field(4096, ge=1)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     def access(self) -> Access:
@@ -43,6 +46,9 @@ class Config(BaseSettings):
                 "set SAUCEPAN_API_KEYS, or pass --no-auth on a network that you trust"
             )
         return access
+
+    def rates(self) -> RateLimit:
+        return RateLimit(self.rate_limit, self.access().tenants)
 
     def environment(self) -> dict[str, str]:
         """The variables that give a worker this configuration."""

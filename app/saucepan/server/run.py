@@ -23,6 +23,7 @@ from saucepan.errors import Invalid, Unavailable
 from saucepan.memory import keep_freed_memory
 from saucepan.server.app import create_app
 from saucepan.server.config import Config, load
+from saucepan.server.protocol import HttpProtocol
 from saucepan.store import open_store
 
 # Longer than a body may take by default, with its time in the queue.
@@ -34,6 +35,7 @@ UVICORN_OPTIONS: dict[str, Any] = {
     "log_config": None,
     "access_log": False,
     "server_header": False,
+    "http": HttpProtocol,
     "ws": "none",
     "proxy_headers": False,
     "timeout_keep_alive": KEEP_ALIVE_SECONDS,
@@ -43,9 +45,10 @@ UVICORN_OPTIONS: dict[str, Any] = {
 
 def serve(config: Config) -> None:
     keys = "API keys" if config.access().keys else "no API keys"
+    config.rates()  # A bad setting stops the start here, with a plain message, and not in a worker.
     asyncio.run(_check_store(config))
     logs.configure(config.log_level)
-    with listen(config) as listener:  # Only for a plain message if the address cannot be had.
+    with listen(config) as listener:  # Gives a plain message if the address is not available.
         url, port = address(listener), listener.getsockname()[1]
     with contextlib.ExitStack() as stack:
         os.environ.update(config.environment())
@@ -95,7 +98,7 @@ def worker() -> FastAPI:
 
 
 async def _check_store(config: Config) -> None:
-    """A bad URL or file will not mend itself, so it stops the start. A Redis that is away may come back."""
+    """Stop the start for a bad URL or file. An unavailable Redis may recover, so it does not stop it."""
     url = config.store.get_secret_value()
     store = open_store(url, wait_replicas=config.wait_replicas)
     try:

@@ -148,6 +148,8 @@ class SessionOptions(Options, frozen=True):
 
     profile: Name | UnsetType = UNSET
     profile_version: Count | UnsetType | None = UNSET
+    # A session may repeat its profile's value, and no other.
+    target_error: limits.TargetError | UnsetType | None = UNSET
 
     @property
     def wanted_profile(self) -> tuple[str, int | None]:
@@ -170,6 +172,8 @@ def merge(*layers: Options, profile: str = DEFAULT_PROFILE, version: int = 0) ->
     retention: dict[str, float] = {}
     for layer in layers:
         values |= named(layer, (ProfileOptions if isinstance(layer, ProfileOptions) else Options).__struct_fields__)
+        if isinstance(layer, SessionOptions) and layer.target_error not in (UNSET, values.get("target_error")):
+            raise invalid("settings.target_error", "can be set only in a profile, whose sessions it certifies together")
         if layer.filter is not UNSET:
             params = params | named(layer.filter) if layer.filter else {}
         if layer.retention is not UNSET:

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Path, Request
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
-from saucepan.core.limits import NAME_PATTERN
+from saucepan.core.limits import MAX_WAIT_SECONDS, NAME_PATTERN
 from saucepan.errors import invalid
 from saucepan.store import Query
 from saucepan.store.base import POSITION_PATTERN
@@ -32,6 +32,11 @@ def refuse_repeated_parameters(request: Request) -> None:
             seen.add(name)
 
 
+def entity_tags(header: str) -> list[str]:
+    """Return the tags of an If-Match or If-None-Match header. A proxy that compresses replies marks tags as weak."""
+    return [tag.strip().removeprefix("W/") for tag in header.split(",")]
+
+
 def _parse_time(text: str) -> datetime:
     # The plus of an offset that was not escaped arrives as a space.
     try:
@@ -50,6 +55,11 @@ class Filters(QueryModel):
     labelled: bool | None = None
     audited: bool | None = None
     since: Time | None = Field(None, description="Begun at or after this ISO 8601 date or time; UTC by default.")
+    profile_version: int | None = Field(None, ge=0, le=2**31 - 1, description="Needs `profile`.")
+    id_prefix: str | None = Field(
+        None, pattern=NAME_PATTERN, description="Matches are listed in the order of their ids."
+    )
+    label_counts: bool | None = Field(None, description="Whether a label would count towards a certificate.")
 
     def as_query(self) -> Query:
         return Query(**{name: getattr(self, name) for name in Filters.model_fields})
@@ -58,6 +68,10 @@ class Filters(QueryModel):
 class PageQuery(Filters):
     cursor: str | None = Field(None, pattern=POSITION_PATTERN, description="An earlier page's `next`.")
     limit: int = Field(50, ge=1, le=500)
+
+
+class WaitQuery(QueryModel):
+    wait: float = Field(0, ge=0, le=MAX_WAIT_SECONDS, description="The most seconds to wait.")
 
 
 class VersionQuery(QueryModel):

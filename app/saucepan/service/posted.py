@@ -23,9 +23,17 @@ class RoundHeader(Struct, frozen=True):
     final: bool = False
 
 
+class AgentHeader(Struct, frozen=True):
+    options: SessionOptions | None
+    name: str | None = None
+    expected: int | None = None
+    final: bool = False
+
+
 class DebateHeader(Struct, frozen=True):
     options: SessionOptions
     calibration: Calibration | None = None
+    target_error: float | None = None
 
 
 class Posted(Protocol[Header_co, Content_co]):
@@ -36,4 +44,5 @@ class Posted(Protocol[Header_co, Content_co]):
 
 
 PostedRound = Posted[RoundHeader, ParsedRound]
+PostedAgent = Posted[AgentHeader, ParsedRound]
 PostedDebate = Posted[DebateHeader, ParsedDebate]

@@ -9,6 +9,7 @@ from saucepan.core.profiles import Profile
 from saucepan.core.settings import DEFAULT_PROFILE, SessionOptions, Settings, check, merge
 from saucepan.errors import NotFound, invalid
 from saucepan.reading.documents import check_metadata
+from saucepan.reading.matching import PairJudge
 from saucepan.steps import check_available
 from saucepan.store import Store
 
@@ -17,8 +18,9 @@ BUILT_IN = Profile(name=DEFAULT_PROFILE, version=0)
 
 
 class Profiles:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, judge: PairJudge | None = None) -> None:
         self._store = store
+        self._judge = judge
 
     async def get(self, tenant: str, name: str, version: int | None = None) -> Profile:
         if profile := await self._store.profile(tenant, name, version):
@@ -35,7 +37,7 @@ class Profiles:
         check_metadata(profile, at="")
         settings = merge(profile)
         check(settings, calibrated=profile.calibration is not None, at="")
-        check_available(settings, at="")
+        check_available(settings, self._judge, at="")
         profile = replace(profile, name=UNSET, version=UNSET, created_at=datetime.now(UTC))
         return replace(profile, name=name, version=await self._store.add_profile(tenant, name, profile))
 
@@ -49,5 +51,5 @@ class Profiles:
             complaint = f"is unknown: {error}; add it with PUT /v1/profiles/{name}"
             raise invalid(field, complaint, code="unknown_profile") from None
         settings = merge(profile, options, profile=name, version=profile.version or 0)
-        check_available(settings)
+        check_available(settings, self._judge)
         return settings, profile

@@ -1,134 +1,178 @@
-"""What can be done to sessions.
+"""Adding whole rounds and outcomes to sessions, and reading, listing and deleting them."""
 
-A write loads the session, works out the next one in the core, and saves it only if nothing changed
-meanwhile. So any worker can take any request, and a round is applied at most once.
-"""
-
-import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+import logging
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
+
+from msgspec.structs import replace
 
 from saucepan import steps
-from saucepan.core.events import Change, Deleted
+from saucepan.core import open_rounds, outcomes
+from saucepan.core.events import Change
 from saucepan.core.ordering import check_order
 from saucepan.core.records import Session
 from saucepan.core.session import new_session
 from saucepan.core.settings import SessionOptions, merge
 from saucepan.core.views import GateVerdict, Scored, verdict, view
-from saucepan.errors import NotFound, Unavailable
+from saucepan.errors import Invalid, NotFound, PreconditionFailed, Unavailable
 from saucepan.reading.documents import UnparsedOutcome
 from saucepan.reading.outcomes import named_answer
+from saucepan.service.changes import ATTEMPTS, Changes, contended
 from saucepan.service.posted import PostedDebate, PostedRound
 from saucepan.service.profiles import Profiles
-from saucepan.store import Query, Store, Stored
-from saucepan.store.base import position
+from saucepan.store import Page, Query, Stored
 from saucepan.verdict import Verdict
 
-T = TypeVar("T")
+logger = logging.getLogger("saucepan")
 
-# Told of each change once it is stored: the tenant, and the change.
-Observer = Callable[[str, Change], None]
-
-# Every lost race means that another write got through, so this is reached only under a flood on one session.
-ATTEMPTS = range(200)
 SCAN_PAGE = 200
 
 
+def etag(stored: Stored) -> str:
+    """Return the tag that changes whenever the session does, with its quotes."""
+    return f'"{stored.revision.hex()}"'
+
+
 class Sessions:
-    def __init__(self, store: Store, observer: Observer) -> None:
-        self.profiles = Profiles(store)
-        self._store = store
-        self._observer = observer
-        self._threads = ThreadPoolExecutor(32, "saucepan-symbolic")
+    def __init__(self, changes: Changes) -> None:
+        self.profiles = Profiles(changes.store, changes.judge)
+        self._changes = changes
+        self._store = changes.store
+        self._judge = changes.judge
 
     async def add_round(self, tenant: str, id: str, posted: PostedRound) -> tuple[Verdict, bool]:
         """Return the round's verdict, and whether the round was stored already."""
         header, parsed, read_with = posted.header, None, None
         for _ in ATTEMPTS:
-            stored = await self._store.load(tenant, id)
-            check_order(stored.session if stored else None, header.number, header.options)
-            session = stored.session if stored else await self._begin(tenant, id, header.options)
+            stored, session = await self.load_or_begin(tenant, id, header.number, header.options)
             if parsed is None or read_with != session.reading:
                 parsed, read_with = await posted.read(session.reading), session.reading
-            step = partial(steps.apply_round, session, header.number, parsed, final=header.final, now=datetime.now(UTC))
-            change = await self._blocking(step) if steps.would_block(session, parsed.answers) else step()
-            if await self._commit(tenant, change, stored):
+            now = datetime.now(UTC)
+            step = partial(steps.apply_round, session, header.number, parsed, final=header.final, now=now)
+            change = await self._changes.run(partial(step, judge=self._judge), session, parsed.answers)
+            if await self._changes.commit(tenant, change, stored):
                 return verdict(change.session, header.number), not change.events
-        raise _contended()
+        raise contended()
 
-    async def get(self, tenant: str, id: str) -> Stored:
-        if stored := await self._store.load(tenant, id):
-            return stored
-        raise NotFound(f"there is no session {id}; it was never begun, or has expired or been deleted")
+    async def load_or_begin(
+        self, tenant: str, id: str, number: int, options: SessionOptions | None
+    ) -> tuple[Stored | None, Session]:
+        """Return what is stored, and the session that round `number` is for. An overdue round is closed first."""
+        stored = await self._store.load(tenant, id)
+        while (
+            stored and (open_round := stored.session.open_round) and open_rounds.is_due(open_round, datetime.now(UTC))
+        ):
+            await self.close_overdue_round(tenant, stored)
+            stored = await self._store.load(tenant, id)
+        check_order(stored.session if stored else None, number, options)
+        return stored, stored.session if stored else await self._begin(tenant, id, options)
+
+    async def close_overdue_round(self, tenant: str, stored: Stored) -> None:
+        """Apply an open round that has reached its deadline, unless another request changes the session first."""
+        session = stored.session
+        step = partial(steps.close_round_if_due, session, now=datetime.now(UTC), judge=self._judge)
+        try:
+            change = await self._changes.run(step, session)
+        except Invalid as error:
+            # The same agents would be refused as a whole round, which leaves the round to be posted again.
+            logger.warning("the open round of session %s is dropped at its deadline: %s", session.id, error.code)
+            if not session.rounds:
+                await self._store.delete(tenant, stored)
+                return
+            change = Change(replace(session, open_round=None))
+        await self._changes.commit(tenant, change, stored)
+
+    async def get(self, tenant: str, id: str, *, allow_empty: bool = False) -> Stored:
+        """Return a session. One whose first round is still open is found only with `allow_empty`."""
+        if (stored := await self._store.load(tenant, id)) is None:
+            raise NotFound(f"there is no session {id}; it was never begun, or has expired or been deleted")
+        if not stored.session.rounds and not allow_empty:
+            raise NotFound(f"session {id} has no verdict yet, because its first round is still open", code="round_open")
+        return stored
 
     async def gate(self, tenant: str, id: str, minimums: Mapping[str, Any], answer: str | None) -> GateVerdict:
         session = (await self.get(tenant, id)).session
         asked = None if answer is None else named_answer(answer, session.reading, "answer")
-        step = partial(steps.apply_gate, session, minimums, asked)
-        return await self._blocking(step) if asked and steps.would_block(session, [asked]) else step()
+        step = partial(steps.apply_gate, session, minimums, asked, self._judge)
+        return await self._changes.run(step, session, [asked]) if asked else step()
 
-    async def set_outcome(self, tenant: str, id: str, outcome: UnparsedOutcome) -> Session:
+    async def set_outcome(
+        self, tenant: str, id: str, outcome: UnparsedOutcome, *, if_match: Collection[str] | None = None
+    ) -> Session:
+        """Record an outcome. With `if_match`, it changes the session only if its `etag` is one of those."""
         for _ in ATTEMPTS:
             stored = await self.get(tenant, id)
-            step = partial(steps.apply_outcome, stored.session, outcome, now=datetime.now(UTC))
-            blocks = steps.would_block(stored.session, steps.outcome_answers(stored.session, outcome))
-            change = await self._blocking(step) if blocks else step()
-            if await self._commit(tenant, change, stored):
+            session = stored.session
+            step = partial(steps.apply_outcome, session, outcome, now=datetime.now(UTC), judge=self._judge)
+            change = await self._changes.run(step, session, steps.outcome_answers(session, outcome))
+            _check_tag(stored, change, if_match)
+            if await self._changes.commit(tenant, change, stored):
                 return change.session
-        raise _contended()
+        raise contended()
+
+    async def withdraw_outcome(self, tenant: str, id: str, *, if_match: Collection[str] | None = None) -> Session:
+        """Withdraw the outcome, if there is one. `if_match` is as in `set_outcome`."""
+        for _ in ATTEMPTS:
+            stored = await self.get(tenant, id)
+            change = outcomes.withdraw_outcome(stored.session, datetime.now(UTC))
+            _check_tag(stored, change, if_match)
+            if await self._changes.commit(tenant, change, stored):
+                return change.session
+        raise contended()
+
+    async def etag_after(self, tenant: str, written: Session) -> str | None:
+        """Return the `etag` of a session that was just written, or None if it has changed again or cannot be read."""
+        try:
+            stored = await self._store.load(tenant, written.id)
+        except Unavailable:
+            return None
+        return etag(stored) if stored and stored.session == written else None
 
     async def delete(self, tenant: str, id: str) -> None:
         for _ in ATTEMPTS:
-            stored = await self.get(tenant, id)
-            if await self._store.delete(tenant, stored):
-                self._observer(tenant, Change(stored.session, (Deleted(),)))
+            if await self._changes.delete(tenant, await self.get(tenant, id, allow_empty=True)):
                 return
-        raise _contended()
+        raise contended()
 
-    async def page(self, tenant: str, query: Query, cursor: str | None, limit: int) -> tuple[list[Session], str | None]:
-        """Sessions newest first, and the cursor of the next page if there is one."""
-        sessions = await self._store.page(tenant, query, cursor, limit + 1)
-        return sessions[:limit], position(sessions[limit - 1]) if len(sessions) > limit else None
+    async def page(
+        self, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None = None
+    ) -> Page:
+        """Return a page of sessions. `size` gives the bytes that a session takes in the reply, which bound the page."""
+        return await self._store.page(tenant, query, cursor, limit, size)
+
+    async def count(self, tenant: str, query: Query) -> int:
+        return await self._store.count(tenant, query)
 
     async def scan(self, tenant: str, query: Query) -> AsyncIterator[list[Session]]:
-        """Every match, a page at a time. There is always a first page."""
-        sessions, cursor = await self.page(tenant, query, None, SCAN_PAGE)
-        yield sessions
-        while cursor:
-            sessions, cursor = await self.page(tenant, query, cursor, SCAN_PAGE)
-            yield sessions
+        """Yield every match, a page at a time. There is always a first page."""
+        page = await self.page(tenant, query, None, SCAN_PAGE)
+        yield page.sessions
+        while page.next:
+            page = await self.page(tenant, query, page.next, SCAN_PAGE)
+            yield page.sessions
 
     async def score(self, tenant: str, posted: PostedDebate) -> Scored:
         options, calibration = posted.header.options, posted.header.calibration
-        if calibration:
+        if calibration or posted.header.target_error:
             # An exported line stands alone, even where its profile is not known.
             name, version = options.wanted_profile
             settings = merge(options, profile=name, version=version or 0)
+            settings = replace(settings, target_error=posted.header.target_error)
         else:
             settings, profile = await self.profiles.resolve(tenant, options)
             calibration = profile.calibration
         debate = await posted.read(settings.reading)
-        session = await self._blocking(steps.run_debate, debate, settings, calibration, datetime.now(UTC))
-        return Scored(view(session).rounds)
-
-    async def _commit(self, tenant: str, change: Change, stored: Stored | None) -> bool:
-        """Store a change and report it. Return False if another request changed the session first."""
-        if stored and not change.events:
-            return await self._store.confirm(tenant, stored)
-        if saved := await self._store.save(tenant, change.session, stored):
-            self._observer(tenant, change)
-        return saved
+        step = partial(steps.run_debate, debate, settings, calibration, datetime.now(UTC), self._judge)
+        return Scored(view(await self._changes.run_on_thread(step)).rounds)
 
     async def _begin(self, tenant: str, id: str, options: SessionOptions | None) -> Session:
         settings, profile = await self.profiles.resolve(tenant, options or SessionOptions())
         return new_session(id, settings, profile.calibration, datetime.now(UTC))
 
-    async def _blocking(self, work: Callable[..., T], *arguments: object) -> T:
-        return await asyncio.wrap_future(self._threads.submit(work, *arguments))
 
-
-def _contended() -> Unavailable:
-    return Unavailable("this session is being changed by too many requests at once; try again", code="busy")
+def _check_tag(stored: Stored, change: Change, if_match: Collection[str] | None) -> None:
+    """Refuse a stale write. One that changes nothing passes, since it may be a retry whose first reply was lost."""
+    if change.events and if_match is not None and etag(stored) not in if_match:
+        raise PreconditionFailed(f"session {stored.session.id} has changed since you read it; read it again first")

@@ -1,21 +1,50 @@
 """A session's outcome."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Response
 
 from saucepan.api.dependencies import BodyDep, SessionsDep, Writer
-from saucepan.api.openapi import errors, reply, request_body
-from saucepan.api.parameters import SessionId
+from saucepan.api.openapi import Responses, errors, reply, request_body
+from saucepan.api.parameters import SessionId, entity_tags
 from saucepan.api.responses import StructResponse
+from saucepan.core.records import Session
 from saucepan.core.views import SessionView, view
 from saucepan.errors import invalid
 from saucepan.reading.documents import OutcomeInput
+from saucepan.service.sessions import Sessions
 
 router = APIRouter(prefix="/v1/sessions/{id}/outcome", tags=["outcomes"])
 
 
-@router.put("", responses={200: reply(SessionView), **errors(404)}, openapi_extra=request_body(OutcomeInput))
-async def put_outcome(id: SessionId, caller: Writer, sessions: SessionsDep, body: BodyDep) -> Response:
-    """Record the right answer, or a judgement of one answer, in place of any earlier outcome."""
+async def expected_tags(
+    if_match: Annotated[str | None, Header(description="The session's ETag. If it has changed, this is a 412.")] = None,
+) -> list[str] | None:
+    return None if if_match is None or if_match.strip() == "*" else entity_tags(if_match)
+
+
+IfMatch = Annotated[list[str] | None, Depends(expected_tags)]
+
+_RESPONSES: Responses = {
+    200: reply(SessionView, headers={"ETag": "The session's tag after this write, unless it has changed again."}),
+    **errors(404, 412),
+}
+
+
+@router.put("", responses=_RESPONSES, openapi_extra=request_body(OutcomeInput))
+async def put_outcome(id: SessionId, caller: Writer, sessions: SessionsDep, body: BodyDep, tags: IfMatch) -> Response:
+    """Record the right answer, or a judgement of one answer. A model's outcome never replaces another source's."""
     if (outcome := (await body.document(OutcomeInput)).unparsed_outcome()) is None:
         raise invalid("gold", "is required, or else `answer` with `correct`")
-    return StructResponse(view(await sessions.set_outcome(caller.tenant, id, outcome)))
+    return await _reply(sessions, caller.tenant, await sessions.set_outcome(caller.tenant, id, outcome, if_match=tags))
+
+
+@router.delete("", responses=_RESPONSES)
+async def withdraw_outcome(id: SessionId, caller: Writer, sessions: SessionsDep, tags: IfMatch) -> Response:
+    """Withdraw the outcome, which stays in `outcomes`. The session returns to the review queue."""
+    return await _reply(sessions, caller.tenant, await sessions.withdraw_outcome(caller.tenant, id, if_match=tags))
+
+
+async def _reply(sessions: Sessions, tenant: str, session: Session) -> Response:
+    tag = await sessions.etag_after(tenant, session)
+    return StructResponse(view(session), headers={"ETag": tag} if tag else None)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
 
 from saucepan.core.events import Change, Decided, Labelled, RoundAdded
+from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.policy import ACTIONS
-from saucepan.core.records import Session
+from saucepan.core.records import Outcome, Session
 
 MULTIPROCESS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
@@ -47,6 +48,8 @@ class Metrics:
         )
         self._requests = counter("requests", "HTTP requests.", "route", "status")
         self._seconds = histogram("request_duration_seconds", "Time to answer a request.", _SECONDS, "route")
+        self._pairs = counter("matcher_pairs", "Pairs of answers put to the matcher's model.", "result")
+        self._matching = histogram("matcher_duration_seconds", "Time that the model took for a round.", _SECONDS)
         self.store_errors = counter("store_errors", "Requests that failed because the store did.")
 
     def exposition(self) -> bytes:
@@ -61,8 +64,16 @@ class Metrics:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
+    def matcher_round(self, results: Sequence[str], seconds: float) -> None:
+        self._matching.observe(seconds)
+        for result in results:
+            self._pairs.labels(result).inc()
+
     def record(self, tenant: str, change: Change) -> None:
-        """Count a change's events. An outcome counts once, when the session has both it and a decision."""
+        """Count a change's events.
+
+        A session's first outcome from a person or a rule counts once, when the session has both it and a decision.
+        """
         session = change.session
         for event in change.events:
             match event:
@@ -70,9 +81,9 @@ class Metrics:
                     self._round(session)
                 case Decided(round):
                     self._decision(session, round)
-                    if session.outcome:
+                    if has_trusted_outcome(session):
                         self._outcome(tenant, session, round)
-                case Labelled(previous=None) if session.decided_round:
+                case Labelled(outcome) if session.decided_round and outcome and outcome == _first_trusted(session):
                     self._outcome(tenant, session, session.decided_round)
 
     def _round(self, session: Session) -> None:
@@ -99,3 +110,7 @@ class Metrics:
         if session.decided_action == "stop" and (certificate := session.certificate(decided)):
             self._certified.labels(tenant, profile, correct).inc()
             self._allowance.labels(tenant, profile).inc(certificate.target_error)
+
+
+def _first_trusted(session: Session) -> Outcome | None:
+    return next((outcome for outcome in session.outcomes if outcome.source != "model"), None)

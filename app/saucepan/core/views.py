@@ -49,6 +49,13 @@ class SessionView(Verdict, frozen=True, kw_only=True):
     rules: Rules = 1
 
 
+class SessionSettings(Struct, frozen=True):
+    """A session's effective settings, and the version of the rules by which its answers are read."""
+
+    settings: Settings
+    rules: Rules
+
+
 class SessionPage(Struct, frozen=True):
     """Sessions, newest first. Pass `next` as `cursor` for the page after."""
 

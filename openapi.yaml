@@ -102,12 +102,187 @@ paths:
                     entropy: 0.3
                   - answer: B
                     entropy: 0.3
+  /v1/sessions/{id}/rounds/{n}/agents/{name}:
+    put:
+      tags:
+      - rounds
+      summary: Add Agent
+      description: Add one agent to a round. The agent that completes the round gets its verdict. Sending it again
+        is safe.
+      operationId: add_agent
+      security:
+      - key:
+        - write
+      - {}
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - q-17
+          title: Id
+      - name: n
+        in: path
+        required: true
+        schema:
+          type: integer
+          maximum: 100
+          minimum: 1
+          examples:
+          - 3
+          title: N
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 256
+          examples:
+          - critic
+          title: Name
+      responses:
+        '200':
+          description: The round's verdict.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Verdict'
+          headers:
+            Idempotent-Replayed:
+              description: '`true` if this was stored already.'
+              schema:
+                type: string
+        '202':
+          description: The round is still open.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Waiting'
+          headers:
+            Idempotent-Replayed:
+              description: '`true` if this was stored already.'
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '408':
+          $ref: '#/components/responses/408'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SingleAgentInput'
+            examples:
+              agent:
+                value:
+                  expected: 3
+                  response:
+                    choices:
+                    - message:
+                        content: The answer is (B).
+                      logprobs:
+                        content:
+                        - token: B
+                          logprob: -0.1
+                          top_logprobs:
+                          - token: B
+                            logprob: -0.1
+                          - token: C
+                            logprob: -2.4
+  /v1/sessions/{id}/rounds/{n}:
+    get:
+      tags:
+      - rounds
+      summary: Get Round
+      description: Return a round's verdict. With `wait`, wait for the round to close, even if no agent has posted
+        in it yet.
+      operationId: get_round
+      security:
+      - key:
+        - read
+      - {}
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - q-17
+          title: Id
+      - name: n
+        in: path
+        required: true
+        schema:
+          type: integer
+          maximum: 100
+          minimum: 1
+          examples:
+          - 3
+          title: N
+      - name: wait
+        in: query
+        required: false
+        schema:
+          type: number
+          maximum: 60
+          minimum: 0
+          description: The most seconds to wait.
+          default: 0
+          title: Wait
+        description: The most seconds to wait.
+      responses:
+        '200':
+          description: The round's verdict.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Verdict'
+        '202':
+          description: The round is still open.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Waiting'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
   /v1/sessions:
     get:
       tags:
       - sessions
       summary: List Sessions
-      description: List sessions, newest first.
+      description: List sessions, newest first. A page of large sessions may end before `limit`; only a null `next`
+        is the end.
       operationId: list_sessions
       security:
       - key:
@@ -163,6 +338,39 @@ paths:
           description: Begun at or after this ISO 8601 date or time; UTC by default.
           title: Since
         description: Begun at or after this ISO 8601 date or time; UTC by default.
+      - name: profile_version
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            maximum: 2147483647
+            minimum: 0
+          - type: 'null'
+          description: Needs `profile`.
+          title: Profile Version
+        description: Needs `profile`.
+      - name: id_prefix
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            pattern: ^[A-Za-z0-9._:-]{1,128}$
+          - type: 'null'
+          description: Matches are listed in the order of their ids.
+          title: Id Prefix
+        description: Matches are listed in the order of their ids.
+      - name: label_counts
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Whether a label would count towards a certificate.
+          title: Label Counts
+        description: Whether a label would count towards a certificate.
       - name: cursor
         in: query
         required: false
@@ -240,6 +448,12 @@ paths:
               description: Changes whenever the session does.
               schema:
                 type: string
+        '202':
+          description: The first round is still open, so there is no verdict yet.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Waiting'
         '304':
           description: Unchanged since that ETag.
         '401':
@@ -277,6 +491,47 @@ paths:
       responses:
         '204':
           description: Successful Response
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /v1/sessions/{id}/settings:
+    get:
+      tags:
+      - sessions
+      summary: Get Settings
+      description: Return the settings that the first round or agent fixed. A client needs them to reduce its agent's
+        output.
+      operationId: get_settings
+      security:
+      - key:
+        - read
+      - {}
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - q-17
+          title: Id
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SessionSettings'
         '401':
           $ref: '#/components/responses/401'
         '403':
@@ -386,7 +641,8 @@ paths:
       tags:
       - outcomes
       summary: Put Outcome
-      description: Record the right answer, or a judgement of one answer, in place of any earlier outcome.
+      description: Record the right answer, or a judgement of one answer. A model's outcome never replaces another
+        source's.
       operationId: put_outcome
       security:
       - key:
@@ -402,6 +658,16 @@ paths:
           examples:
           - q-17
           title: Id
+      - name: if-match
+        in: header
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The session's ETag. If it has changed, this is a 412.
+          title: If-Match
+        description: The session's ETag. If it has changed, this is a 412.
       responses:
         '200':
           description: Done.
@@ -409,6 +675,11 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/SessionView'
+          headers:
+            ETag:
+              description: The session's tag after this write, unless it has changed again.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/401'
         '403':
@@ -417,6 +688,8 @@ paths:
           $ref: '#/components/responses/404'
         '408':
           $ref: '#/components/responses/408'
+        '412':
+          $ref: '#/components/responses/412'
         '413':
           $ref: '#/components/responses/413'
         '415':
@@ -441,6 +714,128 @@ paths:
                 value:
                   answer: C
                   correct: false
+    delete:
+      tags:
+      - outcomes
+      summary: Withdraw Outcome
+      description: Withdraw the outcome, which stays in `outcomes`. The session returns to the review queue.
+      operationId: withdraw_outcome
+      security:
+      - key:
+        - write
+      - {}
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - q-17
+          title: Id
+      - name: if-match
+        in: header
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The session's ETag. If it has changed, this is a 412.
+          title: If-Match
+        description: The session's ETag. If it has changed, this is a 412.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SessionView'
+          headers:
+            ETag:
+              description: The session's tag after this write, unless it has changed again.
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '412':
+          $ref: '#/components/responses/412'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+  /v1/events:
+    get:
+      tags:
+      - events
+      summary: List Events
+      description: Return the events after `cursor`, or from the oldest that is kept. With `wait`, wait for the
+        first.
+      operationId: list_events
+      security:
+      - key:
+        - read
+      - {}
+      parameters:
+      - name: wait
+        in: query
+        required: false
+        schema:
+          type: number
+          maximum: 60
+          minimum: 0
+          description: The most seconds to wait.
+          default: 0
+          title: Wait
+        description: The most seconds to wait.
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            minLength: 1
+            maxLength: 1000
+          - type: 'null'
+          description: An earlier page's `next`.
+          title: Cursor
+        description: An earlier page's `next`.
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+          default: 100
+          title: Limit
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EventPage'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '410':
+          $ref: '#/components/responses/410'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
   /v1/score:
     post:
       tags:
@@ -562,6 +957,39 @@ paths:
           description: Begun at or after this ISO 8601 date or time; UTC by default.
           title: Since
         description: Begun at or after this ISO 8601 date or time; UTC by default.
+      - name: profile_version
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: integer
+            maximum: 2147483647
+            minimum: 0
+          - type: 'null'
+          description: Needs `profile`.
+          title: Profile Version
+        description: Needs `profile`.
+      - name: id_prefix
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            pattern: ^[A-Za-z0-9._:-]{1,128}$
+          - type: 'null'
+          description: Matches are listed in the order of their ids.
+          title: Id Prefix
+        description: Matches are listed in the order of their ids.
+      - name: label_counts
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Whether a label would count towards a certificate.
+          title: Label Counts
+        description: Whether a label would count towards a certificate.
       responses:
         '200':
           description: Successful Response
@@ -855,8 +1283,12 @@ components:
   schemas:
     AgentInput:
       title: AgentInput
-      description: One agent's output. `answer` wins over `text` over `response`; `entropy` over `logprobs` over
+      description: 'One agent''s output. `answer` wins over `text` over `response`; `entropy` over `logprobs` over
         it too.
+
+
+        `found_by` and `answer_text` say how and in which words `answer` was found, where the caller has read the
+        reply.'
       type: object
       properties:
         agent:
@@ -884,6 +1316,8 @@ components:
           - string
           - number
           - boolean
+          - object
+          - array
           - 'null'
         logprobs:
           type:
@@ -930,6 +1364,42 @@ components:
             - top_k
           - type: 'null'
           default: null
+        answer_logprob:
+          anyOf:
+          - type: number
+            minimum: -1000000000.0
+            maximum: 0.001
+          - type: 'null'
+          default: null
+        signals:
+          anyOf:
+          - type: object
+            propertyNames:
+              maxLength: 64
+              minLength: 1
+            additionalProperties:
+              type: number
+              minimum: -1000000000000.0
+              maximum: 1000000000000.0
+            maxProperties: 8
+          - type: 'null'
+          default: null
+        found_by:
+          anyOf:
+          - enum:
+            - cue
+            - field
+            - given
+            - guess
+            - option
+            - pattern
+          - type: 'null'
+          default: null
+        answer_text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
       required: []
       additionalProperties: false
     AgentVerdict:
@@ -971,6 +1441,29 @@ components:
         error:
           anyOf:
           - type: string
+          - type: 'null'
+          default: null
+        found_by:
+          anyOf:
+          - enum:
+            - cue
+            - field
+            - given
+            - guess
+            - option
+            - pattern
+          - type: 'null'
+          default: null
+        answer_logprob:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        signals:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: number
           - type: 'null'
           default: null
       required:
@@ -1054,7 +1547,7 @@ components:
       additionalProperties: false
     Check:
       title: Check
-      description: A check that fell short. For `tie`, `value` is how many answers share the lead.
+      description: A check that failed. For `tie`, `value` is how many answers share the lead.
       type: object
       properties:
         check:
@@ -1116,7 +1609,13 @@ components:
       additionalProperties: false
     DebateInput:
       title: DebateInput
-      description: One line of a debate log. An export adds `audited`, `cut_short` and the session's `calibration`.
+      description: 'One line of a debate log.
+
+
+        An export adds `audited`, `cut_short`, the `rules` that made the session''s votes, and its `calibration`
+        and
+
+        `target_error`. It sets `matched` where a model matched the answers, so that they are not matched again.'
       type: object
       properties:
         gold:
@@ -1124,16 +1623,38 @@ components:
           - string
           - number
           - boolean
+          - object
+          - array
           - 'null'
         answer:
           type:
           - string
           - number
           - boolean
+          - object
+          - array
           - 'null'
         correct:
           anyOf:
           - type: boolean
+          - type: 'null'
+          default: null
+        source:
+          enum:
+          - model
+          - person
+          - rule
+          default: person
+        by:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+          default: null
+        note:
+          anyOf:
+          - type: string
+            maxLength: 2000
           - type: 'null'
           default: null
         rounds:
@@ -1172,6 +1693,27 @@ components:
           - $ref: '#/components/schemas/Calibration'
           - type: 'null'
           default: null
+        target_error:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            exclusiveMaximum: 1
+          - type: 'null'
+          default: null
+        question:
+          anyOf:
+          - type: string
+            maxLength: 8000
+          - type: 'null'
+          default: null
+        rules:
+          enum:
+          - 1
+          - 2
+          default: 2
+        matched:
+          type: boolean
+          default: false
       required:
       - rounds
       additionalProperties: false
@@ -1195,6 +1737,49 @@ components:
       - round
       - action
       - answer
+    EventPage:
+      title: EventPage
+      description: Events, oldest first. Pass `next` as `cursor` to resume with nothing missed or repeated.
+      type: object
+      properties:
+        events:
+          type: array
+          items:
+            $ref: '#/components/schemas/FeedEvent'
+        next:
+          type: string
+      required:
+      - events
+      - next
+    FeedEvent:
+      title: FeedEvent
+      description: 'An event. `data` has `redacted: true`, and no answers or metadata, once its session is no longer
+        stored.'
+      type: object
+      properties:
+        id:
+          type: string
+        type:
+          type: string
+        at:
+          type: string
+        session:
+          anyOf:
+          - type: string
+          - type: 'null'
+        profile:
+          type: string
+        data:
+          anyOf:
+          - type: object
+          - type: 'null'
+      required:
+      - id
+      - type
+      - at
+      - session
+      - profile
+      - data
     Filter:
       title: Filter
       description: The filter's four parameters.
@@ -1260,7 +1845,9 @@ components:
           enum:
           - auto
           - choice
+          - json
           - math
+          - meaning
           - number
           - text
         top_k:
@@ -1362,6 +1949,11 @@ components:
           items:
             $ref: '#/components/schemas/VerdictWarning'
           default: []
+        answer_text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
       required:
       - session
       - round
@@ -1410,7 +2002,10 @@ components:
       additionalProperties: false
     OutcomeInput:
       title: OutcomeInput
-      description: The right answer as `gold`, or a judgement of one `answer` as `correct` or not.
+      description: 'The right answer as `gold`, or a judgement of one `answer` as `correct` or not.
+
+
+        Except under `answer_kind: json`, a list as `gold` means that any of its members is right.'
       type: object
       properties:
         gold:
@@ -1418,23 +2013,45 @@ components:
           - string
           - number
           - boolean
+          - object
+          - array
           - 'null'
         answer:
           type:
           - string
           - number
           - boolean
+          - object
+          - array
           - 'null'
         correct:
           anyOf:
           - type: boolean
           - type: 'null'
           default: null
+        source:
+          enum:
+          - model
+          - person
+          - rule
+          default: person
+        by:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+          default: null
+        note:
+          anyOf:
+          - type: string
+            maxLength: 2000
+          - type: 'null'
+          default: null
       required: []
       additionalProperties: false
     OutcomeView:
       title: OutcomeView
-      description: 'The outcome as it was put: `gold`, or `answer` with `correct`.'
+      description: 'An outcome: `gold`, or `answer` with `correct`. A list sent as `gold` continues in `also_right`.'
       type: object
       properties:
         gold:
@@ -1444,6 +2061,28 @@ components:
         correct:
           type: boolean
         at:
+          type: string
+        also_right:
+          type: array
+          items:
+            type: string
+        source:
+          enum:
+          - model
+          - person
+          - rule
+          default: person
+        by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        note:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        withdrawn_at:
           type: string
       required:
       - at
@@ -1505,7 +2144,9 @@ components:
           enum:
           - auto
           - choice
+          - json
           - math
+          - meaning
           - number
           - text
         min_support:
@@ -1556,6 +2197,76 @@ components:
         metadata:
           anyOf:
           - type: object
+          - type: 'null'
+        answer_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: 'null'
+        answer_options:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: object
+            propertyNames:
+              maxLength: 1000
+              minLength: 1
+            additionalProperties:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxProperties: 256
+            minProperties: 1
+          - type: 'null'
+        answer_pattern:
+          anyOf:
+          - type: string
+            maxLength: 1000
+            minLength: 1
+          - type: 'null'
+        tolerance:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1.0e+300
+          - type: 'null'
+        non_answers:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+          - type: 'null'
+        question:
+          anyOf:
+          - type: string
+            maxLength: 8000
+          - type: 'null'
+        matcher:
+          enum:
+          - model
+          - words
+        round_seconds:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 86400
+        target_error:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            exclusiveMaximum: 1
           - type: 'null'
         calibration:
           anyOf:
@@ -1682,7 +2393,9 @@ components:
           enum:
           - auto
           - choice
+          - json
           - math
+          - meaning
           - number
           - text
         min_support:
@@ -1734,6 +2447,70 @@ components:
           anyOf:
           - type: object
           - type: 'null'
+        answer_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: 'null'
+        answer_options:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: object
+            propertyNames:
+              maxLength: 1000
+              minLength: 1
+            additionalProperties:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxProperties: 256
+            minProperties: 1
+          - type: 'null'
+        answer_pattern:
+          anyOf:
+          - type: string
+            maxLength: 1000
+            minLength: 1
+          - type: 'null'
+        tolerance:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1.0e+300
+          - type: 'null'
+        non_answers:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+          - type: 'null'
+        question:
+          anyOf:
+          - type: string
+            maxLength: 8000
+          - type: 'null'
+        matcher:
+          enum:
+          - model
+          - words
+        round_seconds:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 86400
         profile:
           pattern: ^[A-Za-z0-9._:-]{1,128}$(?!\n)
           type: string
@@ -1742,6 +2519,12 @@ components:
           - type: integer
             minimum: 0
             maximum: 2147483647
+          - type: 'null'
+        target_error:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            exclusiveMaximum: 1
           - type: 'null'
       required: []
       additionalProperties: false
@@ -1761,9 +2544,29 @@ components:
       required:
       - sessions
       - next
+    SessionSettings:
+      title: SessionSettings
+      description: A session's effective settings, and the version of the rules by which its answers are read.
+      type: object
+      properties:
+        settings:
+          $ref: '#/components/schemas/Settings'
+        rules:
+          enum:
+          - 1
+          - 2
+      required:
+      - settings
+      - rules
     SessionView:
       title: SessionView
-      description: The latest verdict, with the whole of the session.
+      description: 'The latest verdict, with the whole session.
+
+
+        `outcomes` is the history of `outcome`, oldest first. `label_counts` tells whether a label on this session
+        counts
+
+        towards a certificate, and `label_reason` why not.'
       type: object
       properties:
         session:
@@ -1835,6 +2638,30 @@ components:
         degraded:
           type: boolean
           default: false
+        answer_text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        fields:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: number
+          - type: 'null'
+          default: null
+        conviction:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        evidence:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: number
+          - type: 'null'
+          default: null
         rounds:
           type: array
           items:
@@ -1851,6 +2678,34 @@ components:
           type: string
         expires_at:
           type: string
+        outcomes:
+          type: array
+          items:
+            $ref: '#/components/schemas/OutcomeView'
+          default: []
+        label_counts:
+          type: boolean
+          default: false
+        label_reason:
+          anyOf:
+          - enum:
+            - before_restart
+            - not_audited
+            - other_traffic
+            - own_audit_rate
+            - unfinished
+          - type: 'null'
+          default: null
+        open_round:
+          anyOf:
+          - $ref: '#/components/schemas/Waiting'
+          - type: 'null'
+          default: null
+        rules:
+          enum:
+          - 1
+          - 2
+          default: 1
       required:
       - session
       - round
@@ -1881,7 +2736,7 @@ components:
       - expires_at
     Settings:
       title: Settings
-      description: A session's effective settings.
+      description: A session's effective settings. Only a profile can set `target_error`.
       type: object
       properties:
         profile:
@@ -1917,7 +2772,9 @@ components:
           enum:
           - auto
           - choice
+          - json
           - math
+          - meaning
           - number
           - text
           default: auto
@@ -1970,10 +2827,205 @@ components:
           - type: object
           - type: 'null'
           default: null
+        answer_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          default: null
+        answer_options:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: object
+            additionalProperties:
+              type: string
+          - type: 'null'
+          default: null
+        answer_pattern:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        tolerance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        non_answers:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          default: null
+        question:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        matcher:
+          enum:
+          - model
+          - words
+          default: words
+        round_seconds:
+          type: number
+          default: 300.0
+        target_error:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
       required: []
+    SingleAgentInput:
+      title: SingleAgentInput
+      description: One agent that posts alone. `expected` is how many agents its round has, by default `team_size`.
+      type: object
+      properties:
+        agent:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: integer
+            minimum: 0
+            maximum: 2147483647
+          - type: 'null'
+          default: null
+        response:
+          type:
+          - object
+          - array
+          - 'null'
+          description: The provider's response unmodified, or the list of a stream's chunks.
+        text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        answer:
+          type:
+          - string
+          - number
+          - boolean
+          - object
+          - array
+          - 'null'
+        logprobs:
+          type:
+          - object
+          - array
+          - 'null'
+          description: A list of alternatives' logprobs for each token, or the provider's logprobs object.
+        entropy:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 10000
+          - type: 'null'
+        error:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        model:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+          default: null
+        mean_logprob:
+          anyOf:
+          - type: number
+            minimum: -10000
+            maximum: 0.001
+          - type: 'null'
+          default: null
+        tokens:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 2147483647
+          - type: 'null'
+          default: null
+        entropy_source:
+          anyOf:
+          - enum:
+            - given
+            - surprisal
+            - top_k
+          - type: 'null'
+          default: null
+        answer_logprob:
+          anyOf:
+          - type: number
+            minimum: -1000000000.0
+            maximum: 0.001
+          - type: 'null'
+          default: null
+        signals:
+          anyOf:
+          - type: object
+            propertyNames:
+              maxLength: 64
+              minLength: 1
+            additionalProperties:
+              type: number
+              minimum: -1000000000000.0
+              maximum: 1000000000000.0
+            maxProperties: 8
+          - type: 'null'
+          default: null
+        found_by:
+          anyOf:
+          - enum:
+            - cue
+            - field
+            - given
+            - guess
+            - option
+            - pattern
+          - type: 'null'
+          default: null
+        answer_text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        expected:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 64
+          - type: 'null'
+          default: null
+        settings:
+          anyOf:
+          - $ref: '#/components/schemas/SessionOptions'
+          - type: 'null'
+          default: null
+        final:
+          type: boolean
+          default: false
+      required: []
+      additionalProperties: false
     Verdict:
       title: Verdict
-      description: The advice after a round. `degraded` is true only where a client worked it out without the service.
+      description: 'The advice after a round.
+
+
+        `answer` is normalised, and `answer_text` is that answer exactly as its first voter gave it. `fields` has,
+        for each
+
+        field of a JSON answer, the share of the team with the leader''s value. `evidence` has what each input of
+        the
+
+        calibration added to the log-odds of `probability`, the largest effect first. `degraded` is true only where
+        a
+
+        client computed the verdict without the service.'
       type: object
       properties:
         session:
@@ -2045,6 +3097,30 @@ components:
         degraded:
           type: boolean
           default: false
+        answer_text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        fields:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: number
+          - type: 'null'
+          default: null
+        conviction:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        evidence:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: number
+          - type: 'null'
+          default: null
       required:
       - session
       - round
@@ -2084,3 +3160,30 @@ components:
       - code
       - agent
       - message
+    Waiting:
+      title: Waiting
+      description: 'A round that is still open: `waiting` of its `expected` agents have not posted, and abstain
+        at `closes_at`.'
+      type: object
+      properties:
+        session:
+          type: string
+        round:
+          type: integer
+        waiting:
+          type: integer
+        expected:
+          type: integer
+        posted:
+          type: array
+          items:
+            type: string
+        closes_at:
+          type: string
+      required:
+      - session
+      - round
+      - waiting
+      - expected
+      - posted
+      - closes_at

@@ -14,7 +14,14 @@ KEYS = "acme:admin:k-admin,acme:write:k-write,acme:read:k:read,beta:admin:k-beta
 PUBLIC = {"/healthz", "/readyz", "/docs", "/docs/oauth2-redirect", "/openapi.json", "/static", "/signout"}
 NEEDS = {"DELETE /v1/sessions/{id}": "admin", "PUT /v1/profiles/{name}": "admin"}
 NEEDS |= dict.fromkeys(
-    ["POST /v1/sessions/{id}/rounds", "PUT /v1/sessions/{id}/outcome", "POST /sessions/{id}/outcome"], "write"
+    [
+        "PUT /v1/sessions/{id}/rounds/{n}/agents/{name:path}",
+        "DELETE /v1/sessions/{id}/outcome",
+        "POST /v1/sessions/{id}/rounds",
+        "PUT /v1/sessions/{id}/outcome",
+        "POST /sessions/{id}/outcome",
+    ],
+    "write",
 )
 BODIES = {
     "rounds": {"round": 2, "agents": votes("A")},
@@ -45,7 +52,9 @@ def call(service, key, method, path, name="secret"):
     with httpx.Client(base_url=service.url, headers=headers) as http:
         http.post("/signin", data={"key": key or ""})
         body = {"json": BODIES.get(path.rpartition("/")[2], {})} if path.startswith("/v1") else {"data": {"gold": "A"}}
-        return http.request(method, re.sub(r"{\w+}", name, path), **body if method in ("POST", "PUT") else {})
+        return http.request(
+            method, re.sub(r"{.+?}", name, path.replace("{n}", "1")), **body if method in ("POST", "PUT") else {}
+        )
 
 
 def test_every_route_refuses_no_key_and_a_wrong_key(keyed):

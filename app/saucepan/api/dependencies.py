@@ -19,6 +19,8 @@ from saucepan.api.metrics import Metrics
 from saucepan.api.parameters import refuse_repeated_parameters
 from saucepan.api.rate_limit import RateLimit
 from saucepan.intake.readers import Intake
+from saucepan.service.feed import Feed
+from saucepan.service.open_rounds import OpenRounds
 from saucepan.service.sessions import Sessions
 from saucepan.store import Store
 
@@ -29,6 +31,8 @@ class Resources:
 
     store: Store
     sessions: Sessions
+    open_rounds: OpenRounds
+    feed: Feed
     intake: Intake
     access: Access
     budget: BodyBudget

@@ -3,7 +3,7 @@
 from typing import Any
 
 from saucepan.core.profiles import Profile
-from saucepan.reading.documents import DebateInput, OutcomeInput, RoundInput
+from saucepan.reading.documents import DebateInput, OutcomeInput, RoundInput, SingleAgentInput
 
 _ENTRY = {
     "token": "B",
@@ -30,6 +30,7 @@ EXAMPLES: dict[type, dict[str, Any]] = {
         },
         "round_2": {"round": 2, "agents": _votes("B", "B", "B")},
     },
+    SingleAgentInput: {"agent": {"expected": 3, "response": {"choices": [_CHOICE]}}},
     OutcomeInput: {"gold": {"gold": "B"}, "judgement": {"answer": "C", "correct": False}},
     DebateInput: {
         "debate": {

@@ -33,20 +33,22 @@ _ERRORS = {
 }
 _ERRORS_OF_ANY_KEYED_ROUTE = (401, 403, 422, 429, 503)
 
-_ANSWER = {"type": ["string", "number", "boolean", "null"]}
+_ANSWER = {"type": ["string", "number", "boolean", "object", "array", "null"]}
 # These are read by the providers' own rules, which a schema would only half describe.
-_OVERRIDES: dict[str, dict[str, Any]] = {
-    "AgentInput": {
-        "response": {
-            "type": ["object", "array", "null"],
-            "description": "The provider's response unmodified, or the list of a stream's chunks.",
-        },
-        "logprobs": {
-            "type": ["object", "array", "null"],
-            "description": "A list of alternatives' logprobs for each token, or the provider's logprobs object.",
-        },
-        "answer": _ANSWER,
+_AGENT = {
+    "response": {
+        "type": ["object", "array", "null"],
+        "description": "The provider's response unmodified, or the list of a stream's chunks.",
     },
+    "logprobs": {
+        "type": ["object", "array", "null"],
+        "description": "A list of alternatives' logprobs for each token, or the provider's logprobs object.",
+    },
+    "answer": _ANSWER,
+}
+_OVERRIDES: dict[str, dict[str, Any]] = {
+    "AgentInput": _AGENT,
+    "SingleAgentInput": _AGENT,
     "OutcomeInput": {"gold": _ANSWER, "answer": _ANSWER},
     "DebateInput": {"gold": _ANSWER, "answer": _ANSWER},
 }

@@ -27,10 +27,19 @@ def serve(
     max_waits: Annotated[
         int | None, Option(help="Waiting requests for each tenant on each worker.", show_default="4096")
     ] = None,
+    max_open_rounds: Annotated[
+        int | None, Option(help="Rounds that each tenant may have open.", show_default="100000")
+    ] = None,
+    no_feed: Annotated[bool, Option("--no-feed", help="Store no events.")] = False,
+    matcher_url: Annotated[str | None, Option(help="An OpenAI-compatible server, for `matcher: model`.")] = None,
+    matcher_model: Annotated[str | None, Option(help="The model to ask there.")] = None,
+    matcher_seconds: Annotated[
+        float | None, Option(help="The matcher's deadline for a round.", show_default="10")
+    ] = None,
     log_level: Annotated[str | None, Option(help="debug, info, warning or error.", show_default="info")] = None,
 ) -> None:
     """Run the service. Each flag is also a variable, such as SAUCEPAN_STORE; keys come from variables only."""
-    flags = locals() | {"no_auth": no_auth or None}
+    flags = locals() | {"no_auth": no_auth or None, "no_feed": no_feed or None}
     from saucepan.server import config, run
 
     run.serve(config.load(**flags))

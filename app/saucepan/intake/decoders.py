@@ -7,9 +7,9 @@ from saucepan.core.settings import ReadingOptions
 from saucepan.errors import TooLarge
 from saucepan.reading.debates import ParsedDebate, read_debate
 from saucepan.reading.decoding import Bytes, decode
-from saucepan.reading.documents import DebateInput, RoundInput, check_metadata
+from saucepan.reading.documents import DebateInput, RoundInput, SingleAgentInput, check_metadata
 from saucepan.reading.rounds import read_round
-from saucepan.service.posted import Content_co, DebateHeader, Header_co, RoundHeader
+from saucepan.service.posted import AgentHeader, Content_co, DebateHeader, Header_co, RoundHeader
 
 
 def too_dense() -> TooLarge:
@@ -33,10 +33,21 @@ class RoundDecoder:
         return read_round(self._round.agents, options)
 
 
+class AgentDecoder:
+    def __init__(self, body: Bytes) -> None:
+        self._agent = sent = decode(body, SingleAgentInput)
+        check_metadata(sent.settings)
+        name = None if sent.agent is None else str(sent.agent)
+        self.header = AgentHeader(sent.settings, name, sent.expected, sent.final)
+
+    def read(self, options: ReadingOptions) -> ParsedRound:
+        return read_round([self._agent], options)
+
+
 class DebateDecoder:
     def __init__(self, body: Bytes) -> None:
         self._debate = decode(body, DebateInput)
-        self.header = DebateHeader(self._debate.options(), self._debate.calibration)
+        self.header = DebateHeader(self._debate.options(), self._debate.calibration, self._debate.target_error)
 
     def read(self, options: ReadingOptions) -> ParsedDebate:
         return read_debate(self._debate, options)

@@ -1,7 +1,7 @@
 """One worker's application."""
 
-import asyncio
 import contextlib
+import dataclasses
 from collections.abc import AsyncIterator
 from importlib import metadata
 
@@ -17,11 +17,15 @@ from saucepan.api.metrics import Metrics
 from saucepan.api.middleware import RequestMiddleware
 from saucepan.api.routers import ROUTERS
 from saucepan.console import pages
-from saucepan.errors import Unavailable
 from saucepan.intake.readers import Intake
+from saucepan.server import background
 from saucepan.server.config import Config
+from saucepan.service.changes import Changes
+from saucepan.service.feed import Feed
+from saucepan.service.open_rounds import OpenRounds
 from saucepan.service.sessions import Sessions
-from saucepan.store import Store, open_store
+from saucepan.service.waits import Waits
+from saucepan.store import open_store
 
 
 def create_app(config: Config) -> FastAPI:
@@ -29,8 +33,22 @@ def create_app(config: Config) -> FastAPI:
     store = open_store(config.store.get_secret_value(), wait_replicas=config.wait_replicas)
     budget = BodyBudget(config.body_budget_mib * 2**20, config.queue_seconds, config.body_seconds)
     long_polls = LongPolls(config.max_waits)
+    if judge := config.judge():
+        judge = dataclasses.replace(judge, observe=metrics.matcher_round)
+    changes, waits = Changes(store, metrics.record, judge, feed=not config.no_feed), Waits(store)
+    sessions, feed = Sessions(changes), Feed(changes, waits)
+    open_rounds = OpenRounds(sessions, changes, waits, config.max_open_rounds)
     resources = Resources(
-        store, Sessions(store, metrics.record), intake, access, budget, config.rates(), long_polls, metrics
+        store=store,
+        sessions=sessions,
+        open_rounds=open_rounds,
+        feed=feed,
+        intake=intake,
+        access=access,
+        budget=budget,
+        rate_limit=config.rates(),
+        long_polls=long_polls,
+        metrics=metrics,
     )
 
     @contextlib.asynccontextmanager
@@ -39,10 +57,14 @@ def create_app(config: Config) -> FastAPI:
             logger.warning("API keys are set but SAUCEPAN_METRICS_KEY is not, so nobody can read /metrics")
         intake.warm()
         tracing.start()
-        inspection = asyncio.create_task(_inspect(store))
-        # The server keeps this state, and `HttpProtocol` uses it to end the long polls at a shutdown.
-        yield {"long_polls": long_polls}
-        inspection.cancel()
+        async with background.running(
+            background.report_store_concerns(store),
+            background.repeat("wake waiting requests", waits.listen, pause_seconds=1),
+            background.repeat("close overdue rounds", open_rounds.close_overdue, pause_seconds=0.5),
+            background.repeat("remove old events", feed.trim, pause_seconds=60),
+        ):
+            # The server keeps this state, and `HttpProtocol` uses it to end the long polls at a shutdown.
+            yield {"long_polls": long_polls}
         await store.close()
         intake.close()
         tracing.flush()
@@ -66,18 +88,3 @@ def create_app(config: Config) -> FastAPI:
     app.add_middleware(RequestMiddleware, access=access, metrics=metrics)
     openapi.extend(app)
     return app
-
-
-async def _inspect(store: Store) -> None:
-    """Report on the store's set-up, as soon as it can be reached. The service starts either way."""
-    reported = False
-    while True:
-        try:
-            for concern in await store.concerns():
-                logger.warning(concern)
-            return
-        except Unavailable as error:
-            if not reported:
-                logger.warning("requests will get a 503 until the store answers: %s", error.__cause__ or error)
-            reported = True
-        await asyncio.sleep(1)

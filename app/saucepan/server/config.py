@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from saucepan.api.access import Access
 from saucepan.api.rate_limit import RateLimit
 from saucepan.errors import Invalid
+from saucepan.reading.meaning.judge import ModelJudge
 
 PREFIX = "SAUCEPAN_"
 
@@ -31,6 +32,12 @@ class Config(BaseSettings):
     readers: int = Field(2, ge=1, le=64)
     rate_limit: str = ""
     max_waits: int = Field(4096, ge=1)
+    max_open_rounds: int = Field(100_000, ge=1)
+    no_feed: bool = False
+    matcher_url: str = ""
+    matcher_model: str = ""
+    matcher_key: SecretStr = SecretStr("")
+    matcher_seconds: float = Field(10, gt=0, le=600)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     def access(self) -> Access:
@@ -49,6 +56,20 @@ class Config(BaseSettings):
 
     def rates(self) -> RateLimit:
         return RateLimit(self.rate_limit, self.access().tenants)
+
+    def judge(self) -> ModelJudge | None:
+        """Return the model that compares answers under `matcher: model`, if the operator has named one."""
+        if bool(self.matcher_url) != bool(self.matcher_model):
+            raise Invalid(f"{PREFIX}MATCHER_URL and {PREFIX}MATCHER_MODEL must be set together")
+        if not self.matcher_url:
+            return None
+        key = self.matcher_key.get_secret_value() or None
+        return ModelJudge(self.matcher_url, self.matcher_model, key, self.matcher_seconds)
+
+    def check(self) -> None:
+        """Raise `Invalid` for any bad setting, so that it stops the start with a plain message, and not a worker."""
+        self.rates()
+        self.judge()
 
     def environment(self) -> dict[str, str]:
         """The variables that give a worker this configuration."""

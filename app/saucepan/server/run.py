@@ -45,7 +45,7 @@ UVICORN_OPTIONS: dict[str, Any] = {
 
 def serve(config: Config) -> None:
     keys = "API keys" if config.access().keys else "no API keys"
-    config.rates()  # A bad setting stops the start here, with a plain message, and not in a worker.
+    config.check()
     asyncio.run(_check_store(config))
     logs.configure(config.log_level)
     with listen(config) as listener:  # Gives a plain message if the address is not available.

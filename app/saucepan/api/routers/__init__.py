@@ -9,6 +9,7 @@ _MODULES = (
     "rounds",
     "sessions",
     "outcomes",
+    "events",
     "debate_logs",
     "profiles",
     "monitoring",

@@ -1,0 +1,100 @@
+"""Agents that post one at a time: adding one, waiting for its round, and closing rounds at their deadlines."""
+
+import asyncio
+from datetime import UTC, datetime
+from functools import partial
+
+from msgspec.structs import replace
+
+from saucepan import children, steps
+from saucepan.core.open_rounds import pending_agent
+from saucepan.core.records import PendingAgent, Session
+from saucepan.core.views import verdict, waiting_view
+from saucepan.errors import NotFound, TooManyRequests, invalid
+from saucepan.service.changes import ATTEMPTS, Changes, contended
+from saucepan.service.posted import PostedAgent
+from saucepan.service.sessions import Sessions
+from saucepan.service.waits import Waits
+from saucepan.store import Stored
+from saucepan.verdict import Verdict, Waiting
+
+# How many overdue rounds a worker closes at once, for each tenant.
+CLOSED_AT_ONCE = 32
+
+
+class OpenRounds:
+    """`limit` is how many open rounds each tenant may have."""
+
+    def __init__(self, sessions: Sessions, changes: Changes, waits: Waits, limit: int) -> None:
+        self._sessions = sessions
+        self._changes = changes
+        self._store = changes.store
+        self._waits = waits
+        self._limit = limit
+
+    async def add_agent(
+        self, tenant: str, id: str, number: int, name: str, posted: PostedAgent
+    ) -> tuple[Verdict | Waiting, bool]:
+        """Return the round's verdict or what it still waits for, and whether the agent was stored already."""
+        header, pending, read_with = posted.header, None, None
+        if header.name not in (None, name):
+            raise invalid("agent", "differs from the name in the path; leave it out")
+        for _ in ATTEMPTS:
+            stored, session = await self._sessions.load_or_begin(tenant, id, number, header.options)
+            if pending is None or read_with != session.reading:
+                read_with = session.reading
+                pending = _named(pending_agent(await posted.read(read_with), final=header.final), name)
+            step = partial(steps.apply_agent, session, number, pending, header.expected, now=datetime.now(UTC))
+            answers = [pending.answer] if pending.answer else []
+            change = await self._changes.run(partial(step, judge=self._changes.judge), session, answers)
+            if change.session.open_round and not session.open_round:
+                await self._check_limit(tenant)
+            if await self._changes.commit(tenant, change, stored):
+                return _state_of(change.session, id, number), not change.events
+        raise contended()
+
+    async def get_round(self, tenant: str, id: str, number: int, seconds: float) -> Verdict | Waiting:
+        """Return the round's verdict, waiting up to `seconds` for it. The wait may begin before the round does."""
+        seen = False
+
+        def done(stored: Stored | None) -> bool:
+            nonlocal seen
+            deleted, seen = seen and stored is None, stored is not None
+            return deleted or (stored is not None and len(stored.session.rounds) >= number)
+
+        stored = await self._waits.until(tenant, id, seconds, partial(self._store.load, tenant, id), done)
+        return _state_of(stored.session if stored else None, id, number)
+
+    async def close_overdue(self) -> None:
+        """Close every round that has reached its deadline. Each worker does this, and only one of them succeeds."""
+        while due := await self._store.due_rounds(datetime.now(UTC), CLOSED_AT_ONCE):
+            results = await asyncio.gather(*(self._close(*each) for each in due), return_exceptions=True)
+            for result in results:
+                if isinstance(result, BaseException):
+                    raise result
+            if len(due) < CLOSED_AT_ONCE:
+                return
+
+    async def _close(self, tenant: str, stored: Stored) -> None:
+        children.tenant.set(tenant)
+        await self._sessions.close_overdue_round(tenant, stored)
+
+    async def _check_limit(self, tenant: str) -> None:
+        if await self._store.count_open_rounds(tenant) >= self._limit:
+            detail = f"the tenant has {self._limit:,} open rounds, which is the limit; try again when some have closed"
+            raise TooManyRequests(detail, code="too_many_open_rounds")
+
+
+def _named(pending: PendingAgent, name: str) -> PendingAgent:
+    warnings = tuple(replace(warning, agent=name) if warning.agent else warning for warning in pending.warnings)
+    return replace(pending, agent=replace(pending.agent, name=name), warnings=warnings)
+
+
+def _state_of(session: Session | None, id: str, number: int) -> Verdict | Waiting:
+    if session is None:
+        raise NotFound(f"there is no session {id}; it was never begun, or has expired or been deleted")
+    if number <= len(session.rounds):
+        return verdict(session, number)
+    if (waiting := waiting_view(session)) and waiting.round == number:
+        return waiting
+    raise NotFound(f"no agent has posted in round {number} of session {id}")

@@ -52,7 +52,6 @@ def admit(request: Request, caller: Caller, role: str) -> Caller:
     children.tenant.set(caller.tenant)
     caller.require(role)
     resources(request).rate_limit.check(caller.tenant)
-    refuse_repeated_parameters(request)
     return caller
 
 
@@ -61,7 +60,9 @@ class _ApiKey(HTTPBearer):
 
     async def __call__(self, request: Request, needs: SecurityScopes) -> Caller:  # type: ignore[override]
         caller = resources(request).access.caller(request.headers.get("authorization", ""))
-        return admit(request, caller, needs.scopes[0])
+        admit(request, caller, needs.scopes[0])
+        refuse_repeated_parameters(request)
+        return caller
 
 
 _api_key = _ApiKey(scheme_name="key", description="An API key. The scope is the least role that the key must have.")

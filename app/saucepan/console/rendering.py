@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
-from starlette.requests import Request
-from starlette.responses import HTMLResponse
+from fastapi import Request
+from fastapi.responses import HTMLResponse
 
-from saucepan.api.context import parts
+from saucepan.api.dependencies import resources
 from saucepan.console import charts, views
 from saucepan.core.views import outcome_view, verdict
 
@@ -47,5 +47,6 @@ def _templates() -> jinja2.Environment:
 
 
 def render(request: Request, name: str, values: Mapping[str, Any], status: int = 200) -> HTMLResponse:
-    common = {"user": request.scope.get("saucepan.caller"), "keyed": bool(parts(request).access.keys), "page": name}
+    caller = getattr(request.state, "caller", None)
+    common = {"user": caller, "keyed": bool(resources(request).access.keys), "page": name}
     return HTMLResponse(_templates().get_template(f"{name}.html").render({**common, **values}), status, _HEADERS)

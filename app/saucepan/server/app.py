@@ -16,7 +16,7 @@ from saucepan.api.long_polls import LongPolls
 from saucepan.api.metrics import Metrics
 from saucepan.api.middleware import RequestMiddleware
 from saucepan.api.routers import ROUTERS
-from saucepan.console import pages
+from saucepan.console.routers import add_console
 from saucepan.intake.readers import Intake
 from saucepan.server import background
 from saucepan.server.config import Config
@@ -83,8 +83,8 @@ def create_app(config: Config) -> FastAPI:
     app.state.resources = resources
     for router in ROUTERS:
         app.include_router(router)
-    app.router.routes += pages.ROUTES
     problems.add_exception_handlers(app)
+    add_console(app)
     app.add_middleware(RequestMiddleware, access=access, metrics=metrics)
     openapi.extend(app)
     return app

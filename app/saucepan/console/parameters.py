@@ -1,0 +1,29 @@
+"""What the pages' query strings and forms have in common."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+
+# A path of this site, in printable ASCII. Browsers read `//host` and `/\host` as another site.
+_OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
+
+
+def own_path(address: str) -> str:
+    """Return `address` if it is a page of ours, and otherwise the first page."""
+    return address if _OWN_PATH.fullmatch(address) else "/"
+
+
+OwnPath = Annotated[str, AfterValidator(own_path)]
+
+
+class PageParameters(BaseModel):
+    """The base of every page's parameters. Unknown ones are ignored, since chat and mail programs add their own."""
+
+    model_config = ConfigDict(extra="ignore", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """A form says "any" with an empty value."""
+        return {name: value for name, value in values.items() if value != ""}

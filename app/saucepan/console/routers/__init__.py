@@ -1,0 +1,13 @@
+"""The console's routers."""
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from saucepan.console.routers import outcomes, profiles, review, sessions, signin
+
+
+def add_console(app: FastAPI) -> None:
+    """Add the console's pages and files to the application."""
+    for module in (sessions, review, outcomes, profiles, signin):
+        app.include_router(module.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[("saucepan.console", "static")]))

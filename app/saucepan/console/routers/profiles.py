@@ -1,0 +1,37 @@
+"""The list of profiles, and a profile's page."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from saucepan.api.dependencies import SessionsDep
+from saucepan.api.parameters import ProfileName, VersionQuery
+from saucepan.console import views
+from saucepan.console.dependencies import Reader
+from saucepan.console.errors import PageRoute
+from saucepan.console.parameters import PageParameters
+from saucepan.console.rendering import render
+from saucepan.core.settings import merge
+
+router = APIRouter(prefix="/profiles", route_class=PageRoute)
+
+
+class ProfileQuery(VersionQuery, PageParameters):
+    model_config = PageParameters.model_config
+
+
+@router.get("")
+async def profiles_page(request: Request, caller: Reader, sessions: SessionsDep) -> Response:
+    profiles = await sessions.profiles.latest(caller.tenant)
+    return render(request, "profiles", {"profiles": [(profile, merge(profile)) for profile in profiles]})
+
+
+@router.get("/{name}")
+async def profile_page(
+    request: Request, name: ProfileName, caller: Reader, sessions: SessionsDep, query: Annotated[ProfileQuery, Query()]
+) -> Response:
+    profile = latest = await sessions.profiles.get(caller.tenant, name)
+    if query.version is not None:
+        profile = await sessions.profiles.get(caller.tenant, name, query.version)
+    values = {"profile": profile, "settings": merge(profile), "latest": latest.version}
+    return render(request, "profile", values | {"record": await views.track_record(sessions, caller.tenant, profile)})

@@ -6,9 +6,11 @@ for DUE_IDLE_MILLISECONDS, and a lease or a retry sets its idle time to that muc
 
 import asyncio
 import heapq
+import math
 import time
 from collections import Counter
 from datetime import UTC, datetime
+from functools import partial
 
 from saucepan.store.base import Backlog, Claim
 from saucepan.store.event_codec import unpack_event
@@ -30,9 +32,12 @@ class Deliveries(Client):
         streams, group = keys.feeds(tenant), _group(receiver)
 
         async def find_due(stream: int) -> list[tuple[tuple[int, int], int]]:
-            age = int((time.monotonic() - self._opened_at) * 1000)
-            arguments = (group, DUE_IDLE_MILLISECONDS, limit // 4 + 1, age)
-            return [(parse_id(id), stream) for id in await self._run(_FIND_DUE, [streams[stream]], *arguments)]
+            run = partial(self._run, _FIND_DUE, [streams[stream]], group, DUE_IDLE_MILLISECONDS, limit // 4 + 1)
+            if isinstance(reply := await run(), int):
+                # The age is taken after the server's time, so a slow reply can only make the group start earlier.
+                age = math.ceil((time.monotonic() - self._opened_at) * 1000)
+                reply = await run(reply - age - 1)
+            return [(parse_id(id), stream) for id in reply]
 
         async def claim(stream: int, count: int) -> list[Claim]:
             arguments = (group, CONSUMER, DUE_IDLE_MILLISECONDS, count, _idle(lease_seconds))

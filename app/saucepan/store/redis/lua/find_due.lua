@@ -1,11 +1,14 @@
--- Returns the ids of up to `count` entries that a group could claim. A new group starts `age` milliseconds ago.
-local name, due_idle, count, age = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
+-- Returns the ids of up to `count` entries that a group could claim. A missing group is created at the millisecond
+-- `start`. If that is not given, the script returns the server's time in milliseconds instead.
+local name, due_idle, count, start = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
 
 local group, ids = find_group(name), {}
 if not group then
-  local time = redis.call('TIME')
-  local start = time[1] * 1000 + math.floor(time[2] / 1000) - age - 2
-  redis.call('XGROUP', 'CREATE', feed, name, string.format('%.0f-0', start), 'MKSTREAM')
+  if not start then
+    local time = redis.call('TIME')
+    return time[1] * 1000 + math.floor(time[2] / 1000)
+  end
+  redis.call('XGROUP', 'CREATE', feed, name, start .. '-0', 'MKSTREAM')
   group = find_group(name)
 end
 for _, pending in ipairs(redis.call('XPENDING', feed, name, 'IDLE', due_idle, '-', '+', count)) do

@@ -5,17 +5,21 @@ local feed = KEYS[1]
 -- the stream's own key.
 local TRIMMED = 'trimmed'
 
--- Returns the fields that XINFO gives for a consumer group, or nil.
-local function find_group(name)
+-- Returns the fields that XINFO gives for each consumer group, by its name.
+local function all_groups()
+  local groups = {}
   for _, flat in ipairs(redis.call('EXISTS', feed) == 1 and redis.call('XINFO', 'GROUPS', feed) or {}) do
     local group = {}
     for place = 1, #flat, 2 do
       group[flat[place]] = flat[place + 1]
     end
-    if group.name == name then
-      return group
-    end
+    groups[group.name] = group
   end
+  return groups
+end
+
+local function find_group(name)
+  return all_groups()[name]
 end
 
 local function entries_after(id, count)

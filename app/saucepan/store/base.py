@@ -7,6 +7,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from saucepan.core.feed import FeedEntry
+from saucepan.core.labels import why_not_counted
 from saucepan.core.limits import MAX_PROFILES
 from saucepan.core.profiles import Profile
 from saucepan.core.records import Session
@@ -267,6 +268,11 @@ class Store(Protocol):
 def position(session: Session) -> str:
     """Return a string that sorts sessions by age."""
     return f"{stamp(session.created_at)}-{session.id}"
+
+
+def review_position(session: Session) -> str:
+    """Return the cursor that resumes the review queue after this session. The queue is in descending order of these."""
+    return f"{why_not_counted(session) is None:d}{position(session)[1:]}"
 
 
 def stamp(time: datetime) -> str:

@@ -13,7 +13,7 @@ from saucepan.core.labels import needs_review, why_not_counted
 from saucepan.core.limits import MAX_PAGE_BYTES
 from saucepan.core.records import Session
 from saucepan.store import codec
-from saucepan.store.base import EPOCH, Page, Query, position, stamp
+from saucepan.store.base import EPOCH, Page, Query, position, review_position, stamp
 from saucepan.verdict import Action
 
 # The state of a session with no finished round. No query matches it.
@@ -97,7 +97,7 @@ async def read_page(
     """Implement `Store.page`."""
     sessions: list[Session] = []
     room = MAX_PAGE_BYTES - _ENVELOPE_BYTES
-    for rank, part, after in _parts(query, cursor):
+    for part, after in _parts(query, cursor):
         async with contextlib.aclosing(_matches(store, tenant, part, after, limit + 1 - len(sessions))) as matches:
             async for session in matches:
                 if len(sessions) == limit:
@@ -106,21 +106,25 @@ async def read_page(
                 if room < 0 and sessions:
                     return Page(sessions, cursor)
                 sessions.append(session)
-                cursor = rank + position(session)[1:]
+                cursor = review_position(session) if _is_review_queue(query) else position(session)
     return Page(sessions, None)
 
 
-def _parts(query: Query, cursor: str | None) -> list[tuple[str, Query, str | None]]:
-    """Split a query into the parts that are listed in turn, each with its rank and the position to resume after.
+def _is_review_queue(query: Query) -> bool:
+    return query.review and query.label_counts is None and not query.id_prefix
 
-    A cursor is a position whose first digit, otherwise always 0, is the rank of its part.
+
+def _parts(query: Query, cursor: str | None) -> list[tuple[Query, str | None]]:
+    """Split a query into the parts that are listed in turn, each with the position to resume after.
+
+    A position's first digit is always 0. In a cursor of the review queue, it is 1 among the labels that count.
     """
-    if not query.review or query.label_counts is not None or query.id_prefix:
-        return [("0", query, cursor)]
+    if not _is_review_queue(query):
+        return [(query, cursor)]
     counted, others = replace(query, label_counts=True), replace(query, label_counts=False)
     if cursor and cursor[0] == "0":
-        return [("0", others, cursor)]
-    return [("1", counted, cursor and "0" + cursor[1:]), ("0", others, None)]
+        return [(others, cursor)]
+    return [(counted, cursor and "0" + cursor[1:]), (others, None)]
 
 
 async def _matches(

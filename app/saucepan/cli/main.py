@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from saucepan.cli import calibrate, debate, demo, evaluate, replay, serve, tune
+from saucepan.cli import calibrate, check_indexes, debate, demo, evaluate, replay, serve, tune
 from saucepan.cli.terminal import say
 from saucepan.errors import RequestError, SaucepanError
 
@@ -22,6 +22,7 @@ for command in (
     evaluate.evaluate,
     calibrate.calibrate,
     tune.tune,
+    check_indexes.check_indexes,
 ):
     app.command()(command)
 

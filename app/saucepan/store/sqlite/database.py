@@ -87,7 +87,7 @@ class Database:
         name = url.removeprefix("sqlite:///")
         if name in (url, "", ":memory:"):
             raise Invalid("a SQLite store needs a file: sqlite:///relative.db or sqlite:////absolute/path.db")
-        path = Path(name).absolute()
+        self._path = path = Path(name).absolute()
         # With two connections, reads do not queue behind a write that waits for the disk.
         self._reader, self._writer = Connection(path, "BEGIN DEFERRED"), Connection(path, "BEGIN IMMEDIATE")
         self._opened_at = time.time()

@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 from saucepan.core.feed import FeedEntry
 from saucepan.core.limits import NAME_PATTERN
 from saucepan.core.records import Session
+from saucepan.errors import Invalid
 from saucepan.store import codec, listing
 from saucepan.store.base import IndexReport, Page, Query, Stored
 from saucepan.store.sqlite.database import Database
@@ -99,6 +100,8 @@ class Sessions(Database):
         return int(await self._reader.run(lambda db: db.execute(f"SELECT count(*) {_OPEN}", values).fetchone()[0]))
 
     async def check_indexes(self, *, repair: bool) -> IndexReport:
+        if not self._path.exists():
+            raise Invalid(f"there is no SQLite store at {self._path}")
         report = IndexReport()
 
         def check_sessions(after: int, db: sqlite3.Connection) -> int:

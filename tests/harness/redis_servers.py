@@ -1,6 +1,7 @@
 """Real Redis servers on loopback: alone, under Sentinel, and as a cluster."""
 
 import contextlib
+import re
 import subprocess
 from urllib.parse import quote
 
@@ -9,14 +10,16 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from tests.harness.processes import Process, free_port, wait_for
+from tests.harness.shared import ROOT
+from tests.harness.tcp_proxy import TcpProxy
 
 PASSWORD = "p@ss/word"
 DURABLE = ("appendonly yes", "appendfsync always")
 
 
-def certificate(folder):
-    """A self-signed certificate for 127.0.0.1, with its key beside it."""
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+def certificate(folder, name="IP:127.0.0.1"):
+    """Return the path of a new self-signed certificate. Its key is beside it."""
+    request = f"openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test -addext subjectAltName={name}"
     files = ["-keyout", folder / "tls.key", "-out", folder / "tls.crt"]
     subprocess.run([*request.split(), *files], check=True, capture_output=True)
     return folder / "tls.crt"
@@ -36,7 +39,7 @@ class Redis(Process):
             lines += ["port 0", f"tls-port {self.port}", f"tls-cert-file {tls}", f"tls-ca-cert-file {tls}"]
             lines += [f"tls-key-file {tls.with_suffix('.key')}", "tls-auth-clients no", "tls-replication yes"]
             lines += [f"requirepass {PASSWORD}", *([] if sentinel else ["tls-cluster yes", f"masterauth {PASSWORD}"])]
-            secure = {"ssl": True, "ssl_ca_certs": str(tls), "password": PASSWORD}
+            secure = {"ssl": True, "ssl_ca_certs": str(tls), "ssl_check_hostname": False, "password": PASSWORD}
         else:
             lines.append(f"port {self.port}")
         (home / "redis.conf").write_text("\n".join(lines) + "\n")
@@ -64,6 +67,20 @@ def url(mode, servers, path=""):
     password = quote(PASSWORD, safe="")
     own = f"&sentinel_password={password}" if mode == "+sentinel" else ""
     return f"rediss{mode}://:{password}@{hosts}{path}?ssl_ca_certs={tls}{own}"
+
+
+def documented_acl():
+    """Return the rules of the least ACL, as docs/redis.md gives them."""
+    return re.search(r"ACL SETUSER saucepan on >PASSWORD (.*?)```", (ROOT / "docs/redis.md").read_text(), re.S)[
+        1
+    ].split()
+
+
+def with_acl(rules, *servers, mode=""):
+    """Give the servers a user with only those ACL rules, and return the URL that signs in as that user."""
+    for server in servers:
+        server.client.execute_command("ACL", "SETUSER", "saucepan", "reset", "resetchannels", "on", ">secret", *rules)
+    return url(mode, servers).replace("://", "://saucepan:secret@")
 
 
 @contextlib.contextmanager
@@ -117,3 +134,37 @@ def cluster(folder, tls=None, replicas=0):
                 node.client.flushall()
         wait_for(lambda: all(map(whole, nodes)), "the cluster to form")
         yield url("+cluster", nodes[:3]), nodes
+
+
+def reshard(source, target, slots):
+    """Move that many slots between two cluster nodes, as an operator would."""
+    ids = [node.client.execute_command("CLUSTER", "MYID").decode() for node in (source, target)]
+    command = f"redis-cli --cluster reshard 127.0.0.1:{source.port} --cluster-from {ids[0]} --cluster-to {ids[1]}"
+    command += f" --cluster-slots {slots} --cluster-pipeline 100 --cluster-yes"
+    result = subprocess.run(command.split(), capture_output=True, text=True, timeout=1800)
+    assert result.returncode == 0, result.stdout[-2000:] + result.stderr
+
+
+class OneAddress:
+    """A primary and its replica behind one proxy, as a managed Redis has them."""
+
+    def __init__(self, primary, replica, proxy):
+        self.primary, self.replica, self.proxy = primary, replica, proxy
+        self.url = f"redis://127.0.0.1:{proxy.port}"
+
+    def fail_over(self):
+        """Swap the roles and lose no write. Open connections stay on the old primary."""
+        self.primary.client.execute_command("FAILOVER")
+        self.primary, self.replica = self.replica, self.primary
+        wait_for(lambda: self.primary.is_primary() and self.primary.has_replicas(1), "the roles to swap")
+        self.proxy.target = self.primary.port
+
+
+@contextlib.contextmanager
+def behind_one_address(folder):
+    with Redis(folder) as primary, Redis(folder, f"replicaof 127.0.0.1 {primary.port}") as replica:
+        # A replica gets new writes only once it has acknowledged its first copy of the data.
+        primary.client.set("replicated", 1)
+        wait_for(lambda: primary.client.wait(1, 100), "replication")
+        with TcpProxy(primary.port) as proxy:
+            yield OneAddress(primary, replica, proxy)

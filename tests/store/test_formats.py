@@ -4,7 +4,12 @@ import contextlib
 import json
 import sqlite3
 
+import pytest
+
+from saucepan import Unavailable
+from saucepan.store import codec
 from tests.harness.service import Service, votes
+from tests.harness.sessions import session
 from tests.harness.shared import ROOT
 
 FORMAT_1 = json.loads((ROOT / "tests/data/format-1.json").read_text())
@@ -38,3 +43,8 @@ def test_format_1_in_redis(tmp_path, redis):
         redis.client.execute_command(name, *(each.encode("latin-1") for each in arguments))
     with Service(tmp_path, redis.url) as service:
         assert_opens_whole(service, FORMAT_1["redis"]["replies"])
+
+
+def test_a_newer_format_is_refused_and_never_misread():
+    with pytest.raises(Unavailable, match="newer Saucepan"):
+        codec.unpack_session(bytes([codec.FORMAT + 1]) + codec.pack_session(session("q"))[1:])

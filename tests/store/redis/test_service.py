@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.harness.processes import wait_for
-from tests.harness.redis_servers import Redis
+from tests.harness.redis_servers import Redis, with_acl
 from tests.harness.service import Service, new_id, votes
 from tests.harness.shared import program
 
@@ -18,6 +18,11 @@ def own(tmp_path):
     program("redis-server")
     with Redis(tmp_path, "appendonly yes", "appendfsync always") as server, Service(tmp_path, server.url) as service:
         yield server, service
+
+
+def session_keys(server):
+    """Return the keys of sessions and their indexes. The feed and the set of tenants outlive them."""
+    return server.client.keys("*}:s:*") + server.client.keys("*}:index")
 
 
 def test_a_redis_that_is_down_or_hung_is_a_503_and_the_service_recovers(own):
@@ -70,10 +75,14 @@ def test_a_full_redis_refuses_whole_writes_and_still_reads_and_deletes(own):
     server, service = own
     id = service.debate("AAB")
     server.client.config_set("maxmemory", 1)
-    assert service.post(id, 2, votes(*"AAA")).status_code == 503
+    assert "Redis is full" in service.post(id, 2, votes(*"AAA")).json()["detail"]
+    assert service.http.get("/readyz").status_code == 503
+    assert json.loads(service.http.get("/v1/export").text)["id"] == id
     assert [each["round"] for each in service.http.get("/v1/sessions").json()["sessions"]] == [1]
     assert service.http.delete(f"/v1/sessions/{id}").status_code == 204
-    assert server.client.keys() == []
+    assert session_keys(server) == []
+    server.client.config_set("maxmemory", 0)
+    assert service.http.get("/readyz").status_code == 200
 
 
 def test_keys_spread_over_hash_tags_hold_no_completion_and_all_expire(own):
@@ -82,10 +91,10 @@ def test_keys_spread_over_hash_tags_hold_no_completion_and_all_expire(own):
         service.post(
             new_id(), 1, [{"text": "Secret working. The answer is 4."}] * 2, settings={"retention": {"days": 3 / 86400}}
         )
-    keys = server.client.keys()
+    keys = session_keys(server)
     assert len({key.partition(b"}")[0] for key in keys}) > 20
     assert not any(b"Secret" in (server.client.get(key) or b"") for key in keys if b"}:s:" in key)
-    wait_for(lambda: not server.client.keys(), "every key to expire")
+    wait_for(lambda: not session_keys(server), "every key to expire")
 
 
 def test_indexes_shed_what_has_expired(own):
@@ -95,7 +104,7 @@ def test_indexes_shed_what_has_expired(own):
         service.debate("AAB", retention={"days": 0.3 / 86400})
     wait_for(lambda: len(service.http.get("/v1/sessions?limit=500").json()["sessions"]) == 100, "expiry")
     service.http.get("/v1/sessions")
-    assert sum(server.client.zcard(key) for key in server.client.scan_iter() if b"}:s:" not in key) == 3 * 100
+    assert sum(server.client.zcard(key) for key in server.client.keys("*}:index")) == 5 * 100
 
 
 def test_a_write_and_its_repeat_are_acknowledged_only_once_a_replica_has_them(tmp_path):
@@ -112,3 +121,19 @@ def test_an_evicting_redis_is_warned_of(tmp_path):
     program("redis-server")
     with Redis(tmp_path, "maxmemory-policy allkeys-lru") as server, Service(tmp_path, server.url) as service:
         assert wait_for(lambda: [line for line in service.log_lines() if "noeviction" in line["message"]], "a warning")
+
+
+def test_a_user_without_the_dangerous_commands_is_ready_and_is_served(tmp_path, redis):
+    with Service(tmp_path, with_acl(["~*", "&*", "+@all", "-@dangerous"], redis)) as service:
+        assert service.http.get("/readyz").status_code == 200
+        id = service.debate("AAA")
+        assert [each["session"] for each in service.http.get("/v1/sessions").json()["sessions"]] == [id]
+
+
+def test_the_log_has_the_cause_and_remedy_and_the_reply_names_no_host(tmp_path, redis):
+    with Service(tmp_path, with_acl(["~*", "+@all"], redis).replace("secret", "mistaken")) as service:
+        reply = service.post("q", 1, votes("A"))
+        assert reply.status_code == 503 and str(redis.port) not in reply.text
+        (cause,) = wait_for(lambda: [line["cause"] for line in service.log_lines() if line.get("status") == 503], "it")
+        assert f"127.0.0.1:{redis.port}" in cause and "Check the user and password" in cause
+        assert "mistaken" not in service.log.read_text()

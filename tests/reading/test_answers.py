@@ -79,7 +79,7 @@ FOUND = {
         ("The answer is 12. That answer is consistent with 2 other agents.", "12"),
         ("The answer is 7. Actually, it's 9.", "9"),
         ("The answer is seven.", "7"),
-        ("It takes 10-12", "12"),
+        ("It takes 10-12", "10 to 12"),
         ("The area is 30 m^2.", "30"),
         ("He has 1,00,000 rupees", "100000"),
         ("#### 1. Setup\nSo she pays 40.", "40"),
@@ -127,8 +127,7 @@ FOUND = {
 
 @pytest.mark.parametrize(("kind", "text", "shown"), [(kind, *case) for kind, cases in FOUND.items() for case in cases])
 def test_finding(kind, text, shown):
-    found = answers.find(text, ReadingOptions(kind))
-    assert (found and found.shown) == shown
+    assert Tracker(answer_kind=kind).add_round([text]).answer == shown
 
 
 @pytest.mark.parametrize(

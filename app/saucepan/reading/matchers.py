@@ -1,10 +1,10 @@
 """Choosing a session's matcher from its settings."""
 
 from saucepan.core.settings import ReadingOptions
-from saucepan.reading.answers.kinds import kind_named
+from saucepan.reading.answers.kinds import kind_for
 from saucepan.reading.matching import Matcher, PairJudge
 
 
 def matcher_for(options: ReadingOptions, judge: PairJudge | None = None) -> Matcher:
     """Return the matcher for these options. `judge` is the operator's model, if one is named."""
-    return kind_named(options.answer_kind).matcher(options, judge)
+    return kind_for(options).matcher(options, judge)

@@ -4,19 +4,17 @@ from msgspec import Raw
 
 from saucepan.core.limits import MAX_GOLD_ANSWERS
 from saucepan.core.records import Answer
-from saucepan.core.settings import AnswerKind, ReadingOptions
+from saucepan.core.settings import ReadingOptions
 from saucepan.errors import invalid
 from saucepan.reading import answers
+from saucepan.reading.answers.kinds import kind_for
 from saucepan.reading.decoding import decode
 from saucepan.reading.documents import UnparsedOutcome, answer_text
 
-_EXAMPLES: dict[AnswerKind, str] = {"choice": "one letter, such as B", "number": "a number, such as 12.5"}
-
 
 def named_answer(text: str, options: ReadingOptions, field: str) -> Answer:
-    if (answer := answers.parse(text, options)) is None:
-        kind = options.answer_kind
-        raise invalid(field, f"is not an answer of kind {kind}; send {_EXAMPLES.get(kind, 'one that is not blank')}")
+    if (answer := answers.parse_gold(text, options)) is None:
+        raise invalid(field, f"is not an answer of kind {options.answer_kind}; send {kind_for(options).example}")
     return answer
 
 

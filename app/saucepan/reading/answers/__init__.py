@@ -1,43 +1,69 @@
 """Finding an answer in a reply, and giving it the key that identifies its vote."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import get_args
 
 from saucepan.core.limits import MAX_ANSWER_CHARS
-from saucepan.core.records import Answer
+from saucepan.core.records import Answer, Span
 from saucepan.core.settings import AnswerKind, ReadingOptions
-from saucepan.reading.answers import cues, formulas
-from saucepan.reading.answers.kinds import kind_named
-from saucepan.reading.answers.reasoning import visible_text
-from saucepan.reading.answers.values import ToolCall
+from saucepan.reading.answers import keys, non_answers, search
+from saucepan.reading.answers.kinds import Kind, kind_for
+from saucepan.reading.answers.reasoning import Visible, visible
+from saucepan.reading.answers.values import Found, ToolCall
 
-__all__ = ["KINDS", "ToolCall", "find", "parse"]
+__all__ = ["KINDS", "ToolCall", "find", "parse", "parse_gold"]
 
 KINDS: tuple[AnswerKind, ...] = get_args(AnswerKind)
-MAX_KEY_CHARS = 40
-# Marks a longer key, of which only a digest is kept.
-DIGEST = "#"
 
 
 def parse(value: str, options: ReadingOptions) -> Answer | None:
     """Read an answer that the caller gave; a JSON value comes as its JSON text. Return None if it is no answer."""
-    if (identity := kind_named(options.answer_kind).identify(value, options)) is None:
-        return None
-    key, shown = identity
-    if len(key) > MAX_KEY_CHARS:
-        mark = formulas.RATIONAL if key.startswith(formulas.RATIONAL) else DIGEST
-        key = mark + hashlib.blake2b(key.encode(errors="replace"), digest_size=20).hexdigest()
-    return Answer(key, shown[:MAX_ANSWER_CHARS], value)
+    if options.rules == 1:
+        return _parse_by_rules_1(value, options)
+    return _vote(Found(value, "given"), kind_for(options), options)
+
+
+def parse_gold(value: str, options: ReadingOptions) -> Answer | None:
+    """Read an answer that votes are compared with. Unlike a vote, it may be a phrase such as "unanswerable"."""
+    if options.rules == 1:
+        return _parse_by_rules_1(value, options)
+    return _answer(Found(value, "given"), kind_for(options), options)
 
 
 def find(
     text: str, options: ReadingOptions, *, tool_calls: Sequence[ToolCall] = (), cue_only: bool = False
 ) -> Answer | None:
     """Find the answer in a reply. With `cue_only`, for a reply that did not end normally, nothing is guessed."""
-    text, kind = visible_text(text).strip(), kind_named(options.answer_kind)
-    for cue in cues.last_first(text):
-        if (found := kind.at_cue(cue)) is not None:
-            return parse(found, options)
-    found = None if cue_only or tool_calls else kind.uncued(text)
-    return parse(found, options) if found else None
+    if options.rules == 1:
+        from saucepan.reading.answers import rules1
+
+        return rules1.find(text, options)
+    kind, reply = kind_for(options), visible(text)
+    found = search.answer_in(reply.text, tool_calls, kind, options, cue_only=cue_only)
+    return _vote(found, kind, options, reply) if found and found.text else None
+
+
+def _parse_by_rules_1(value: str, options: ReadingOptions) -> Answer | None:
+    # Few processes ever meet such a session, and compiling the old patterns would slow every import.
+    from saucepan.reading.answers import rules1
+
+    return rules1.parse(value, options)
+
+
+def _vote(found: Found, kind: Kind, options: ReadingOptions, reply: Visible | None = None) -> Answer | None:
+    if kind.is_non_answer(found.text, options):
+        return None
+    if reply and found.by != "pattern" and not options.answer_options and non_answers.is_doubt(found.text):
+        return None
+    return _answer(found, kind, options, reply)
+
+
+def _answer(found: Found, kind: Kind, options: ReadingOptions, reply: Visible | None = None) -> Answer | None:
+    if (identity := kind.identify(found.text, options)) is None:
+        return None
+    spans = kind.spans(found, reply.text if reply else "", options)
+    if reply and reply.has_hidden_parts:
+        spans = tuple(s if s.start is None else Span(s.text, reply.offset_in_reply(s.start)) for s in spans)
+    # JSON has a limit of its own, and must stay whole to be parsed.
+    shown = identity.shown if options.answer_kind == "json" else identity.shown[:MAX_ANSWER_CHARS]
+    return Answer(keys.key_for(identity), shown, found.text, found.by, spans)

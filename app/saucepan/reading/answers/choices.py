@@ -1,27 +1,46 @@
-"""Answers of kind `choice`: one letter."""
+"""Answers that are the letter of an option, or the letters of several."""
 
 import re
 import unicodedata
+from collections import deque
 
-from saucepan.reading.answers.cues import Cue
+from saucepan.core.records import Span
+from saucepan.reading.answers import clauses
 from saucepan.reading.answers.markup import unwrap
+from saucepan.reading.answers.values import Cue, Found, Identity
 
 # Prompts ask for an answer "in the form (X)", and models copy the (X). It is never taken for an option.
 _LEAD = (
     r"""(?:[\s:：*_$`"'“,–—-]|\(X\)|\\[(\[]|\\[a-z]{2,8}\s?\{|\{"""
-    r"|(?i:option|choice|letter|answer|the(?=\s(?:opt|cho|let)))\b){0,24}+"
+    r"|(?i:options?|choices?|letters?|answer|both|assistant|response|the(?=\s(?:opt|cho|let))|la(?=\s[A-J]\b)|opción)\b){0,24}+"
 )
 _LETTER = re.compile(
     rf"{_LEAD}(?:[(\[][\s*]{{0,3}}(?:\\[a-z]{{2,8}}\{{)?(?P<bracketed>[A-Za-z])\}}?[\s*]{{0,3}}[)\]:.,]"
-    r"|(?P<bare>[A-Za-z])(?![A-Za-z0-9]|['’.+/-]\w|[+−⁺⁻#♯♭]|\(\w|\s?=))"
+    r"|(?P<bare>[A-Za-z])(?![A-Za-z0-9À-ž]|\s?[<>]|['’.+/-]\w|[+−⁺⁻#♯♭]|\(\w|\s?=))"
 )
 # After these, "A" and "I" are letters rather than words.
 _LINK = re.compile(r"[ \t]{1,3}(?:because|since|as|and|or|which|but|for|given|based|is|not|with|due)\b")
 _WORD = re.compile(r"[ \t]{1,3}[\w\"']")
 _LOWER_WORD = re.compile(r"[ \t]{1,3}[a-z\d]")
-_RIVAL = re.compile(
-    r"[\s*)]{0,4}(?:,?\s(?:or|and)\s|/|(?<=,)|,(?=\s))[\s*]{0,3}(?:\([A-Z]\)|[B-HJ]\b)(?!\s(?:is|are|was)\b)"
+_MARKS = r"(?:[*_$\"'()\[\]}]|\\[a-z]{4,6}\{){0,6}"
+_AND = r"(?:,?\s?(?:and(?:\salso)?|as\swell\sas|und|et|y|e|и)\s|\s?[,;&+、和与と]\s?|\s?\n(?:-\s)?|\s)"
+_OR = r"(?:,?\s\(?(?:(?:and/)?or|oder|ou|o|или)(?:\s(?:maybe|perhaps|possibly))?\s|\s?[/或]\s?)"
+# A further letter is a part of the answer, unless it begins a sentence of its own.
+_FURTHER = re.compile(
+    rf"{_MARKS}(?:(?P<rival>{_OR})|{_AND}){_MARKS}(?i:option\s|choice\s)?{_MARKS}(?P<letter>[A-Za-z])(?![A-Za-z\dÀ-ž'’+-]|\.\w)"
+    rf"(?!{_MARKS}\s(?:is|are|was|were|would|does|has|can|being)\b(?!\s(?:also\s|both\s|all\s)?(?:correct|true|right)))"
 )
+# "A) Helium and C) Neon": the next letter comes after the wording of the one before.
+_AFTER_WORDING = re.compile(
+    r"[^\n.;()]{1,80}?(?:,|;|,?\sand|,?\s(?P<rival>or))\s[*]{0,2}\(?(?P<letter>[A-J])\)(?!\s(?:is|are|was)\b)"
+)
+_NEXT_LINE = re.compile(
+    r"[^\n]{1,120}\n[-*\s]{0,4}\(?(?P<letter>[A-J])[).]\s(?![^\n]{0,200}\b(?:incorrect|wrong|not|is)\b)(?P<rival>(?!))?"
+)
+_RUN = re.compile(r"[\s:：*(\[]{0,6}(?=[A-H]{2,6}(?![A-Za-z\d]))(A?B?C?D?E?F?G?H?)(?![A-Za-z\d])")
+_SEVERAL = re.compile(rf"(?i:both\s|options\s)?{_MARKS}[A-Za-z](?:{_MARKS}{_AND}{_MARKS}[A-Za-z]){{1,25}}{_MARKS}\.?")
+_SINGLE = re.compile(r"(?<![A-Za-z\\])[A-Za-z](?![A-Za-z])")
+_JOINED = re.compile(r"(?:[(\[][*]{0,2}[A-J][*]{0,2}[)\]](?:,?\s(?:and|or|&)\s|,\s?|/)){1,8}\Z")
 # In "E. coli (B)" and "I, II and III (D)", the first letter begins the option's wording.
 _WORDING = re.compile(
     r"(?:\.?\s(?!(?:not|and|but|nor|over|versus|unlike|like)\b)[a-z]{3,20}"
@@ -33,27 +52,48 @@ _HALF_BRACKETED = re.compile(r"(?<=[a-z:,] )[*\"]{0,2}([A-J])\)")
 _LINE_HEAD = re.compile(r"^[*]{0,2}([A-J])\)", re.MULTILINE)
 _BRACKETED_LOWER = re.compile(r"(?<![\w)])\(([a-hj])\)")
 _WHOLE = re.compile(r"(?:(?i:option|choice)\s)?[(\[]?\s?([A-Za-z])\s?[)\]]?[.:]?")
-_LABELLED = re.compile(r"[*_]{0,2}(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z])[.:](?=[*_]{0,2}\s))")
+_LABELLED = re.compile(r"[*_]{0,2}(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z]|[a-h])[.:](?=[*_]{0,2}\s))")
 _LISTED = re.compile(r"\n[\s*]{0,4}\(?[A-Za-z][).:]")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n|\s(?:unlike|not|rather than|while|whereas|but|because)\s")
 _NONE = re.compile(r"[\s*:(]{0,8}(?:X\)\s)?(?:none|neither)\b", re.IGNORECASE)
 _RULED_OUT = re.compile(r"(?<=(?:\bnot|n['’]t)\s)[*]{0,2}\([A-Z]\)")
+_DENIED_AFTER = re.compile(r"[)\]*]{1,3}\s(?:is|are)(?:n['’]t|\s(?:not|incorrect|wrong|false))\b")
 _DENIAL = re.compile(r"[\s*:]{0,6}(?:not|n't|either|incorrect|wrong)\b", re.IGNORECASE)
 
 
-def identify(text: str) -> tuple[str, str] | None:
-    """A letter alone, in any wrapping."""
+def identify(text: str) -> Identity | None:
+    """Read a letter alone, in any wrapping."""
     if len(text) > 100:
         return None
     whole = _WHOLE.fullmatch(unicodedata.normalize("NFKC", unwrap(text)))
-    return (whole[1].upper(),) * 2 if whole else None
+    return Identity(whole[1].upper(), whole[1].upper()) if whole else None
 
 
-def identify_labelled(text: str) -> tuple[str, str] | None:
-    """A letter, perhaps followed by its option's wording."""
-    if labelled := _LABELLED.match(text.lstrip()):
-        text = labelled[labelled.lastindex or 0]
-    return identify(text)
+def identify_several(text: str, *, is_choice: bool) -> Identity | None:
+    """Read the letters of a multiple selection.
+
+    Unless the answer `is_choice`, "C, A, B" may be a ranking and keeps its order, and "AC" is a word.
+    """
+    if len(text) > 200:
+        return None
+    text = unicodedata.normalize("NFKC", unwrap(text))
+    if is_choice and (run := _RUN.match(text)) and not text[run.end() :].strip(".)]*"):
+        letters = list(run[1])
+    elif _SEVERAL.fullmatch(text):
+        letters = _SINGLE.findall(re.sub(r"(?<=[A-Z)])\s[ye]\s", " ", text).upper())
+    else:
+        return None
+    is_set = is_choice or (len(letters) == 2 and re.search("and|&", text))
+    shown = ", ".join(sorted(set(letters)) if is_set else letters)
+    return Identity(shown, shown)
+
+
+def identify_labelled(text: str) -> Identity | None:
+    """Read one or several letters, each perhaps followed by its option's wording."""
+    if plain := identify(text) or identify_several(text, is_choice=True):
+        return plain
+    letters = _leading(text[:300]) if _LABELLED.match(text.lstrip()) else None
+    return identify(letters) or identify_several(letters, is_choice=True) if letters else None
 
 
 def at_cue(cue: Cue) -> str | None:
@@ -62,49 +102,113 @@ def at_cue(cue: Cue) -> str | None:
         return ""
     if _DENIAL.match(text):
         return None
+    if run := _RUN.match(text):
+        return run[1]
     if (letter := _leading(text)) is not None:
         return letter
     # "The answer is the rhomboid flap (A)."
     letters = set(_BRACKETED.findall(_SENTENCE_END.split(text.lstrip(" \n:*"), 1)[0]))
     if letters:
         return str(letters.pop()) if len(letters) == 1 else ""
-    return "" if cue.form == "enclosed" and not text.strip() else None
+    # A judge's "[[tie]]" or "[[A>B]]" is its verdict, though not a letter.
+    return "" if cue.is_delimited and (cue.is_label or not text.strip()) else None
 
 
-def standing_alone(cue: Cue) -> str | None:
-    """The letter at a cue, for `auto`, where "C major" and "x = 3" are not letters."""
-    match = _LETTER.match(cue.text)
-    if match and match["bare"]:
-        rest = cue.text[match.end() :]
-        if not _LINK.match(rest) and re.match(r"\s{0,3}[=^<>]|[ \t]{1,3}[\w+*/-]|[.] [A-Z]\.", rest):
-            return None
-    return _leading(cue.text)
+def with_wording(text: str) -> str | None:
+    """Return the letter of "(B) Paris" or "B) Paris". For `auto`, "B. Paris" could as well be somebody's name."""
+    labelled = re.match(r"[*_]{0,2}(?:[Oo]ption\s[A-J][:.,)]|\(?[A-J]\)|\([a-h]\))[*_:]{0,3}\s", text)
+    if not labelled or clauses.CONDITION.search(text) or re.search(r"\s\(?[A-Ja-h]\)", text[labelled.end() - 1 :]):
+        return None
+    return _leading(text[:300])
 
 
 def uncued(text: str) -> str | None:
     text = _RULED_OUT.sub("", text.removesuffix("(X)")).rstrip()
-    if identify(text):
+    if identify(text) or identify_several(text, is_choice=True):
         return text
-    if (labelled := identify_labelled(text)) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
-        return labelled[0].strip("X")
+    if _LABELLED.match(text) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
+        letter = _leading(text[:300])
+        return None if _DENIED_AFTER.search(text[:30]) or letter == "X" else letter
     for line in (text.rpartition("\n")[2], text.partition("\n")[0]):
-        if identify(line) and "X" not in line:
+        if (identify(line) or identify_several(line, is_choice=True)) and "X" not in line:
             return line
-    letters = _BRACKETED.findall(text) or _HALF_BRACKETED.findall(text) or _BRACKETED_LOWER.findall(text)
-    if not letters and len(set(heads := _LINE_HEAD.findall(text))) == 1:
-        letters = heads
-    return str(letters[-1]) if letters else None
+    for pattern in (_BRACKETED, _HALF_BRACKETED, _BRACKETED_LOWER):
+        mentions = [each for each in pattern.finditer(text) if not _DENIED_AFTER.match(text, each.end(1))]
+        if mentions:
+            last = mentions[-1]
+            joined = _JOINED.search(text, max(last.start() - 80, 0), last.start())
+            return _leading(text[joined.start() : last.end()]) if joined else last[1]
+    heads = set(_LINE_HEAD.findall(text))
+    return str(heads.pop()) if len(heads) == 1 else None
+
+
+def is_labelled(text: str) -> bool:
+    """Return whether the text is one line that begins with an option's letter."""
+    return _LABELLED.match(text) is not None and "\n" not in text
+
+
+def spans(found: Found, text: str) -> tuple[Span, ...]:
+    """Return each letter at its place in `text`, since the same letter elsewhere may be a word or another mention."""
+    identity = identify_labelled(found.text)
+    letters = identity.shown.split(", ") if identity else []
+    if _RUN.match(found.text):
+        letters = [unwrap(found.text)]
+    return tuple(_span(letter, found, text) for letter in letters)
+
+
+def _span(letter: str, found: Found, text: str) -> Span:
+    written = letter if letter in found.text else letter.lower()
+    if found.start is None:
+        return Span(written)
+    if text == written:
+        return Span(written, 0)
+    alone = rf"(?<![A-Za-z\d\\]){re.escape(written)}(?![A-Za-z\d'’])"
+    # A guess is a line of its own, or else the last letter in brackets.
+    guesses = (rf"(?m)^\W{{0,4}}({alone})\W{{0,4}}$", rf"({alone})[*]{{0,2}}[)\]]") if found.start == 0 else ()
+    for pattern in guesses:
+        if last := deque(re.finditer(pattern, text), 1):
+            return Span(written, last[0].start(1))
+    for pattern in (rf"{alone}(?!(?<=[AIa])\s[a-z]{{3}})", alone):
+        if first := re.compile(pattern).search(text, found.start, found.start + 300):
+            return Span(written, first.start())
+    return Span(written)
 
 
 def _leading(text: str) -> str | None:
-    """The letter that `text` begins with; empty where it hedges between two."""
+    """Return the letter or letters that `text` begins with, or an empty string where it hedges between two."""
     if (match := _LETTER.match(text)) is None:
         return None
-    letter, end = match["bracketed"] or match["bare"], match.end()
+    group = "bracketed" if match["bracketed"] else "bare"
+    letter, start, end = match[group], match.start(group), match.end(group)
     if match["bare"] and (wording := _WORDING.match(text, end)):
         return wording[1]
-    if match["bare"] and not _LINK.match(text, end):
+    if match["bare"] and not _LINK.match(text, end) and not _further(text, end, letter):
         is_word = _WORD if letter.islower() else _LOWER_WORD if letter in "AI" else None
         if is_word and is_word.match(text, end):
             return None
-    return "" if _RIVAL.match(text, end) else letter
+    letters = [letter]
+    while further := _further(text, end, letters[-1]):
+        if further["rival"]:
+            return ""
+        letters.append(further["letter"])
+        end = further.end("letter")
+    if len(letters) == 1:
+        return letter
+    return (
+        text[start:end] if _SEVERAL.fullmatch(text, start, end) and ")" not in text[start:end] else ", ".join(letters)
+    )
+
+
+def _further(text: str, end: int, previous: str) -> re.Match[str] | None:
+    """Return the next letter of a multiple selection, or of a hedge."""
+    if (further := _FURTHER.match(text, end)) and further["letter"].isupper() == previous.isupper():
+        letter, after = further["letter"], further.end("letter")
+        is_word = letter in "AIaiey" and _WORD.match(text, after) and not _LINK.match(text, after)
+        # "B\nA) is wrong because…" goes on to discuss the options.
+        is_discussion = "\n" in further[0] and text[after:].partition("\n")[0].strip(" .)*")
+        if not is_word and not is_discussion and letter not in (previous, "X"):
+            return further
+    if text[end : end + 1] in (")", "."):
+        further = _AFTER_WORDING.match(text, end + 1) or _NEXT_LINE.match(text, end + 1)
+        return further if further and further["letter"] > previous else None
+    return None

@@ -1,146 +1,166 @@
-"""The places where a text says that its answer follows.
+"""The places where a reply says what its answer is, and which of them to believe."""
 
-Every pattern repeats a bounded number of times and a bounded number of cues is tried, so the time is linear
-in the text, whatever the text.
-"""
-
-import json
 import re
 from collections import deque
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from enum import IntEnum
 
+from saucepan.reading.answers import cue_patterns, fields
 from saucepan.reading.answers.markup import closing_brace
+from saucepan.reading.answers.values import Cue
 
-# The answer is nearly always at the end, so that much is searched first.
-TAIL_CHARS = 400
-# That search starts this much earlier, so that it does not take the second half of a cue for a whole one.
-LONGEST_CUE = 250
 MOST_CUES = 200
 WINDOW_CHARS = 2000
+# Boxes this close together are parts of one answer, unless the words between them say otherwise.
+MOST_GAP_CHARS = 120
 
 
-class Cue(NamedTuple):
-    """`text` is all that a box, tag or field encloses; or what follows a phrase, or a statement on an option."""
+class Rank(IntEnum):
+    """A cue of a higher rank is believed before one of a lower rank, wherever they stand."""
 
-    form: Literal["enclosed", "phrase", "option"]
-    text: str
-    # After "Answer:" a few words are the answer. After "the answer is" they may be a remark on it.
-    is_label: bool = False
+    REPORTED = 0
+    RESULT = 1
+    ANSWER = 2
+    VERDICT = 3
 
 
-_GAP = r"[\s*_]{1,6}"
-_ADVERBS = (
-    r"(?:(?:indeed|still|clearly|definitely|therefore|thus|then|now|also|actually|simply|just|again"
-    rf"|probably|(?:most\s)?likely),?{_GAP}){{0,3}}"
+# A model that was prompted with examples may go on to make up the next question, and answer that.
+_NEXT_QUESTION = re.compile(
+    r"\n[\s*#\[]{0,6}(?:Q|Question|Problem|Human|User|USER|Frage|Pregunta|Вопрос|问题)[*\]]{0,2}\s?[:：]"
 )
-_IS = (
-    rf"(?:is|remains?|stands?\sas|(?:would|should|must|will|has\sto|seems\sto|appears\sto){_GAP}{_ADVERBS}be"
-    rf"|is\s(?:most\s)?likely\sto\sbe)\b(?:[\s,]{{1,3}}{_ADVERBS})?"
-)
-_ABOUT = r"(?:\s(?:to|for|in|of|here|among|from|based|considering)\b(?:(?!\\boxed)[^\n.:;]){0,120}?)?"
-_RIGHT = (
-    r"(?:correct|right|best|final"
-    r"|most\s(?:\w{3,14}\s(?:and\s)?){0,2}?(?:accurate|appropriate|likely|suitable|fitting|plausible))"
-)
-# How a cue can begin. Trying this first, at each character, is several times faster than trying every cue.
-_OPENING = (
-    r"""(?:(?<![a-z])(?=ans|fin|cho|cha|upd|rev|swi|cor|wai|act|sor|no\W|rig|bes|mos|my\s|opt|[a-z]\b)"""
-    r"""|(?=[\\<\[{"'\#(答]))"""
-)
-
-_CUE = re.compile(
-    rf"""{_OPENING}(?:(?P<box>\\(?:boxed|fbox)\s{{0,4}}\{{)
-    |(?P<bare>\\boxed\s(?=[\w-]))
-    |(?P<tag><(?:final[_ -]?)?answer>|<solution>|\[answer\]|<\|begin_of_box\|>)
-    |(?P<braces>(?<![\w}}^_{{])\{{\{{(?=[^{{}}\n]{{1,100}}\}}\}}))
-    |(?P<field>["'](?:(?:final[_ ]?)?answer|choice|final[_ ]solution)["']\s{{0,4}}:\s{{0,8}})
-    |(?P<hashes>\#\#\#\#\ (?=[-$]{{0,2}}\d[\d,./]{{0,40}}[ \t]{{0,8}}(?:\n|\Z)))
-    |(?P<phrase>
-        (?<![a-z])(?:answer|final\s(?:solution|result)){_ABOUT}{_GAP}{_ADVERBS}{_IS}
-        |(?<![a-z])(?:answer|final\s(?:solution|result))[*_\ ]{{0,4}}[:：=]
-        |(?<![a-z])answer[*_\ ]{{0,4}}(?<![a-z]\ answer)(?=\r?\n)
-        |final\sanswer[*_\ ]{{0,4}}(?=\r?\n)
-        |(?<![a-z])(?:chang|updat|revis|switch|correct)(?:e|ed|ing)?\smy\s(?:\w{{4,10}}\s)?answer\s
-            (?:from\s\S{{1,20}}\s)?to\b
-        |答案(?:是|为|[:：])
-    )
-    |(?P<retraction>(?<![a-z])(?:wait|actually|sorry|no|correction)[,:!.—\ ]{{1,4}}
-        (?:(?:no|wait|actually)[,:!.—\ ]{{1,4}})?(?:it['’]s|it\sis|it\sshould\sbe|i\smeant?|make\sthat)\b)
-    |(?P<option>
-        (?<![a-z])(?:{_RIGHT}|my)\s(?:\w{{3,14}}\s)?(?:option|choice|statement|response|one){_ABOUT}
-            (?:{_GAP}{_ADVERBS}{_IS}|[*_\ ]{{0,4}}:)
-        |(?<![a-z])i(?:['’]ll|['’]d|\swill|\swould)?\s{_ADVERBS}
-            (?:choose|select|pick|go\swith|stick\s(?:with|to)|stand\sby|vote\sfor|switch\sto)\b
-        |(?<![a-z])(?:answer|choice)\s(?:of|as)(?=\s[*]{{0,2}}\()
-        |(?-i:\(X\))(?=\s{{1,2}}\(?(?-i:[A-J])\b)
-    )
-    |(?P<verdict>(?<![\w)])(?:\((?P<bracketed>[a-wyz])\)[^\n.;:()\\]{{0,80}}?|(?:option|choice)\s(?P<named>[a-z])\b
-            |(?P<plain>(?-i:[A-WYZ]))\b\)?)
-        [*_"]{{0,3}}\s{_ADVERBS}{_IS}\s{{0,2}}[*_]{{0,2}}(?:the\s{_RIGHT}|the\sanswer|correct|right)\b
-        (?![*_]{{0,2}}\s(?:only|about|that|known|in\s\w{{2,20}}ing)\b)))
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
-# What a model reports of another agent, or of its own past, is its answer only if it gives no other.
-_REPORTED = re.compile(
-    r"(?:\b(?:agent\s?\w{0,3}['’]s?|their|previous|earlier|original|initial|first|incorrect|wrong|if\sthe"
-    r"|whether\sthe|(?:arguing|claiming|saying|tempting\sto\s\w{3,8})\s(?:that\s)?the)\s(?:\w{4,9}\s)?"
-    r"|\b(?:agent\s\w{1,3}|they|(?:an)?other\sagents?|i\s(?:previously|initially|originally|first))\s"
-    r"(?:said|says|claims?|claimed|thinks?|thought|argued?s?)\s(?:that\s)?the\s(?:\w{4,9}\s)?)\Z",
+_PART = re.compile(r"(?:\n|\A)[\s*#]{0,6}(?:Q|Question\s|Part\s\(?)(\d{1,2}|[a-dA-D])\b")
+_PART_LABEL = re.compile(r"\n[\s*#]{0,6}(?:[Pp]art\s\(?\w\b|\(?(?:[b-d]|ii|iii)\))|[.;,]\s\((?:[b-d]|ii)\)")
+_SUPERSEDES = re.compile(
+    r"\b(?:wait|wrong|but|actually|mistake|error|correct\w*|instead|however|not|no|answers?|final\w*|so|thus|therefore"
+    r"|hence|total|gives?|get|simplif\w+|agents?|then)\b",
     re.IGNORECASE,
 )
-# "I don't think (C) is correct" and "neither (A) nor (C) is correct" choose nothing.
-_DENIED = re.compile(
-    r"(?:(?:n['’]t|\bnot)\s(?:think|believe|agree|mean)(?:\sthat)?|\b(?:neither|nor|if|whether))\s(?:the\s)?[*]{0,2}\Z",
-    re.IGNORECASE,
-)
-# In "Agent B is right" and "vitamin C is the best", the letter is part of a name.
-_NAME = re.compile(
-    r"\b(?!(?:so|thus|hence|therefore|then|and|but|that|think|believe|only|answer|letter|why|because|since|means)\s)"
-    r"[a-z]{2,20}\ \Z",
-    re.IGNORECASE,
-)
+_CONJUNCTION = re.compile(r"(?:[\s$,]|\\[()\[\], ]|\\q?quad|\\text\{|\}|and|or){0,24}")
+_ASSIGNED = re.compile(r"(?<![\w\\])([A-Za-z](?:_\{?\w\}?)?)\s?=\s?\Z")
 # These may be the answer, or praise for one that was given before.
-_PRAISE = re.compile(r"[\s*]{0,4}(?:(?:in)?valid|more|less|right)\b")
-_TAG_END = re.compile(r"</(?:(?:final[_ -]?)?answer|solution)>|\[/answer\]|<\|end_of_box\|>", re.IGNORECASE)
-_VALUE = re.compile(r"""(\[\s{0,20})?("(?:[^"\\]|\\.)*+"|'[^'\n]*+'|[\w.+-]++)(?(1)\s{0,20}\])""", re.DOTALL)
+_PRAISE = re.compile(r"[\s*]{0,4}(?:(?:in)?valid|(?:more|less)(?!\sthan)|right)\b")
+_RATING_WORD = re.compile(r"rat(?:e|ing)|scor|grade|verdict|give|award|out\sof|[^\x00-\x7f]", re.IGNORECASE)
+# "That holds because \\boxed{F = ma}" boxes a rule that was used.
+_RULE = re.compile(r"(?:[=<>≈∝]|\\(?:gg|ll|propto|approx|[lg]eq?)\b).*?(?<![\\A-Za-z])[A-Za-z]{1,2}(?![A-Za-z])")
+_CITES_RULE = re.compile(
+    r"\b(?:because|since|us(?:e|ed|es|ing)|rule|formula|law|identity|theorem|relation|by|from|recall|note|check)\b"
+    r"(?!.*\b(?:answer|get|is)\b)[^.\n]*\Z",
+    re.IGNORECASE,
+)
+_CITED = re.compile(r"[A-Za-z](?<!\bis)(?<!\bof)(?<!\bist)(?<!\best)(?<!\bes)\s\Z")
 
 
-def last_first(text: str) -> Iterator[Cue]:
-    """The text's cues, in the order in which they deserve belief."""
-    reported = []
-    limit = len(text)
-    for match in _matches(text):
+def own_part(text: str) -> str:
+    """Return the reply without a further question that the model made up after its answer."""
+    for count, question in enumerate(_NEXT_QUESTION.finditer(text)):
+        before = text[: question.start()].rstrip()
+        is_answered = re.fullmatch(r"[(\s]*(?:[A-J]|[-$\d.,]+)[).]*", before[:30]) or any(
+            rank >= Rank.ANSWER for rank, _ in _ranked(before, alone=True)
+        )
+        if is_answered:
+            # A model that splits its question into smaller ones ends with a final answer.
+            is_split = "final answer" in text[question.end() :].lower() and "final answer" not in before.lower()
+            return text if is_split else before
+        if count == 1:
+            break
+    return text
+
+
+def best_first(text: str, *, alone: bool) -> list[Cue]:
+    """Return the cues, most reliable first: by rank, and then the last first. `fields.verdict` explains `alone`."""
+    ranked = sorted(_ranked(text, alone=alone), key=lambda each: (each[0], each[1].start), reverse=True)
+    cues = [cue._replace(is_reported=True) if rank == Rank.REPORTED else cue for rank, cue in ranked]
+    if len(cues) > 1 and _has_several_answers(text, cues):
+        return [Cue("field", "")]
+    return cues
+
+
+def _has_several_answers(text: str, cues: list[Cue]) -> bool:
+    """Return whether the reply answers several questions or rates several things, with no final answer for all."""
+    best = cues[0]
+    if re.search(r"(?i)final|overall|total", text[max(best.start - 30, 0) : best.start]):
+        return False
+    if best.is_rating:
+        ratings = {re.sub(r"[\[\]*\s]", "", cue.text.lstrip().partition("\n")[0])[:1] for cue in cues if cue.is_rating}
+        return len(ratings) > 1
+    parts = deque(_PART.finditer(text, 0, best.start), 2)
+    if len(parts) < 2 or parts[0][1] == parts[1][1] or best.form != "phrase":
+        return False
+    return any(parts[0].end() < cue.start < parts[1].start() for cue in cues)
+
+
+def _ranked(text: str, *, alone: bool) -> Iterator[tuple[Rank, Cue]]:
+    matches: deque[re.Match[str]] = deque(maxlen=MOST_CUES)
+    objects: deque[fields.JsonObject] = deque(maxlen=MOST_CUES)
+    position = 0
+    # Text inside a JSON object is no cue.
+    for found in fields.objects_in(text):
+        matches.extend(cue_patterns.CUE.finditer(text, position, found.start))
+        objects.append(found)
+        position = found.end
+    matches.extend(cue_patterns.CUE.finditer(text, position))
+    verdicts = [cue for found in objects if (cue := fields.verdict(text, found, alone=alone))]
+    if len(verdicts) > 1 and text.lstrip("`json \n").startswith("["):
+        # A list of objects is one answer.
+        verdicts = []
+    yield from ((Rank.ANSWER, cue) for cue in verdicts)
+
+    limit, outranks = len(text), False
+    while matches:
+        match = matches.pop()
         if (cue := _cue(match, text, limit)) is None:
-            # Left open, so no earlier box or tag can close after it either.
-            limit = match.start() if match.lastgroup in ("box", "tag") else limit
+            # No earlier box or tag can close after one that was left open.
+            limit = match.start() if match.lastgroup in ("box", "tag", "verdict_tag") else limit
             continue
         before = text[max(match.start() - 60, 0) : match.start()]
-        if cue.form == "enclosed":
-            yield cue
-        elif _DENIED.search(before) or (match["plain"] and _NAME.search(before)):
+        if (rank := _rank(match, cue, before)) is None:
             continue
-        elif _REPORTED.search(before) or (not cue.is_label and _PRAISE.match(cue.text)):
-            reported.append(cue)
-        else:
-            yield cue
-    yield from reported
+        if cue.form == "enclosed" and match.lastgroup in ("box", "marker", "tag"):
+            limit = match.start()
+            cue = _with_earlier_parts(cue, match, matches, text)
+        # A final answer is not outranked by a verdict that came before it.
+        if rank == Rank.VERDICT and outranks:
+            rank = Rank.ANSWER
+        is_final = cue_patterns.FINAL.search(before) or match[0].lower().startswith("final")
+        outranks = outranks or (rank == Rank.ANSWER and bool(is_final))
+        yield rank, cue
 
 
-def _matches(text: str) -> Iterator[re.Match[str]]:
-    if text.startswith(("{", "```")) and text.endswith(("}", "```")):
-        # In a JSON reply the outermost field outranks whatever its other fields and strings say.
-        fields = [match for match in _scan(text, 0) if match.lastgroup == "field"]
-        yield from sorted(fields, key=lambda each: text.count("{", 0, each.end()) - text.count("}", 0, each.end()))
-    tail = max(len(text) - TAIL_CHARS, 0)
-    yield from (match for match in _scan(text, max(tail - LONGEST_CUE, 0)) if match.start() >= tail)
-    if tail:
-        yield from (match for match in _scan(text, 0) if match.start() < tail)
-
-
-def _scan(text: str, start: int) -> Iterator[re.Match[str]]:
-    return reversed(deque(_CUE.finditer(text, start), MOST_CUES))
+def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
+    """Return how far the cue is to be believed, or None if it is no cue after all."""
+    text = match.string
+    match match.lastgroup:
+        case "marker":
+            after = text[match.end() + len(cue.text) + 2 :][:12]
+            is_citation = cue.text.isdigit() and _CITED.search(before) and not _RATING_WORD.search(before + after)
+            is_instruction = re.match(r"[\"”]?\s(?:if|for)\s", after) and not before.rstrip('"“ ').endswith("is")
+            return None if is_citation else Rank.REPORTED if is_instruction else Rank.VERDICT
+        case "verdict_tag":
+            return Rank.VERDICT
+        case "verdict" | "rating":
+            if cue_patterns.REPORTED.search(before):
+                return Rank.REPORTED
+            if match[0].startswith("[") or cue_patterns.LABEL_START.search(before):
+                is_step = match[0].lower().startswith("score") and re.search(
+                    r"(?im)^\W{0,4}(?:final\s)?answer\W{0,3}:", text
+                )
+                return Rank.RESULT if is_step else Rank.VERDICT
+            is_other_thing = cue.is_rating or not cue.is_label
+            return None if is_other_thing else Rank.ANSWER
+        case "result":
+            # In the middle of a reply, this is the result of one step.
+            is_last_line = "\n" not in cue.text.strip() and len(cue.text) < WINDOW_CHARS
+            is_first = match.start() < 5 and not match[0].lower().startswith(("sol", "res"))
+            return Rank.RESULT if (is_last_line or is_first) and cue_patterns.LABEL_START.search(before) else None
+        case "box" if _RULE.search(cue.text[:200]) and _CITES_RULE.search(before):
+            return Rank.REPORTED
+    if cue.is_delimited:
+        return Rank.ANSWER
+    if cue_patterns.DENIED.search(before) or (match["plain"] and cue_patterns.NAME.search(before)):
+        return None
+    if cue_patterns.REPORTED.search(before) or (not cue.is_label and _PRAISE.match(cue.text)):
+        return Rank.REPORTED
+    return Rank.ANSWER
 
 
 def _cue(match: re.Match[str], text: str, limit: int) -> Cue | None:
@@ -149,32 +169,57 @@ def _cue(match: re.Match[str], text: str, limit: int) -> Cue | None:
     match match.lastgroup:
         case "box":
             end = closing_brace(text, start, limit)
-            return None if end is None else Cue("enclosed", text[start:end])
-        case "tag":
-            closing = _TAG_END.search(text, start, limit)
-            return Cue("enclosed", text[start : closing.start()]) if closing else None
+            return None if end is None else Cue("enclosed", text[start:end], start)
+        case "tag" | "verdict_tag":
+            closing = cue_patterns.TAG_END.search(text, start, limit)
+            if closing is None and not match[0].startswith("[["):
+                return None
+            is_rating = bool(re.search("(?i)rating|score|grade", match[0]))
+            return Cue("enclosed", text[start : closing.start() if closing else limit], start, True, is_rating)
+        case "marker":
+            inside = following.partition("]")[0]
+            return Cue("enclosed", inside, start, is_label=True, is_rating="/" in inside)
         case "braces":
-            return Cue("enclosed", following.partition("}")[0])
-        case "bare":
-            return Cue("enclosed", re.split(r"[\s$]", following, maxsplit=1)[0])
-        case "field":
-            value = _VALUE.match(text, start)
-            return Cue("enclosed", _unquote(value[2])) if value else None
-        case "verdict":
-            return Cue("option", f"({match['bracketed'] or match['named'] or match['plain']})")
+            return Cue("enclosed", following.partition("}")[0], start)
+        case "bare_box":
+            return Cue("enclosed", re.split(r"[\s$]", following, maxsplit=1)[0], start)
+        case "praised":
+            group = next(name for name in ("bracketed", "named", "plain") if match[name])
+            # "A is correct and C is correct" is a multiple selection, which this cue would cut to its last letter.
+            is_addition = re.search(
+                r"correct,?\sand\s(?:option\s)?\Z", text[max(match.start() - 24, 0) : match.start()]
+            )
+            return Cue("option", "none" if is_addition or " also " in match[0] else match[group], match.start(group))
         case "option":
-            return Cue("option", following)
+            return Cue("option", following, start)
         case "retraction":
-            return Cue("phrase", following) if re.match(r"[\s*]{1,4}[-($\\\dA-Z]", following) else None
+            return Cue("phrase", following, start) if re.match(r"[\s*]{1,4}[-($\\\dA-Z]", following) else None
         case _:
-            return Cue("phrase", following, is_label=match[0].endswith((":", "：", "=")))
+            is_label = match[0].endswith((":", "：", "=", "]")) or following.startswith(("\n", "\r"))
+            return Cue("phrase", following, start, is_label, match.lastgroup == "rating")
 
 
-def _unquote(value: str) -> str:
-    if not value.startswith('"'):
-        return "" if value in ("null", "None") else value.strip("'")
-    try:
-        text: str = json.loads(value, strict=False)
-    except ValueError:
-        return value[1:-1]  # LaTeX whose backslashes were not doubled
-    return text.encode(errors="replace").decode()
+def _with_earlier_parts(last: Cue, match: re.Match[str], earlier: deque[re.Match[str]], text: str) -> Cue:
+    """Join a box to those before it that hold other parts of the same answer, and remove those from `earlier`."""
+    parts, start, is_list = [(match, last)], match.start(), True
+    for other in [each for each in reversed(earlier) if each.lastgroup == match.lastgroup]:
+        if (cue := _cue(other, text, start)) is None:
+            break
+        gap = re.sub(r"\A(?:\}|\]\]|</\w+>)", "", text[cue.start + len(cue.text) : start])
+        is_conjunction = _CONJUNCTION.fullmatch(_ASSIGNED.sub("", gap)) is not None
+        is_near = match.lastgroup == "box" and len(gap) <= MOST_GAP_CHARS and not _SUPERSEDES.search(gap)
+        is_other_part = match.lastgroup == "box" and _PART_LABEL.search(gap) and "final answer" not in gap.lower()
+        if not (is_conjunction or is_near or is_other_part):
+            break
+        parts.append((other, cue))
+        start, is_list = other.start(), is_list and is_conjunction
+    while earlier and earlier[-1].start() >= start:
+        earlier.pop()
+    if len({cue.text.strip() for _, cue in parts}) == 1:
+        return last
+    texts = []
+    for part, cue in reversed(parts):
+        assigned = _ASSIGNED.search(text[max(part.start() - 12, 0) : part.start()])
+        texts.append(f"{assigned[1]}={cue.text.strip()}" if assigned else cue.text.strip())
+    # Semicolons mark parts whose order matters.
+    return last._replace(text=(", " if is_list else "; ").join(texts), start=parts[-1][1].start)

@@ -1,65 +1,95 @@
-"""Answers of kind `math`, as far as they can be told apart without symbolic work."""
+"""Formulas, as far as they can be told apart without symbolic work."""
 
 import re
 from collections import deque
 
-from saucepan.reading.answers import numbers, rationals, words
-from saucepan.reading.answers.cues import Cue
+from saucepan.reading.answers import clauses, number_search, numbers, quantities, rationals, units, words
+from saucepan.reading.answers.keys import RATIONAL
 from saucepan.reading.answers.markup import FORMULA, unwrap
+from saucepan.reading.answers.values import Cue, Identity
 
-# Marks the key of a rational. Two of those are equal only if their keys are.
-RATIONAL = "="
 # An answer in words, such as "no solution", is at most this long.
 MOST_WORDS = 3
 
 _LAYOUT = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[,;! ]")
 _SPACE = re.compile(r"(\\[A-Za-z]++\s(?=[A-Za-z])|(?<=\d)\s(?=\d))|\s")
-# "2x" and "3 m" are products here, not quantities with units.
-_VARIABLE = re.compile(r"(?<![A-Za-z\\])[A-Za-z]{1,2}(?![A-Za-z])|\d[A-Za-z]|!")
+# "2x" and "3 m" are products here, not quantities with units, and "2,5" is a list.
+_NO_QUANTITY = re.compile(r"(?<![A-Za-z\\])[A-Za-z]{1,2}(?![A-Za-z])|\d[A-Za-z]|!|(?<!\b0),(?!\d{3}(?!\d)|[}\\])|\d-\d")
 _HEDGE = re.compile(r"\A(?:approximately|about|exactly|equal to)\s")
 _PROSE = re.compile(r"(?<![\\\w{])[a-z]{4}")
 _TEXT = re.compile(r"\\(?:text|mathrm|mbox|textrm)\s?\{[^{}]{0,40}\}|(?<=\d)[eE](?=[-+]?\d)")
+_UNIT = re.compile(
+    r"(?<=[\d}i)])(?:[\s~]{0,4}(?:\\[,; ])?\s?\\(?:text|mbox|mathrm)\{[^{}\d]{1,40}\}(?:\^\{?[23]\}?)?"
+    r"|\s?\^\s?(?:\\circ|\{\\circ\})|°)\Z"
+)
 
 
-def identify(text: str) -> tuple[str, str] | None:
+def identify(text: str) -> Identity | None:
     shown = unwrap(text).removesuffix(".").strip()
     formula = re.sub(r"\\[dt]frac", r"\\frac", shown).replace("−", "-")
-    if not _VARIABLE.search(_TEXT.sub("", formula)) and (number := numbers.identify_quantity(formula)):
-        return RATIONAL + number[0], shown
+    if not _NO_QUANTITY.search(_TEXT.sub("", formula)):
+        one = quantities.quantity(formula, is_number=False)
+        if one and one.is_plain:
+            return Identity(RATIONAL + one.value, shown, one.unit)
+    formula, unit = split_unit(formula)
     formula = re.sub(r"_\{(\w)\}", r"_\1", _LAYOUT.sub("", formula))
     if (value := rationals.evaluate(formula)) is not None:
-        return RATIONAL + numbers.plain(value), shown
+        return Identity(RATIONAL + numbers.plain(value), shown, unit)
     key = _SPACE.sub(lambda space: space[1] or "", formula).lstrip(RATIONAL)
-    return (key, shown) if key else None
+    return Identity(key, shown, unit) if key else None
+
+
+def split_unit(formula: str) -> tuple[str, str]:
+    """Return the formula without a unit that is set as text at its end, and that unit."""
+    if match := _UNIT.search(formula, max(len(formula) - 70, 0)):
+        name = quantities.without_latex(match[0]).strip(" ~")
+        unit = units.canonical_unit(name)
+        if unit or (not units.is_qualifier(name) and units.is_counted(name, singular=False)):
+            return formula[: match.start()], unit or units.unit_of_words(name)
+    return formula, ""
 
 
 def at_cue(cue: Cue) -> str | None:
-    found = words.at_cue(cue)
+    found = words.answer_at(cue, _is_formula)
     if not found or cue.form != "phrase":
         return found
     found = _HEDGE.sub("", found)
-    prose = _PROSE.findall(FORMULA.sub("", _TEXT.sub("", found)))
-    if not prose:
-        return _result(unwrap(found))
+    if not _has_prose(found):
+        return result_of(unwrap(found))
+    found = clauses.first_sentence(found)
+    if clauses.CONDITION.search(found) or re.search(r"\s(?:if|when|for\sall)\s", found):
+        return found
     # "The answer is that the angle is $\\pi/2$." A sentence with one formula or number can mean no other.
-    if not found[0].isdigit() and (inline := FORMULA.findall(found)):
-        return _result(unwrap(inline[0])) if len(inline) == 1 else None
+    if not found[:1].isdigit() and (inline := FORMULA.findall(found)):
+        return result_of(unwrap(inline[0])) if len(inline) == 1 else "; ".join(map(unwrap, inline))
     if any(map(str.isdigit, found)):
-        return numbers.at_cue(cue) or None
+        return number_search.at_cue(cue)
     return found if len(found.split()) <= MOST_WORDS else None
 
 
 def uncued(text: str) -> str | None:
-    """A short text is the answer. In a longer one it is the last formula or number, whichever is later."""
+    """Return a short text whole. In a longer one, return the last formula or number, whichever is later."""
     if len(text) < 60 and not re.search(r"(?<![\\\w{])[A-Za-z]{2,}\s+[A-Za-z$]", text):
-        return _result(text)
-    last = deque(FORMULA.finditer(text), 1)
-    if not last or any(map(str.isdigit, text[last[0].end() :])):
-        return numbers.uncued(text)
-    return unwrap(last[0][0]).rpartition("=")[2]
+        return result_of(text)
+    formulas = deque(FORMULA.finditer(text), 10)
+    if not formulas or any(map(str.isdigit, text[formulas[-1].end() :])):
+        return number_search.uncued(text)
+    parts = [formulas.pop()]
+    while formulas and re.fullmatch(r",?\s(?:(?:and|or)\s)?", text[formulas[-1].end() : parts[0].start()]):
+        parts.insert(0, formulas.pop())
+    return ", ".join(unwrap(part[0]) for part in parts) if parts[1:] else unwrap(parts[0][0]).rpartition("=")[2]
 
 
-def _result(formula: str) -> str:
-    """The result of a sum such as `120/8 = 15`. An equation with unknowns stays whole."""
+def _has_prose(text: str) -> bool:
+    return _PROSE.search(FORMULA.sub("", _TEXT.sub("", text))) is not None
+
+
+def _is_formula(text: str) -> bool:
+    return not _has_prose(text)
+
+
+def result_of(formula: str) -> str:
+    """Return the result of a sum such as `120/8 = 15`. An equation with unknowns, or an inequality, stays whole."""
     working, _, result = formula.rpartition("=")
-    return formula if re.search("[A-Za-z]", re.sub(r"\\[A-Za-z]+", "", working)) else result
+    is_sum = not re.search("[A-Za-z<>!;]", re.sub(r"\\(?:frac|times|cdot|div|sqrt|left|right|binom)", "", working))
+    return result if is_sum else formula

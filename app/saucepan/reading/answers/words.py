@@ -1,63 +1,83 @@
-"""Answers of kind `text`."""
+"""Answers in words."""
 
 import re
 import unicodedata
 
-from saucepan.reading.answers.cues import Cue
-from saucepan.reading.answers.markup import FORMULA, unwrap
+from saucepan.core.records import Span
+from saucepan.reading.answers import clauses, units
+from saucepan.reading.answers.markup import unwrap, without_bold
+from saucepan.reading.answers.values import Cue, Found, Identity
 
 # Unicode normalisation is quadratic in a run of combining marks, so a long text goes a piece at a time.
 _PIECE = re.compile(r".{1,200}[\u0300-\u036f\u1161-\u11ff\u3099\u309a\uff9e\uff9f]{0,30}", re.DOTALL)
-_EMPHASISED = re.compile(r"\*\*[^*\n]+\*\*|\"[^\"\n]+\"|“[^”\n]+”|`[^`\n]+`")
-_CLAUSE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:St|Dr|Mr|Ms|Mt|Jr|vs))(?<!\bMrs)[.!][*_]{0,2}(?:\s|\Z)|\n|。"
-    r"|,?\s(?:because|since)\s|,\s(?:as|which|so|but|not)\s|;\s|\s[—–]\s"
-)
+# NFKC alone would turn 10² into 102, and 1½ into 11/2.
+_RAISED = re.compile(r"[⁰¹²³⁴-⁹⁻]+|(?<=\d)[₀-₉¼-¾⅐-⅞]+")
+_TYPOGRAPHY = str.maketrans("’‘“”−。", "''\"\"-.", "\u200b\ufeff\u00ad")
+_UNIT = re.compile(r"(?<=\d)\s?([^\W\d_]{1,14}|%)(?![\w'])")
 # What follows "the answer is" can be a remark on the answer rather than the answer.
 _REMARK = re.compile(
     r"(?:not|(?:in)?correct|right(?!\s[a-z]{4})|wrong|accurate|consistent|the\ssame|different|based|supported"
-    r"|as\sfollows|unchanged|confirmed|given|in\s(?:line|agreement)|a\smatter|(?:un)?clear|also|obtained|rounded"
-    r"|either|(?:more|less)(?=\s[a-z])|reasonable|helpful|useful|verified|identical|similar|plausible|justified"
-    r"|satisfactory|derived|well\b.\w+ed)\b",
+    r"|unchanged|confirmed|given|in\s(?:line|agreement)|a\smatter|(?:un)?clear|also|obtained|rounded"
+    r"|either|(?:more|less)(?=\s[a-z])(?!\sthan)|reasonable|helpful|useful|verified|identical|similar|plausible"
+    r"|justified|satisfactory|derived|well\b.\w+ed)\b",
     re.IGNORECASE,
 )
-# After "Answer:", up to this many words are the answer however they begin: "Not guilty".
-MOST_LABEL_WORDS = 3
-_DECLINING = re.compile(
-    r"(?:sorry\b|i(?:['’]m|\sam)\s(?:sorry|not\s(?:sure|able)|unable|unsure)|i\sapologi[sz]e"
-    r"|i\s(?:do\snot|don['’]t)\s(?:know|have)|i\s(?:can\s?not|can['’]t|won['’]t))",
-    re.IGNORECASE,
-)
+_ANNOUNCEMENT = re.compile(r"\s{0,4}(?:as\sfollows|the\sfollowing)[:.]", re.IGNORECASE)
 
 
-def identify(text: str) -> tuple[str, str] | None:
-    key = text.lower() if text.isascii() else _normalise(_normalise(text).casefold())
-    key = " ".join(key.split())
-    if key.endswith((".", "!")):
-        key = key[:-1].rstrip()
-    return (key, text.strip()) if key else None
+def identify(text: str) -> Identity | None:
+    shown = without_bold(unwrap(text))
+    shown = clauses.yes_or_no(shown) or shown
+    key = text_key(shown)
+    return Identity(key, shown) if key else None
+
+
+def text_key(text: str) -> str:
+    """Return the text with its case, spacing, last full stop and spelling of units made uniform."""
+    if not text.isascii():
+        text = _normalise(_RAISED.sub(lambda raised: ("^" if raised[0][0] in "⁰¹²³⁴⁵⁶⁷⁸⁹⁻" else " ") + raised[0], text))
+        text = text.translate(_TYPOGRAPHY)
+    # Every second part is a word that follows a digit.
+    parts = _UNIT.split(" ".join(text.split()))
+    key = "".join(_unit_key(part) if index % 2 else _fold(part) for index, part in enumerate(parts))
+    # 5! is a factorial.
+    is_exclamation = key.endswith("!") and not re.search(r"(?:\d|\)|\b[a-z])!\Z", key[-3:])
+    return key[:-1].rstrip() if key.endswith(".") or is_exclamation else key
 
 
 def at_cue(cue: Cue) -> str | None:
+    return answer_at(cue, lambda text: False)
+
+
+def answer_at(cue: Cue, is_atomic: clauses.AtomicTest) -> str | None:
+    """Return the answer at a cue, or None if only a remark on the answer follows."""
     if cue.form == "option":
         return None
-    if cue.form == "enclosed":
-        return unwrap(cue.text)
-    # Emphasis that was opened before the cue closes either straight after it or after the answer.
-    text = re.sub(r"\A(?:\s*:)?(?:[*_]{1,2}:?(?=\s))?\s*", "", cue.text)
-    marked = _EMPHASISED.match(text) or FORMULA.match(text)
-    if marked and not re.match(r"\s?(?:,|or|and)\s[*$\"`\\]", text[marked.end() :]):
-        return unwrap(marked[0])
-    clause = _CLAUSE_END.split(text, 1)[0].strip()
-    is_terse = cue.is_label and len(clause.split()) <= MOST_LABEL_WORDS
-    if not clause or (_REMARK.match(clause) and not is_terse) or clause.endswith((":", "?")):
+    if cue.is_delimited:
+        return cue.text.strip() if cue.form == "field" else unwrap(cue.text)
+    announcement = _ANNOUNCEMENT.match(cue.text)
+    answer = clauses.answer_at(cue.text[announcement.end() :] if announcement else cue.text, is_atomic)
+    if not answer or answer.endswith((":", "?")) or (not cue.is_label and _REMARK.match(answer)):
         return None
-    return unwrap(clause.removesuffix("**") if clause.count("**") == 1 else clause)
+    return unwrap(answer)
 
 
 def uncued(text: str) -> str | None:
-    """The whole text, unless it declines: agents that all say "I don't know" have agreed on nothing."""
-    return None if _DECLINING.match(text) else text
+    return clauses.yes_or_no(text) or text
+
+
+def spans(found: Found) -> tuple[Span, ...]:
+    answer = unwrap(found.text)
+    return (Span(clauses.yes_or_no(answer) or answer.removesuffix(".")),)
+
+
+def _unit_key(word: str) -> str:
+    """A unit keeps its case, since 5 mW is not 5 MW."""
+    return " " + (units.canonical_unit(word) or _fold(word))
+
+
+def _fold(text: str) -> str:
+    return text.lower() if text.isascii() else _normalise(text.casefold())
 
 
 def _normalise(text: str) -> str:

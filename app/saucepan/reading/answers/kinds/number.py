@@ -1,9 +1,13 @@
-from saucepan.reading.answers import numbers
+"""A number with its unit, or a list, range or bound of numbers."""
+
+from saucepan.reading.answers import number_search
 from saucepan.reading.answers.kinds import Kind
 
 KIND = Kind(
-    lambda text, options: numbers.identify_loosely(text),
-    numbers.at_cue,
-    numbers.uncued,
+    lambda text, options: number_search.identify(text),
+    number_search.at_cue,
+    number_search.uncued,
     example="a number, such as 12.5",
+    spans=lambda found, text, options: number_search.spans(found),
+    is_single_value=True,
 )

@@ -19,6 +19,7 @@ from saucepan.core.records import Answer, Comparison, Outcome, ParsedRound, Pend
 from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import Settings
 from saucepan.core.views import GateVerdict
+from saucepan.reading.answers import settings_checks
 from saucepan.reading.debates import ParsedDebate
 from saucepan.reading.documents import UnparsedOutcome
 from saucepan.reading.matchers import matcher_for
@@ -28,6 +29,7 @@ from saucepan.reading.outcomes import named_answers
 
 def check_available(settings: Settings, judge: PairJudge | None = None, at: str = "settings.") -> None:
     """Raise `Invalid` if this process cannot read or match answers with these settings."""
+    settings_checks.check(settings.reading, at)
     matcher_for(settings.reading, judge).check_available(at)
 
 

@@ -31,12 +31,14 @@ _MESSAGES: dict[Code, str] = {
     "agent_error": "The agent failed ({}), so it abstains.",
     "provider_error": "The provider sent an error ({}), so the agent abstains.",
     "refusal": "The model refused, so the agent abstains.",
-    "empty_completion": "The completion has no text, so the agent abstains. For a tool call, send `answer`.",
-    "truncated": "The completion ran out of tokens, so an answer found in it may be only a step. Raise max_tokens.",
+    "empty_completion": "The completion has no text and no tool call, so the agent abstains.",
+    "truncated": 'The completion did not end normally ({}), so it votes only by a cue such as "The answer is …". '
+    "If it ran out of tokens, raise max_tokens.",
     "no_answer": 'No answer of kind {} was found, so the agent abstains. Ask for "The answer is …" '
     "as a last line, or send an `answer` of that kind.",
     "no_logprobs": "No usable logprobs came, so the agent is left out of the round's entropy. Request "
-    "logprobs with top_logprobs=20, or send `entropy` (null if none is expected).",
+    "logprobs with top_logprobs=20, or send `entropy` (null if none is expected). LiteLLM's "
+    "stream_chunk_builder drops logprobs, so send the list of chunks instead.",
     "surprisal": "Only the sampled tokens' logprobs came, so their surprisal stands in for entropy. "
     "Request top_logprobs=20.",
     "low_coverage": "The logprobs cover far less than the text ({}), so the entropy may mislead. Send "
@@ -59,6 +61,7 @@ _MESSAGES: dict[Code, str] = {
     "covers this session. Label the audited sessions to certify a new gate.",
 }
 _MESSAGES_WITHOUT_DETAIL: dict[Code, str] = {
+    "truncated": "The completion ran out of tokens, so an answer found in it may be only a step. Raise max_tokens.",
     "uncertified": "The profile has a target_error but no certificate yet, so `uncalibrated` decides the gate. "
     "Label the audited sessions to get one.",
 }

@@ -1,7 +1,8 @@
-"""JSON to typed values, forgiving the two faults that providers' logprobs really have."""
+"""Decoding JSON to typed values. Bare NaN and Infinity, and half a surrogate pair, are accepted: logprobs have them."""
 
 import codecs
 import functools
+import itertools
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +18,10 @@ from saucepan.verdict import EntropySource
 
 T = TypeVar("T")
 Bytes = bytes | bytearray | memoryview
+
+# The default of a raw field: empty, and so false. As a plain default, it could not be written in a schema.
+# Every chunk of a stream has dozens of such fields, so they share one value.
+ABSENT: Any = msgspec.field(default_factory=itertools.repeat(msgspec.Raw()).__next__)
 
 # Stands in for a bare NaN or Infinity. A logprob this low is dropped, and no field of ours accepts it.
 NOT_FINITE = b"-9.87654e303"
@@ -39,19 +44,21 @@ def decode(data: Bytes, kind: type[T]) -> T:
     if data[:3] == codecs.BOM_UTF8:
         data = data[3:]
     value: T
-    mended = None
+    repaired = None
     try:
         try:
             value = _decoder(kind).decode(data)
         except msgspec.DecodeError as error:
-            if isinstance(error, msgspec.ValidationError) or (mended := _mend(data)) is None:
+            if isinstance(error, msgspec.ValidationError) or (repaired := _repair(data)) is None:
                 raise
-            value = _decoder(kind).decode(mended)
+            value = _decoder(kind).decode(repaired)
     except msgspec.ValidationError as error:
-        refusal = explain(error)
-        if mended and NOT_FINITE in mended and "`float` >" in refusal.detail:
-            refusal = Invalid(f"{refusal.detail}, and only logprobs may be NaN or Infinity", pointer=refusal.pointer)
-        raise refusal from None
+        explained = explain(error)
+        if repaired and NOT_FINITE in repaired and "`float` >" in explained.detail:
+            explained = Invalid(
+                f"{explained.detail}, and only logprobs may be NaN or Infinity", pointer=explained.pointer
+            )
+        raise explained from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Invalid(f"not valid JSON in UTF-8: {error}", code="malformed_json", pointer="") from None
     except RecursionError:
@@ -60,7 +67,7 @@ def decode(data: Bytes, kind: type[T]) -> T:
 
 
 def decode_part(raw: msgspec.Raw, kind: Any, path: str) -> Any:
-    """Decode a part of a document that was put by; `path` is where it stands."""
+    """Decode a part of a document that was kept as raw JSON. `path` locates it in errors."""
     try:
         return _decoder(kind).decode(raw)
     except msgspec.ValidationError as error:
@@ -107,17 +114,17 @@ def explain(error: msgspec.ValidationError, root: str = "") -> Invalid:
     return Invalid(f"{path or 'the document'} is invalid: {complaint}", pointer=pointer)
 
 
-def _mend(data: Bytes) -> bytearray | None:
+def _repair(data: Bytes) -> bytearray | None:
     """Replace bare NaN and Infinity, and halves of surrogate pairs. None if there are neither."""
-    mended, view, position = bytearray(), memoryview(data), 0
+    repaired, view, position = bytearray(), memoryview(data), 0
     for start, end, replacement in sorted(_faults(data)):
-        mended += view[position:start]
-        mended += replacement
+        repaired += view[position:start]
+        repaired += replacement
         position = end
     if not position:
         return None
-    mended += view[position:]
-    return mended
+    repaired += view[position:]
+    return repaired
 
 
 def _faults(data: Bytes) -> Iterator[tuple[int, int, bytes]]:

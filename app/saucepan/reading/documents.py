@@ -32,9 +32,8 @@ from saucepan.core.settings import (
     merge,
 )
 from saucepan.errors import invalid
-from saucepan.reading.decoding import NOT_FINITE, decode_part
+from saucepan.reading.decoding import ABSENT, NOT_FINITE, decode_part
 from saucepan.reading.responses import Response
-from saucepan.reading.shapes.base import ABSENT
 from saucepan.verdict import EntropySource, FoundBy
 
 

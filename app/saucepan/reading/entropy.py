@@ -1,17 +1,11 @@
-"""Logprobs to a mean token entropy."""
-
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+"""Computing a completion's mean token entropy from its logprobs."""
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from saucepan.reading.tokens import Logprob, Tokens
 from saucepan.verdict import EntropySource
-
-# Protobuf's JSON, and pydantic's on request, write the values that are not finite as strings.
-Logprob = float | Literal["-Infinity", "Infinity", "NaN"] | None
 
 # OpenAI and vLLM write -9999 for "not measured". Nothing that high is a logprob, or even a logit.
 UNMEASURED = -9999.0
@@ -22,32 +16,21 @@ COLLAPSED_ENTROPY = 1e-5
 COLLAPSED_TOKENS = 30
 
 
-@dataclass(slots=True)
-class Tokens:
-    """A completion's logprobs: every position's alternatives end to end, and the sampled tokens' own."""
-
-    alternatives: list[Logprob] = field(default_factory=list)
-    widths: list[int] = field(default_factory=list)
-    sampled: list[Logprob] = field(default_factory=list)
-
-    def add_rows(self, rows: Iterable[Sequence[Logprob]]) -> None:
-        for row in rows:
-            self.alternatives += row
-            self.widths.append(len(row))
-
-    def __len__(self) -> int:
-        return max(len(self.widths), len(self.sampled))
-
-
 class Measure(Struct, frozen=True):
-    """`widths` are the fewest and the most alternatives that were listed for a token. `doubt` is what looks wrong."""
+    """`widths` are the fewest and the most alternatives that were listed for a token. `oddity` is what looks wrong."""
 
     entropy: float | None = None
     source: EntropySource | None = None
     tokens: int = 0
     mean_logprob: float | None = None
     widths: tuple[int, int] | None = None
-    doubt: str | None = None
+    oddity: str | None = None
+    are_logits: bool = False
+
+    @property
+    def is_credible(self) -> bool:
+        """Whether the sampled tokens' values are logprobs that the model measured."""
+        return self.entropy is not None and self.oddity is None and not self.are_logits
 
 
 def measure(tokens: Tokens, top_k: int | None) -> Measure:
@@ -67,13 +50,14 @@ def measure(tokens: Tokens, top_k: int | None) -> Measure:
         listed = np.minimum(listed, top_k or len(usable))
         span = (int(listed.min()), int(listed.max()))
         entropy = _mean_entropy(values, widths)
-        return Measure(entropy, "top_k", len(widths), mean_logprob, span, _doubt(values, len(widths), entropy))
+        oddity = _oddity(values, len(widths), entropy)
+        return Measure(entropy, "top_k", len(widths), mean_logprob, span, oddity, len(sampled) > 0 and not measured)
     if mean_logprob:
         return Measure(-mean_logprob, "surprisal", len(sampled), mean_logprob)
     return Measure()
 
 
-def _doubt(values: NDArray[np.float64], tokens: int, entropy: float) -> str | None:
+def _oddity(values: NDArray[np.float64], tokens: int, entropy: float) -> str | None:
     if values.min() >= 0 and ROUNDING < values.max() <= 1:
         return "all lie between 0 and 1, like probabilities; send their logarithms"
     if tokens >= COLLAPSED_TOKENS and entropy < COLLAPSED_ENTROPY:
@@ -96,7 +80,7 @@ def _starts(widths: NDArray[np.intp]) -> NDArray[np.intp]:
 def _likeliest(
     values: NDArray[np.float64], widths: NDArray[np.intp], k: int
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """Each row's k largest values. Rows are sorted here because vLLM lists the sampled token first."""
+    """Return each row's k largest values. Rows are sorted here because vLLM lists the sampled token first."""
     if widths.min() == widths.max():
         return np.sort(values.reshape(len(widths), -1))[:, -k:].ravel(), np.full_like(widths, k)
     order = np.lexsort((-values, np.repeat(np.arange(len(widths)), widths)))

@@ -1,6 +1,6 @@
 """The layouts of logprobs that several providers share.
 
-The structs declare only the numbers: tokens' text and bytes are most of a body, and are never built.
+The alternatives' text and bytes are most of a body, so the structs do not declare them and they are never built.
 """
 
 import math
@@ -10,35 +10,56 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from saucepan.errors import Invalid
-from saucepan.reading.decoding import decode_part
-from saucepan.reading.entropy import Logprob, Tokens
+from saucepan.reading.decoding import ABSENT, decode_part
+from saucepan.reading.tokens import Logprob, Token, Tokens
 
 
 class Alternative(Struct, gc=False):
     logprob: Logprob = None
 
 
-class Chance(Struct, gc=False):
+class ProtobufAlternative(Alternative, gc=False):
+    """xAI's protobuf dump leaves out a logprob of 0."""
+
+    logprob: Logprob = 0.0
+
+
+class Probability(Struct, gc=False):
     prob: float | None = None
+    tok_str: Any = None
 
 
-class Entry(Struct, gc=False):
+class Entry(Token, gc=False):
     """One position, as OpenAI lists it and as others vary it."""
 
-    logprob: Logprob = None
+    bytes: Raw = ABSENT
     top_logprobs: list[Alternative] | None = None
-    xai_top: list[Alternative] | None = field(default=None, name="topLogprobs")
+    xai_top: list[ProtobufAlternative] | None = field(default=None, name="topLogprobs")
     # llama.cpp gives plain probabilities with post_sampling_probs, and gave `probs` until 2024.
     prob: float | None = None
-    top_probs: list[Chance] | None = None
-    probs: list[Chance] | None = None
+    top_probs: list[Probability] | None = None
+    probs: list[Probability] | None = None
+    content: Any = None
     # Cohere's entry is a span of several sampled tokens.
     logprobs: list[Logprob] | None = None
+    text: Any = None
+
+
+class TgiToken(Alternative, gc=False):
+    text: str | None = None
+    special: bool | None = None
+
+    def as_token(self) -> Token:
+        return Token("" if self.special else self.text, self.logprob)
 
 
 class Candidate(Struct, gc=False):
     camel: Logprob = field(default=None, name="logProbability")
     log_probability: Logprob = None
+
+
+class ChosenCandidate(Candidate, gc=False):
+    token: Any = None
 
 
 class Candidates(Struct, gc=False):
@@ -59,15 +80,15 @@ class Logprobs(Struct, gc=False):
     token_logprobs: list[Logprob] | None = None
     top_logprobs: list[Row] | dict[str, Logprob] | None = None
     # Gemini, in both spellings.
-    chosen_camel: list[Candidate] | None = field(default=None, name="chosenCandidates")
+    chosen_camel: list[ChosenCandidate] | None = field(default=None, name="chosenCandidates")
     top_camel: list[Candidates] | None = field(default=None, name="topCandidates")
-    chosen_candidates: list[Candidate] | None = None
+    chosen_candidates: list[ChosenCandidate] | None = None
     top_candidates: list[Candidates] | None = None
     # TGI's details. Under the same name, the parallel arrays hold the tokens' text.
-    tokens: list[Alternative | str | int | None] | None = None
+    tokens: list[TgiToken | str | int | None] | None = None
     top_tokens: list[list[Alternative]] | None = None
     # SGLang's meta_info: triples of logprob, id and text.
-    output_token_logprobs: list[tuple[Logprob, Raw, Raw]] | None = None
+    output_token_logprobs: list[tuple[Logprob, Raw, Any]] | None = None
     output_top_logprobs: list[list[tuple[Logprob, Raw, Raw]] | None] | None = None
 
 
@@ -75,22 +96,36 @@ Listed = list[Entry | list[Logprob | Alternative] | Logprob]
 
 
 def add_entries(tokens: Tokens, entries: Sequence[Entry | None]) -> None:
-    rows, sampled = [], tokens.sampled
+    rows, sampled, sequence = [], tokens.sampled, tokens.sequence
     for entry in entries:
         if entry is None:
             continue
         if row := entry.top_logprobs or entry.xai_top:
             rows.append(row)
-        elif chances := entry.top_probs or entry.probs:
-            tokens.add_rows([[_log(chance.prob) for chance in chances]])
-        if entry.logprobs:
-            sampled += entry.logprobs
-        elif entry.logprob is not None:
+        elif probabilities := entry.top_probs or entry.probs:
+            tokens.add_rows([[_log(each.prob) for each in probabilities]])
+        if entry.logprob is None or entry.logprobs:
+            _add_variant(tokens, entry)
+        else:
             sampled.append(entry.logprob)
-        elif entry.prob is not None:
-            sampled.append(_log(entry.prob))
+            sequence.append(entry)
     tokens.alternatives += [alternative.logprob for row in rows for alternative in row]
     tokens.widths += map(len, rows)
+
+
+def _add_variant(tokens: Tokens, entry: Entry) -> None:
+    """Add the sampled token of an entry that does not have OpenAI's `logprob`."""
+    if entry.logprobs:
+        tokens.sampled += entry.logprobs
+        numbers = [each for each in entry.logprobs if isinstance(each, float)]
+        tokens.sequence.append(Token(entry.text, sum(numbers) if len(numbers) == len(entry.logprobs) else None))
+    elif entry.prob is not None or entry.xai_top:
+        tokens.add_sampled([Token(entry.token, 0.0 if entry.xai_top else _log(entry.prob), entry.bytes)])
+    elif entry.probs:
+        own = next((each.prob for each in entry.probs if each.tok_str == entry.content), None)
+        tokens.sequence.append(Token(entry.content, _log(own)))
+    else:
+        tokens.sequence.append(entry)
 
 
 def add_object(tokens: Tokens, logprobs: Logprobs) -> None:
@@ -99,24 +134,26 @@ def add_object(tokens: Tokens, logprobs: Logprobs) -> None:
             add_entries(tokens, entries)
     if logprobs.token_logprobs:
         tokens.sampled += logprobs.token_logprobs
+        if logprobs.tokens and len(logprobs.tokens) == len(logprobs.token_logprobs):
+            tokens.sequence += map(Token, logprobs.tokens, logprobs.token_logprobs)
     if top := logprobs.top_logprobs:
         tokens.add_rows([list(top.values())] if isinstance(top, dict) else map(row_values, top))
     if chosen := logprobs.chosen_camel or logprobs.chosen_candidates:
-        tokens.sampled += _gemini(chosen)
+        tokens.add_sampled(map(Token, [each.token for each in chosen], _gemini(chosen)))
     if positions := logprobs.top_camel or logprobs.top_candidates:
         tokens.add_rows(_gemini(position.candidates or ()) for position in positions)
     if logprobs.tokens:
-        tokens.sampled += [token.logprob for token in logprobs.tokens if isinstance(token, Alternative)]
+        tokens.add_sampled(token.as_token() for token in logprobs.tokens if isinstance(token, TgiToken))
     if logprobs.top_tokens:
         tokens.add_rows([token.logprob for token in row] for row in logprobs.top_tokens)
     if logprobs.output_token_logprobs:
-        tokens.sampled += [triple[0] for triple in logprobs.output_token_logprobs]
+        tokens.add_sampled(Token(text, logprob) for logprob, _, text in logprobs.output_token_logprobs)
     if logprobs.output_top_logprobs:
         tokens.add_rows([triple[0] for triple in row or ()] for row in logprobs.output_top_logprobs)
 
 
 def add_any(tokens: Tokens, raw: Raw, path: str) -> None:
-    """Add logprobs whose layout is not known from where they stand."""
+    """Add logprobs that may have any of the layouts."""
     if not raw:
         return
     before = len(tokens)

@@ -1,7 +1,7 @@
 """Finding a response's shape, and reading it.
 
-A request is scanned once. `Document` has every shape's top-level fields: the bulky ones typed, and the rest
-put by as raw JSON, since providers give one name different types.
+A request is scanned once. `Document` has every shape's top-level fields: the bulky ones are typed, and the rest
+are kept as raw JSON, since providers give one name different types.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,16 +11,18 @@ import msgspec
 from msgspec import UNSET, Raw, UnsetType
 
 from saucepan.errors import invalid
-from saucepan.reading.decoding import decode_part
+from saucepan.reading.decoding import ABSENT, decode_part
 from saucepan.reading.shapes import SHAPES
-from saucepan.reading.shapes.base import ABSENT, Completion, Shape, error_text
+from saucepan.reading.shapes.base import Completion, Shape, error_text
 
 _MODEL_FIELDS = ("model", "modelVersion", "model_version")
 _TYPES = {shape.name: {f.name: f.type for f in msgspec.structs.fields(shape.body)} for shape in SHAPES}
 _BULK = {name: _TYPES[shape.name][name] for shape in SHAPES for name in shape.bulk}
-_RAW = sorted({*_MODEL_FIELDS, "error", "detail", "object", "type"}.union(*_TYPES.values()) - _BULK.keys())
-# A stream shows its shape within its first few chunks.
-_TELLING_CHUNKS = 100
+_RAW = sorted(
+    {*_MODEL_FIELDS, "error", "Error", "Message", "detail", "object", "type"}.union(*_TYPES.values()) - _BULK.keys()
+)
+# A stream's shape is known from its first few chunks.
+_CHUNKS_TO_RECOGNISE = 100
 
 if TYPE_CHECKING:
     Document = Any
@@ -39,10 +41,10 @@ Response = Document | list[Document | str | None]
 
 
 def read_response(response: Response, path: str) -> list[Completion]:
-    """One completion for each choice, and at least one."""
+    """Return one completion for each choice, and at least one."""
     chunks = [c for c in response if c and not isinstance(c, str)] if isinstance(response, list) else [response]
     failure = next(filter(None, (_error(chunk, path) for chunk in chunks)), None)
-    shape = next(filter(None, (_recognise(chunk, path) for chunk in chunks[:_TELLING_CHUNKS])), None)
+    shape = next(filter(None, (_recognise(chunk, path) for chunk in chunks[:_CHUNKS_TO_RECOGNISE])), None)
     if shape is None and chunks:
         failure = failure or _server_error(chunks[0], path)
     if shape is None and failure is None and response not in ([], ["[DONE]"]):
@@ -55,13 +57,15 @@ def read_response(response: Response, path: str) -> list[Completion]:
     model = next(filter(None, (_string(getattr(c, name), path) for c in chunks for name in _MODEL_FIELDS)), None)
     for completion in completions:
         completion.model = completion.model or model
+        if isinstance(response, list) and response[-1:] == ["[DONE]"]:
+            completion.expects_reason = False
         if failure:
             completion.failure = ("provider_error", failure)
     return completions
 
 
 def is_response(value: Mapping[str, Any]) -> bool:
-    """Whether a dict has the fields of some provider's response."""
+    """Return whether a dict has the fields of some provider's response."""
     kind = value.get("type")
     return _shape_with(set(value), kind if isinstance(kind, str) else None) is not None
 
@@ -100,8 +104,8 @@ def _error(chunk: Document, path: str) -> str | None:
 
 
 def _server_error(body: Document, path: str) -> str | None:
-    """The error in a body of no shape: FastAPI's `detail`, which vLLM and proxies pass on, or Mistral's object."""
-    if raw := body.detail or (_string(body.object, path) == "error" and body.message):
+    """Return the error in a body of no shape: FastAPI's `detail`, which vLLM and proxies pass on, AWS's or Mistral's."""
+    if raw := body.detail or body.Error or body.Message or (_string(body.object, path) == "error" and body.message):
         return error_text(decode_part(raw, Any, path))
     return None
 

@@ -1,4 +1,4 @@
-"""Reading a round: every agent's answer and entropy, and the warnings that they earn."""
+"""Reading a round: every agent's answer, entropy and evidence, and the warnings about them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,77 +12,82 @@ from saucepan.core.settings import ReadingOptions
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
 from saucepan.reading import answers
+from saucepan.reading.answer_logprob import answer_logprob
+from saucepan.reading.answers import ToolCall
 from saucepan.reading.documents import AgentInput, answer_text
-from saucepan.reading.entropy import Measure, Tokens, measure
+from saucepan.reading.entropy import Measure, measure
 from saucepan.reading.logprobs import add_any
 from saucepan.reading.responses import read_response
-from saucepan.reading.shapes.base import Completion, too_many_agents
+from saucepan.reading.shapes import endings
+from saucepan.reading.shapes.base import MAX_ERROR_CHARS, Completion, too_many_agents
+from saucepan.reading.tokens import Tokens
 
 # A token is about four characters, so text this much longer than its tokens was mostly not scored.
 CHARS_PER_TOKEN = 16
-MAX_DETAIL = 200
-MAX_MODEL = 256
+MAX_MODEL_CHARS = 256
 
-_NOTHING = Measure()
+_NOT_MEASURED = Measure()
 
 
-class _Voice(NamedTuple):
-    """One agent: an input, or one choice of an input's response."""
+class _Reply(NamedTuple):
+    """What one agent said: an input, or one choice of an input's response. What the caller sent wins."""
 
     name: str
     path: str
     sent: AgentInput
-    completion: Completion | None
+    text: str | None
+    tokens: Tokens | None
+    tool_calls: Sequence[ToolCall] = ()
+    failure: endings.Failure | None = None
+    cut_short_by: str | None = None
+    model: str | None = None
 
 
 def read_round(inputs: Sequence[AgentInput], options: ReadingOptions, at: str = "") -> ParsedRound:
-    """`at` is the path of the round, such as `rounds[1].`, where it is part of a larger document."""
-    agents, found, warnings, spans = [], dict[str, Answer](), list[RoundWarning](), []
-    for voice in _voices(inputs, at):
-        sent, completion = voice.sent, voice.completion
-        answer, failure = _answer(voice, options, warnings)
-        if answer:
-            found.setdefault(answer.key, replace(answer, source=sent.answer_text) if sent.answer_text else answer)
-        measured = _measure(voice, options.top_k, warnings)
+    """Read the agents. `at` is the path of the round, such as `rounds[1].`, where it is part of a larger document."""
+    agents, found, warnings, widths = [], dict[str, Answer](), list[RoundWarning](), []
+    for reply in _replies(inputs, options, at):
+        sent = reply.sent
+        answer, error = _answer(reply, options, warnings)
+        if answer and answer.key not in found:
+            found[answer.key] = replace(answer, source=sent.answer_text or answer.source, spans=())
+        measured = _measure(reply, options.top_k, warnings)
         entropy, source, tokens = measured.entropy, measured.source, measured.tokens or None
         if sent.entropy is not UNSET:
             entropy, source = sent.entropy, "given"
         elif entropy is None:
             tokens = 0
-            if failure is None:
-                warnings.append(RoundWarning("no_logprobs", voice.name))
+            if error is None:
+                warnings.append(RoundWarning("no_logprobs", reply.name))
         elif measured.widths:
-            spans.append(measured.widths)
+            widths.append(measured.widths)
         source = None if entropy is None else sent.entropy_source or source
         if source == "surprisal":
-            warnings.append(RoundWarning("surprisal", voice.name))
-        model = sent.model or (completion.model[:MAX_MODEL] if completion and completion.model else None)
+            warnings.append(RoundWarning("surprisal", reply.name))
         agents.append(
             Agent(
-                name=voice.name,
+                name=reply.name,
                 answer=answer.key if answer else None,
                 entropy=entropy,
                 entropy_source=source,
                 tokens=tokens if sent.tokens is None else sent.tokens,
                 mean_logprob=measured.mean_logprob if sent.mean_logprob is None else sent.mean_logprob,
-                model=model,
-                error=failure,
+                model=sent.model or reply.model,
+                error=error,
                 found_by=(sent.found_by or answer.found_by) if answer else None,
-                answer_logprob=sent.answer_logprob if answer else None,
+                answer_logprob=_answer_logprob(reply, answer, measured, options) if answer else None,
                 signals=sent.signals or None,
             )
         )
     waived = all(sent.entropy is None for sent in inputs)
-    return ParsedRound(tuple(agents), tuple(found.values()), tuple(warnings), waived, tuple(spans))
+    return ParsedRound(tuple(agents), tuple(found.values()), tuple(warnings), waived, tuple(widths))
 
 
-def _voices(inputs: Sequence[AgentInput], at: str) -> Iterator[_Voice]:
+def _replies(inputs: Sequence[AgentInput], options: ReadingOptions, at: str) -> Iterator[_Reply]:
     position, names = 0, set()
     for index, sent in enumerate(inputs):
         path = f"{at}agents[{index}]"
-        completions: Sequence[Completion | None] = [None]
-        if sent.response is not None:
-            completions = read_response(sent.response, f"{path}.response")
+        completions, own_tokens = _read_input(sent, path)
         if position + len(completions) > MAX_AGENTS:
             raise too_many_agents(f"{at}agents")
         if len(completions) > 1 and (sent.answer or sent.text is not None):
@@ -96,60 +101,91 @@ def _voices(inputs: Sequence[AgentInput], at: str) -> Iterator[_Voice]:
                 raise invalid(f"{path}.agent", "repeats an earlier agent's name; an agent votes once a round")
             names.add(sent.agent)
         for choice, completion in enumerate(completions):
-            own = f"{sent.agent}.{choice}" if len(completions) > 1 else sent.agent
-            yield _Voice(str(position if sent.agent is None else own), path, sent, completion)
+            own_name = f"{sent.agent}.{choice}" if len(completions) > 1 else sent.agent
+            reply = _Reply(str(position if sent.agent is None else own_name), path, sent, sent.text, own_tokens)
+            yield _with_completion(reply, completion, options) if completion else reply
             position += 1
 
 
-def _answer(voice: _Voice, options: ReadingOptions, warnings: list[RoundWarning]) -> tuple[Answer | None, str | None]:
-    """The agent's answer, or else perhaps why it produced nothing."""
-    sent, completion = voice.sent, voice.completion
-    given = answer_text(sent.answer, f"{voice.path}.answer", structured=options.answer_kind == "json")
+def _read_input(sent: AgentInput, path: str) -> tuple[Sequence[Completion | None], Tokens | None]:
+    """Return the choices of the input's `response`, and the tokens of its `logprobs`."""
+    completions = [None] if sent.response is None else read_response(sent.response, f"{path}.response")
+    if not sent.logprobs or (len(sent.logprobs) == 4 and bytes(sent.logprobs) == b"null"):
+        return completions, None
+    tokens = Tokens()
+    add_any(tokens, sent.logprobs, f"{path}.logprobs")
+    return completions, tokens
+
+
+def _with_completion(reply: _Reply, completion: Completion, options: ReadingOptions) -> _Reply:
+    reply = reply._replace(
+        tokens=completion.tokens if reply.tokens is None else reply.tokens,
+        cut_short_by=completion.cut_short_by,
+        model=completion.model[:MAX_MODEL_CHARS] if completion.model else None,
+    )
+    if reply.text is not None:
+        return reply
+    failure = completion.failure or endings.failure(completion.reason, options.rules)
+    if options.rules == 1:
+        return reply._replace(text="".join(completion.pieces_under_rules_1), failure=failure)
+    return reply._replace(text=completion.text, tool_calls=completion.tool_calls, failure=failure)
+
+
+def _answer(reply: _Reply, options: ReadingOptions, warnings: list[RoundWarning]) -> tuple[Answer | None, str | None]:
+    """Return the agent's answer, and its error if it failed."""
+    sent = reply.sent
+    given = answer_text(sent.answer, f"{reply.path}.answer", structured=options.answer_kind == "json")
     if sent.error is not None:
-        error = sent.error[:MAX_DETAIL] or "no message"
-        warnings.append(RoundWarning("agent_error", voice.name, error))
+        error = sent.error[:MAX_ERROR_CHARS] or "no message"
+        warnings.append(RoundWarning("agent_error", reply.name, error))
         return None, error
     if sent.answer:
         if given is None:
             return None, None
         answer = answers.parse(given, options)
-    elif sent.text is None and completion and completion.failure:
-        code, detail = completion.failure
-        warnings.append(RoundWarning(code, voice.name, detail))
+    elif reply.failure:
+        code, detail = reply.failure
+        warnings.append(RoundWarning(code, reply.name, detail))
         return None, detail or code
-    elif (text := _text(voice)) is not None and (not text or text.isspace()):
-        warnings.append(RoundWarning("empty_completion", voice.name))
+    elif reply.text is not None and not reply.tool_calls and (not reply.text or reply.text.isspace()):
+        warnings.append(RoundWarning("empty_completion", reply.name))
         return None, None
     else:
-        answer = answers.find(text or "", options)
-        if completion and completion.truncated:
-            warnings.append(RoundWarning("truncated", voice.name))
+        answer = _find(reply, options)
+        if reply.cut_short_by:
+            warnings.append(RoundWarning("truncated", reply.name, "" if options.rules == 1 else reply.cut_short_by))
     if answer is None:
-        warnings.append(RoundWarning("no_answer", voice.name, options.answer_kind))
+        warnings.append(RoundWarning("no_answer", reply.name, options.answer_kind))
     return answer, None
 
 
-def _text(voice: _Voice) -> str | None:
-    return voice.completion.text if voice.sent.text is None and voice.completion else voice.sent.text
+def _find(reply: _Reply, options: ReadingOptions) -> Answer | None:
+    return answers.find(reply.text or "", options, tool_calls=reply.tool_calls, cue_only=bool(reply.cut_short_by))
 
 
-def _measure(voice: _Voice, top_k: int | None, warnings: list[RoundWarning]) -> Measure:
-    sent = voice.sent
-    if sent.logprobs and not (len(sent.logprobs) == 4 and bytes(sent.logprobs) == b"null"):
-        tokens = Tokens()
-        add_any(tokens, sent.logprobs, f"{voice.path}.logprobs")
-    elif voice.completion:
-        tokens = voice.completion.tokens
-    else:
-        return _NOTHING
+def _answer_logprob(reply: _Reply, answer: Answer, measured: Measure, options: ReadingOptions) -> float | None:
+    if reply.sent.answer_logprob is not None:
+        return reply.sent.answer_logprob
+    # Logits, probabilities and logprobs that are all 0 say nothing of how sure the model was.
+    if reply.tokens is None or not reply.tokens.sequence or not measured.is_credible:
+        return None
+    if reply.sent.answer and (found := _find(reply, options)) and found.key == answer.key:
+        # The caller's own answer is the one in the reply, so we know where it stands.
+        answer = found
+    return answer_logprob(answer, reply.text or "", reply.tool_calls, reply.tokens)
+
+
+def _measure(reply: _Reply, top_k: int | None, warnings: list[RoundWarning]) -> Measure:
+    if (tokens := reply.tokens) is None:
+        return _NOT_MEASURED
     measured = measure(tokens, top_k)
-    if measured.tokens and sent.entropy is UNSET:
-        if measured.doubt:
-            warnings.append(RoundWarning("odd_logprobs", voice.name, measured.doubt))
-        characters = len(_text(voice) or "")
+    if measured.tokens and reply.sent.entropy is UNSET:
+        if measured.oddity:
+            warnings.append(RoundWarning("odd_logprobs", reply.name, measured.oddity))
+        characters = len(reply.text or "")
         if characters > CHARS_PER_TOKEN * (measured.tokens + 4):
             detail = f"{measured.tokens:,} tokens for {characters:,} characters"
-            warnings.append(RoundWarning("low_coverage", voice.name, detail))
+            warnings.append(RoundWarning("low_coverage", reply.name, detail))
         elif len(tokens) > 2 * measured.tokens + 4:
-            warnings.append(RoundWarning("low_coverage", voice.name, f"{measured.tokens:,} of {len(tokens):,} tokens"))
+            warnings.append(RoundWarning("low_coverage", reply.name, f"{measured.tokens:,} of {len(tokens):,} tokens"))
     return measured

@@ -1,49 +1,84 @@
 """What every shape has in common."""
 
-import itertools
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
-import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from saucepan.core.limits import MAX_AGENTS
-from saucepan.core.warnings import Code
 from saucepan.errors import Invalid, invalid
-from saucepan.reading.entropy import Tokens
-from saucepan.reading.logprobs import Entry
+from saucepan.reading.answers import ToolCall
+from saucepan.reading.shapes import endings
+from saucepan.reading.shapes.tool_calls import ToolCalls
+from saucepan.reading.tokens import Tokens
 
 B = TypeVar("B", bound=Struct)
 T = TypeVar("T")
 
-# The default of a raw field: empty, and so false. As a plain default, it could not be written in a schema.
-# A stream's every chunk has dozens of such fields, so they share one value.
-ABSENT: Any = msgspec.field(default_factory=itertools.repeat(Raw()).__next__)
-
-_LENGTH_REASONS = ("length", "max_tokens", "max_output_tokens", "limit")
+MAX_ERROR_CHARS = 200
 
 
 @dataclass(slots=True)
 class Completion:
     """One choice of a response, gathered from one body or from a stream's chunks."""
 
-    pieces: list[str] = field(default_factory=list)
     tokens: Tokens = field(default_factory=Tokens)
+    calls: ToolCalls = field(default_factory=ToolCalls)
     model: str | None = None
-    failure: tuple[Code, str] | None = None
-    truncated: bool = False
+    # An error or a refusal that the response states. `reason` can imply one too.
+    failure: endings.Failure | None = None
+    # The provider's reason for ending, in lower case.
+    reason: str | None = None
+    # The response shows that it is a stream which must end with a reason.
+    expects_reason: bool = False
+    # The text as release 0.1.0 read it: with commentary, and with the blocks run together.
+    pieces_under_rules_1: list[str] = field(default_factory=list)
+    _pieces: list[str] = field(default_factory=list)
+    _block_ended: bool = False
+    _cited: bool = False
 
     @property
     def text(self) -> str:
-        return "".join(self.pieces)
+        return "".join(self._pieces)
+
+    @property
+    def cut_short_by(self) -> str | None:
+        """The reason, if the reply did not end normally."""
+        if self.reason is None and self.expects_reason:
+            return endings.UNFINISHED
+        return None if endings.is_normal(self.reason) else self.reason
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        finished = self.cut_short_by is None and (self.reason is not None or not self.calls.streamed)
+        return self.calls.gathered(finished=finished)
+
+    def add_text(self, text: str | None, *, commentary: bool = False) -> None:
+        if not text:
+            return
+        self.pieces_under_rules_1.append(text)
+        if commentary:
+            return
+        if self._block_ended and self._pieces:
+            self._pieces.append("\n")
+        self._block_ended = False
+        self._pieces.append(text)
+
+    def end_block(self) -> None:
+        """Start the next text on a new line, so that "53 + 15" and "68" do not become "53 + 1568"."""
+        self._block_ended = True
+
+    def begin_text_block(self, *, cited: bool = False) -> None:
+        """Start a block of text. Anthropic splits a sentence into blocks around a citation, and those stay joined."""
+        if not (cited or self._cited):
+            self.end_block()
+        self._cited = cited
 
     def ended_by(self, reason: object) -> None:
-        """Note a provider's reason for ending, in case it is the limit on tokens."""
-        if isinstance(reason, dict):
-            reason = reason.get("type") or reason.get("reason")
-        if isinstance(reason, str) and reason.lower() in _LENGTH_REASONS:
-            self.truncated = True
+        """Record a provider's reason for ending. A later chunk cannot make an abnormal end normal."""
+        if reason and endings.is_normal(self.reason):
+            self.reason = endings.normalise(reason) or self.reason
 
 
 class ByChoice(dict[int, T]):
@@ -70,9 +105,9 @@ def too_many_agents(path: str) -> Invalid:
 class Shape(Generic[B]):
     """A provider's format.
 
-    `body` declares the top-level fields that are read. `recognise` sees which of all the shapes' fields a
-    body has. `read` gets the body, or each chunk of a stream, with the response's path for errors.
-    `bulk` names fields that hold the logprobs and that no other shape declares; they are decoded in the
+    `body` declares the top-level fields that are read. `recognise` is given the names of a body's fields, among
+    those that any shape declares. `read` is given the body, or each chunk of a stream, and the response's path for
+    errors. `bulk` names fields that hold the logprobs and that no other shape declares. They are decoded in the
     first pass over a request, and the rest only once the shape is known.
     """
 
@@ -83,35 +118,13 @@ class Shape(Generic[B]):
     bulk: tuple[str, ...] = ()
 
 
-class Block(Struct, gc=False):
-    """A part of a message's content."""
-
-    type: str = "text"
-    text: Any = None
-    logprobs: list[Entry | None] | None = None
-
-
-Content = str | list[Block | str] | None
-
-
-def visible(content: Content) -> str:
-    """A message's text, without its blocks of reasoning, tool calls or images."""
-    if not isinstance(content, list):
-        return content or ""
-    texts = (
-        block if isinstance(block, str) else block.text if block.type in ("text", "output_text") else None
-        for block in content
-    )
-    return "".join(text for text in texts if isinstance(text, str))
-
-
 def error_text(error: object) -> str:
-    """The gist of a provider's error, which may be a string or an object."""
+    """Return the message of a provider's error, which may be a string or an object."""
     if isinstance(error, dict):
-        error = error.get("message") or error.get("code") or error.get("type")
-    return str(error or "no message")[:200]
+        error = error.get("message") or error.get("Message") or error.get("code") or error.get("type")
+    return str(error or "no message")[:MAX_ERROR_CHARS]
 
 
 def cumulative(texts: Sequence[str]) -> bool:
-    """Whether each chunk of a stream repeats all that came before it, so that only the last counts."""
+    """Return whether each chunk of a stream repeats all that came before it, so that only the last counts."""
     return len(set(texts)) > 1 and all(map(str.startswith, texts[1:], texts))

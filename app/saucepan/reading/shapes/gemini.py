@@ -5,15 +5,28 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
+from saucepan.reading.decoding import ABSENT
 from saucepan.reading.logprobs import Logprobs, add_object
-from saucepan.reading.shapes.base import ABSENT, ByChoice, Completion, Shape
+from saucepan.reading.shapes.base import ByChoice, Completion, Shape
+from saucepan.reading.shapes.tool_calls import arguments_text
 
-_BLOCKED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
+# A protobuf dump may number the reasons. All the higher numbers are filters and failures.
+_NUMBERED_REASONS = {0: None, 1: "STOP", 2: "MAX_TOKENS"}
+
+
+class FunctionCall(Struct, gc=False):
+    name: str | None = None
+    args: Raw = ABSENT
+    # Vertex can stream the arguments one value at a time.
+    will_continue: Any = None
+    continues_camel: Any = field(default=None, name="willContinue")
 
 
 class Part(Struct, gc=False):
     text: str | None = None
     thought: bool | None = None
+    function_call: FunctionCall | None = None
+    call_camel: FunctionCall | None = field(default=None, name="functionCall")
 
 
 class Content(Struct, gc=False):
@@ -43,16 +56,28 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         for position, candidate in enumerate(chunk.candidates or ()):
             # Vertex leaves out an index of 0.
             completion = found[position if len(chunks) == 1 else candidate.index or 0]
-            parts = (candidate.content and candidate.content.parts) or ()
-            completion.pieces += [part.text for part in parts if part.text and not part.thought]
+            # Every chunk of a real stream reports usage, and the last has the reason.
+            completion.expects_reason = len(chunks) > 1 and bool(chunks[0].usageMetadata)
+            _add_parts(completion, (candidate.content and candidate.content.parts) or (), len(chunks) > 1, path)
             if logprobs := candidate.logprobs_camel or candidate.logprobs_result:
                 add_object(completion.tokens, logprobs)
-            completion.ended_by(reason := candidate.finish_camel or candidate.finish_reason)
-            if reason in _BLOCKED:
-                completion.failure = ("refusal", "")
+            reason = candidate.finish_camel or candidate.finish_reason
+            completion.ended_by(_NUMBERED_REASONS.get(reason, "OTHER") if isinstance(reason, int) else reason)
     if not found and any(chunk.promptFeedback or chunk.prompt_feedback for chunk in chunks):
         return [Completion(failure=("refusal", ""))]
     return found.in_order()
+
+
+def _add_parts(completion: Completion, parts: Sequence[Part], streamed: bool, path: str) -> None:
+    for part in parts:
+        if not streamed or part.text is None or part.thought:
+            completion.end_block()
+        if not part.thought:
+            completion.add_text(part.text)
+        if call := part.call_camel or part.function_call:
+            # Arguments that come one value at a time are not put together, so the call abstains.
+            in_pieces = call.will_continue or call.continues_camel
+            completion.calls.add(call.name, "{" if in_pieces else arguments_text(call.args, path) or "{}")
 
 
 SHAPE = Shape(

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from saucepan.reading.logprobs import Entry, add_entries
-from saucepan.reading.shapes.base import Completion, Shape, visible
-from saucepan.reading.shapes.openai_chat import Message
+from saucepan.reading.shapes.base import Completion, Shape
+from saucepan.reading.shapes.content import Message, add_message
 
 
 class Body(Struct, gc=False):
@@ -18,9 +18,10 @@ class Body(Struct, gc=False):
 
 
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
-    completion = Completion()
+    completion = Completion(expects_reason=chunks[-1].done is False)
     for chunk in chunks:
-        completion.pieces.append(visible(chunk.message.content) if chunk.message else chunk.response or "")
+        # A stream's tool calls come whole.
+        add_message(completion, chunk.message or Message(chunk.response), path)
         add_entries(completion.tokens, chunk.logprobs or ())
     completion.ended_by(chunks[-1].done_reason)
     return [completion]

@@ -1,22 +1,19 @@
 """OpenAI chat and legacy completions, whole or streamed, and the many servers that follow them.
 
-Azure, vLLM, SGLang, llama.cpp, Ollama, TGI, Together, Fireworks, DeepSeek, xAI and the routers differ only
-in the logprobs object, which `logprobs` reads.
+Azure, vLLM, SGLang, llama.cpp, Ollama, TGI, Together, Fireworks, DeepSeek, Mistral, xAI and the routers differ
+only in the logprobs object, which `logprobs` reads.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from saucepan.errors import invalid
 from saucepan.reading.logprobs import Entry, Logprobs, add_entries, add_object
-from saucepan.reading.shapes.base import ByChoice, Completion, Content, Shape, error_text, visible
-
-
-class Message(Struct, gc=False):
-    content: Content = None
-    refusal: str | None = None
+from saucepan.reading.shapes.base import ByChoice, Completion, Shape, error_text
+from saucepan.reading.shapes.content import Message, add_message
+from saucepan.reading.tokens import Token
 
 
 class Choice(Struct, gc=False):
@@ -25,7 +22,9 @@ class Choice(Struct, gc=False):
     delta: Message | None = None
     text: str | None = None
     logprobs: Logprobs | list[Entry | None] | float | None = None
-    finish_reason: Any = None
+    finish_reason: Any = UNSET
+    # Mistral's TypeScript SDK renames the fields.
+    finishReason: Any = None
     error: Any = None
 
 
@@ -42,25 +41,29 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
             index = position if whole or choice.index is None else choice.index
             if choice.message and not choice.delta and index in found:
                 raise invalid(path, "lists several whole responses; send each as an agent of its own")
-            _add(found[index], choice)
+            _add(found[index], choice, path)
     return found.in_order()
 
 
-def _add(completion: Completion, choice: Choice) -> None:
+def _add(completion: Completion, choice: Choice, path: str) -> None:
     message = choice.delta or choice.message
-    completion.pieces.append((message and visible(message.content)) or choice.text or "")
-    if choice.finish_reason:
-        completion.ended_by(choice.finish_reason)
+    if message:
+        add_message(completion, message, path, streamed=choice.delta is not None)
+    text = (message and message.content) or choice.text
+    if not (message and message.content):
+        completion.add_text(choice.text)
+    if reason := choice.finish_reason or choice.finishReason:
+        completion.ended_by(reason)
+    elif choice.delta and choice.finish_reason is None:
+        completion.expects_reason = True
     if choice.error:
         completion.failure = ("provider_error", error_text(choice.error))
-    elif (message and message.refusal) or choice.finish_reason == "content_filter":
-        completion.failure = ("refusal", "")
     if isinstance(choice.logprobs, Logprobs):
         add_object(completion.tokens, choice.logprobs)
     elif isinstance(choice.logprobs, list):
         add_entries(completion.tokens, choice.logprobs)
     elif choice.logprobs is not None:
-        completion.tokens.sampled.append(choice.logprobs)
+        completion.tokens.add_sampled([Token(text, choice.logprobs)])
 
 
 SHAPE = Shape("OpenAI chat or legacy", Body, lambda fields: "choices" in fields, read, bulk=("choices",))

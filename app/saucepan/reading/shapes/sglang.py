@@ -31,7 +31,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 def _join(chunks: list[Body]) -> Completion:
     completion = Completion()
     for chunk in chunks[-1:] if cumulative([chunk.text or "" for chunk in chunks]) else chunks:
-        completion.pieces.append(chunk.text or "")
+        completion.add_text(chunk.text)
         if chunk.meta_info:
             add_object(completion.tokens, chunk.meta_info)
             completion.ended_by(chunk.meta_info.finish_reason)

@@ -5,13 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from saucepan.core.limits import MAX_AGENTS
-from saucepan.reading.logprobs import Alternative, Logprobs, add_object
+from saucepan.reading.logprobs import Alternative, Logprobs, TgiToken, add_object
 from saucepan.reading.shapes.base import Completion, Shape
-
-
-class Token(Alternative, gc=False):
-    text: str = ""
-    special: bool = False
 
 
 class Details(Logprobs, gc=False):
@@ -21,7 +16,7 @@ class Details(Logprobs, gc=False):
 class Body(Struct, gc=False):
     generated_text: str | None = None
     details: Details | None = None
-    token: Token | None = None
+    token: TgiToken | None = None
     top_tokens: list[Alternative] | None = None
 
 
@@ -30,16 +25,18 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         return [_whole(chunk) for chunk in chunks[: MAX_AGENTS + 1]]  # One too many is refused.
     completion = Completion()
     for chunk in chunks:
-        if token := chunk.token:
-            completion.pieces.append("" if token.special else token.text)
-            completion.tokens.sampled.append(token.logprob)
+        if chunk.token:
+            token = chunk.token.as_token()
+            completion.add_text(token.token)
+            completion.tokens.add_sampled([token])
             completion.tokens.add_rows([[each.logprob for each in chunk.top_tokens or ()]])
         completion.ended_by(chunk.details and chunk.details.finish_reason)
     return [completion]
 
 
 def _whole(body: Body) -> Completion:
-    completion = Completion([body.generated_text or ""])
+    completion = Completion()
+    completion.add_text(body.generated_text)
     if body.details:
         add_object(completion.tokens, body.details)
         completion.ended_by(body.details.finish_reason)

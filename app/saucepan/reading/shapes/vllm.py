@@ -1,27 +1,53 @@
-"""vLLM's offline `RequestOutput` and `CompletionOutput`, dumped as JSON, and xAI's like `outputs`."""
+"""vLLM's offline `RequestOutput` and `CompletionOutput`, dumped as JSON, and xAI's protobuf, which has `outputs` too."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Raw, Struct
 
-from saucepan.reading.decoding import decode_part
-from saucepan.reading.logprobs import Alternative, Row, add_any, row_values
-from saucepan.reading.shapes.base import ABSENT, ByChoice, Completion, Shape, cumulative, visible
-from saucepan.reading.shapes.openai_chat import Message
+from saucepan.reading.decoding import ABSENT, decode_part
+from saucepan.reading.logprobs import Alternative, ProtobufAlternative, add_any, row_values
+from saucepan.reading.shapes.base import ByChoice, Completion, Shape, cumulative
+from saucepan.reading.shapes.content import Message, add_message
+from saucepan.reading.tokens import Logprob, Token, Tokens
+
+
+class Candidate(Alternative, gc=False):
+    decoded_token: Any = None
+
+
+Row = dict[str, Logprob | Candidate] | list[Logprob | Candidate] | None
+
+
+class XaiEntry(Token, gc=False):
+    """Protobuf leaves out a logprob of 0, and an empty token."""
+
+    token: Any = ""
+    logprob: Logprob = 0.0
+    top_logprobs: list[ProtobufAlternative] | None = None
+    topLogprobs: list[ProtobufAlternative] | None = None
+
+
+class XaiLogprobs(Struct, gc=False):
+    content: list[XaiEntry] | None = None
 
 
 class Output(Struct, gc=False):
     index: int | None = None
     text: str | None = None
-    message: Message | None = None
     token_ids: list[int] | None = None
     logprobs: Raw = ABSENT
     finish_reason: Any = None
 
 
+class ListedOutput(Output, gc=False):
+    message: Message | None = None
+    delta: Message | None = None
+    finishReason: Any = None
+
+
 class Body(Output, gc=False):
-    outputs: list[Output] | None = None
+    outputs: list[ListedOutput] | None = None
 
 
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
@@ -34,18 +60,37 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 def _join(outputs: list[Output], path: str) -> Completion:
     completion = Completion()
-    completion.ended_by(outputs[-1].finish_reason)
     for output in outputs[-1:] if cumulative([output.text or "" for output in outputs]) else outputs:
-        completion.pieces.append(visible(output.message.content) if output.message else output.text or "")
-        if output.token_ids is None or not output.logprobs:
-            add_any(completion.tokens, output.logprobs, path)
-            continue
-        rows: list[Row] = decode_part(output.logprobs, list[Row] | None, path) or []
-        completion.tokens.add_rows(map(row_values, rows))
-        for token, row in zip(output.token_ids, rows, strict=False):
-            own = row.get(str(token)) if isinstance(row, dict) else None
-            completion.tokens.sampled.append(own.logprob if isinstance(own, Alternative) else own)
+        completion.ended_by(output.finish_reason)
+        if isinstance(output, ListedOutput):
+            completion.ended_by(output.finishReason)
+            if message := output.message or output.delta:
+                add_message(completion, message, path)
+                _add_xai_logprobs(completion.tokens, output, path)
+                continue
+        completion.add_text(output.text)
+        _add_vllm_logprobs(completion.tokens, output, path)
     return completion
+
+
+def _add_xai_logprobs(tokens: Tokens, output: Output, path: str) -> None:
+    if not output.logprobs or memoryview(output.logprobs)[0] != ord("{"):
+        add_any(tokens, output.logprobs, path)
+        return
+    entries = decode_part(output.logprobs, XaiLogprobs, path).content or ()
+    tokens.add_sampled(entries)
+    tokens.add_rows([each.logprob for each in row] for e in entries if (row := e.top_logprobs or e.topLogprobs))
+
+
+def _add_vllm_logprobs(tokens: Tokens, output: Output, path: str) -> None:
+    if output.token_ids is None or not output.logprobs:
+        add_any(tokens, output.logprobs, path)
+        return
+    rows = decode_part(output.logprobs, list[Row] | None, path) or []
+    tokens.add_rows(map(row_values, rows))
+    for id, row in zip(output.token_ids, rows, strict=False):
+        own = row.get(str(id)) if isinstance(row, dict) else None
+        tokens.add_sampled([Token(own.decoded_token, own.logprob) if isinstance(own, Candidate) else Token(None, own)])
 
 
 SHAPE = Shape("vLLM offline", Body, lambda fields: "outputs" in fields or fields >= {"text", "token_ids"}, read)

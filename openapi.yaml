@@ -1287,8 +1287,9 @@ components:
         it too.
 
 
-        `found_by` and `answer_text` say how and in which words `answer` was found, where the caller has read the
-        reply.'
+        A caller that has read the reply itself can also say how `answer` was found (`found_by`), in which words
+
+        (`answer_text`), with what `warnings`, and the fewest and the most `alternatives` that a token listed.'
       type: object
       properties:
         agent:
@@ -1400,6 +1401,29 @@ components:
           - type: string
           - type: 'null'
           default: null
+        warnings:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/AgentWarning'
+            maxItems: 10
+          - type: 'null'
+          default: null
+        alternatives:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: integer
+              minimum: 0
+              maximum: 2147483647
+            - type: integer
+              minimum: 0
+              maximum: 2147483647
+            items: false
+          - type: 'null'
+          default: null
       required: []
       additionalProperties: false
     AgentVerdict:
@@ -1472,6 +1496,30 @@ components:
       - entropy
       - entropy_source
       - tokens
+    AgentWarning:
+      title: AgentWarning
+      description: A warning that the caller got when it read the agent's reply.
+      type: object
+      properties:
+        code:
+          enum:
+          - agent_error
+          - empty_completion
+          - low_coverage
+          - no_answer
+          - no_logprobs
+          - odd_logprobs
+          - provider_error
+          - refusal
+          - surprisal
+          - truncated
+        detail:
+          type: string
+          maxLength: 256
+          default: ''
+      required:
+      - code
+      additionalProperties: false
     Calibration:
       title: Calibration
       description: Turns a scores into the chance that the leader is right. `curves[0]` is round 1's.
@@ -2992,6 +3040,29 @@ components:
         answer_text:
           anyOf:
           - type: string
+          - type: 'null'
+          default: null
+        warnings:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/AgentWarning'
+            maxItems: 10
+          - type: 'null'
+          default: null
+        alternatives:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: integer
+              minimum: 0
+              maximum: 2147483647
+            - type: integer
+              minimum: 0
+              maximum: 2147483647
+            items: false
           - type: 'null'
           default: null
         expected:

@@ -25,7 +25,7 @@ from saucepan.errors import NotFound, invalid
 from saucepan.reading.decoding import convert
 from saucepan.reading.documents import check_metadata
 from saucepan.reading.matching import PairJudge
-from saucepan.reading.objects import agent_inputs, to_json
+from saucepan.reading.objects import agent_inputs, plain_answer, to_json
 from saucepan.reading.outcomes import named_answer
 from saucepan.reading.rounds import read_round
 from saucepan.verdict import Verdict
@@ -131,5 +131,7 @@ class Tracker:
         asked = None
         if answer is not None:
             as_json = session.settings.answer_kind == "json" and not isinstance(answer, str)
-            asked = named_answer(to_json(answer).decode() if as_json else str(answer), session.reading, "answer")
+            asked = named_answer(
+                to_json(plain_answer(answer)).decode() if as_json else str(answer), session.reading, "answer"
+            )
         return steps.apply_gate(session, named(convert(minimums, Options)), asked, self._judge)

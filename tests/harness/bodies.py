@@ -4,13 +4,17 @@ import json
 import random
 
 WORDS = [" the", " answer", " is", " we", " of", ",", " so", " 42", " step", " then"]
+ENDING = [". The answer is", " 42", "."]
 
 
 def _positions(tokens, k, seed):
     chance = random.Random(seed)
-    for _ in range(tokens):
+    for remaining in range(tokens, 0, -1):
         logprobs = sorted((-chance.expovariate(0.3) for _ in range(k)), reverse=True)
-        yield [(chance.choice(WORDS), logprob) for logprob in logprobs]
+        position = [(chance.choice(WORDS), logprob) for logprob in logprobs]
+        if remaining <= len(ENDING):
+            position[0] = (ENDING[-remaining], logprobs[0])
+        yield position
 
 
 def _entry(position):
@@ -19,7 +23,7 @@ def _entry(position):
 
 
 def _text(positions):
-    return "".join(position[0][0] for position in positions) + ". The answer is 42."
+    return "".join(position[0][0] for position in positions)
 
 
 def openai(positions):
@@ -30,7 +34,7 @@ def openai(positions):
 def stream(positions):
     head = {"id": "chatcmpl-0123456789", "object": "chat.completion.chunk", "created": 1798189071, "model": "m"}
     choices = [{"delta": {"content": p[0][0]}, "logprobs": {"content": [_entry(p)]}} for p in positions]
-    choices.append({"delta": {"content": ". The answer is 42."}, "finish_reason": "stop"})
+    choices.append({"delta": {}, "finish_reason": "stop"})
     return [head | {"choices": [{"index": 0} | choice]} for choice in choices]
 
 

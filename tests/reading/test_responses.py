@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from saucepan import Invalid, Tracker
 from saucepan.core.settings import ReadingOptions
 from saucepan.reading.decoding import decode
-from saucepan.reading.documents import RoundInput
-from saucepan.reading.objects import agent_inputs
+from saucepan.reading.documents import AgentInput, RoundInput
 from saucepan.reading.responses import read_response
 from saucepan.reading.rounds import read_round
 from tests.harness import bodies
@@ -19,6 +18,7 @@ LIKELY, UNLIKELY = math.log(0.75), math.log(0.25)
 ENTROPY = -(0.75 * LIKELY + 0.25 * UNLIKELY)
 TOP = [{"token": "4", "logprob": LIKELY}, {"token": "5", "logprob": UNLIKELY}]
 ENTRY = {"token": "4", "logprob": LIKELY, "top_logprobs": TOP}
+CUED = "The answer is 4. To check"
 TRIPLES = [[LIKELY, 1, None], [UNLIKELY, 2, None]]
 IDS = {"1": {"logprob": LIKELY, "rank": 1}, "2": {"logprob": UNLIKELY, "rank": 2}}
 GEMINI = {"topCandidates": [{"candidates": [{"logProbability": LIKELY}, {"logProbability": UNLIKELY}]}]}
@@ -39,7 +39,7 @@ def sglang(text, count, **meta):
 def test_every_recorded_and_constructed_response():
     for name, expected in json.loads(data("responses/expected.json").read_text()).items():
         agent = {"response": json.loads(data(f"responses/{name}").read_text())}
-        completions = read_response(agent_inputs([agent])[0].response, name)
+        completions = read_response(decode(json.dumps(agent).encode(), AgentInput).response, name)
         for got, completion, wanted in zip(read(agent).agents, completions, expected, strict=True):
             assert completion.text.endswith(wanted["text_ends"]) and bool(completion.text) == bool(wanted["text_ends"])
             assert (got.entropy_source, got.tokens) == (wanted["entropy_source"], wanted["tokens"]), name
@@ -268,19 +268,19 @@ def test_thin_coverage_and_mixed_k_warn():
 @pytest.mark.parametrize(
     "response",
     [
-        {"choices": [{"message": {"content": "4"}, "finish_reason": "length"}]},
-        [{"choices": [{"delta": {"content": "4"}}]}, {"choices": [{"delta": {}, "finish_reason": "length"}]}],
-        {"output": [{"type": "message", "content": "4"}], "incomplete_details": {"reason": "max_output_tokens"}},
-        {"candidates": [{"content": {"parts": [{"text": "4"}]}, "finishReason": "MAX_TOKENS"}]},
-        {"role": "assistant", "content": [{"type": "text", "text": "4"}], "stop_reason": "max_tokens"},
-        {"message": {"content": "4"}, "done": True, "done_reason": "length"},
-        {"message": {"content": [{"text": "4"}]}, "finish_reason": "MAX_TOKENS"},
-        {"content": "4", "stop": True, "stop_type": "limit"},
-        {"content": "4", "finish_reason": "length"},
-        {"content": "4", "response_metadata": {"finish_reason": "length"}},
-        {"generated_text": "4", "details": {"finish_reason": "length"}},
-        {"outputs": [{"text": "4", "finish_reason": "length"}]},
-        sglang("4", 1, finish_reason={"type": "length", "length": 1}),
+        {"choices": [{"message": {"content": CUED}, "finish_reason": "length"}]},
+        [{"choices": [{"delta": {"content": CUED}}]}, {"choices": [{"delta": {}, "finish_reason": "length"}]}],
+        {"output": [{"type": "message", "content": CUED}], "incomplete_details": {"reason": "max_output_tokens"}},
+        {"candidates": [{"content": {"parts": [{"text": CUED}]}, "finishReason": "MAX_TOKENS"}]},
+        {"role": "assistant", "content": [{"type": "text", "text": CUED}], "stop_reason": "max_tokens"},
+        {"message": {"content": CUED}, "done": True, "done_reason": "length"},
+        {"message": {"content": [{"text": CUED}]}, "finish_reason": "MAX_TOKENS"},
+        {"content": CUED, "stop": True, "stop_type": "limit"},
+        {"content": CUED, "finish_reason": "length"},
+        {"content": CUED, "response_metadata": {"finish_reason": "length"}},
+        {"generated_text": CUED, "details": {"finish_reason": "length"}},
+        {"outputs": [{"text": CUED, "finish_reason": "length"}]},
+        sglang(CUED, 1, finish_reason={"type": "length", "length": 1}),
     ],
 )
 def test_a_response_alone_is_one_agent_and_warns_if_it_ran_out_of_tokens(response):

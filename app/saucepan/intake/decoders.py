@@ -8,7 +8,7 @@ from saucepan.errors import TooLarge
 from saucepan.reading.debates import ParsedDebate, read_debate
 from saucepan.reading.decoding import Bytes, decode
 from saucepan.reading.documents import DebateInput, RoundInput, SingleAgentInput, check_metadata
-from saucepan.reading.rounds import read_round
+from saucepan.reading.rounds import read_agent, read_round
 from saucepan.service.posted import AgentHeader, Content_co, DebateHeader, Header_co, RoundHeader
 
 
@@ -41,7 +41,7 @@ class AgentDecoder:
         self.header = AgentHeader(sent.settings, name, sent.expected, sent.final)
 
     def read(self, options: ReadingOptions) -> ParsedRound:
-        return read_round([self._agent], options)
+        return read_agent(self._agent, options)
 
 
 class DebateDecoder:

@@ -84,14 +84,14 @@ def _spelling(pieces: list[bytes], ignored: bytes) -> _Spelling:
 
 
 def _encode(text: str, ignored: bytes = b"") -> bytes:
-    return text.encode(errors="replace").translate(None, ignored)
+    return text.encode(errors="surrogatepass").translate(None, ignored)
 
 
 def _exact_bytes(token: Token) -> bytes:
     """Return the token's `bytes`, which are a list of numbers or base64, or else its text with escapes decoded."""
     try:
         listed = msgspec.json.decode(token.bytes) if isinstance(token.bytes, msgspec.Raw) else token.bytes
-        if listed and isinstance(listed, list | str):
+        if listed and isinstance(listed, list | bytes | str):
             return binascii.a2b_base64(listed) if isinstance(listed, str) else bytes(listed)
     except (ValueError, TypeError, RecursionError):
         pass

@@ -1,6 +1,7 @@
 """What callers send: a round, an outcome, and a whole debate in the log format."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
@@ -34,13 +35,33 @@ from saucepan.core.settings import (
 from saucepan.errors import invalid
 from saucepan.reading.decoding import ABSENT, NOT_FINITE, decode_part
 from saucepan.reading.responses import Response
+from saucepan.reading.tokens import Tokens
 from saucepan.verdict import EntropySource, FoundBy
+
+
+class AgentWarning(Struct, frozen=True, forbid_unknown_fields=True):
+    """A warning that the caller got when it read the agent's reply."""
+
+    code: Literal[
+        "agent_error",
+        "provider_error",
+        "refusal",
+        "empty_completion",
+        "truncated",
+        "no_answer",
+        "no_logprobs",
+        "surprisal",
+        "low_coverage",
+        "odd_logprobs",
+    ]
+    detail: ShortText = ""
 
 
 class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     """One agent's output. `answer` wins over `text` over `response`; `entropy` over `logprobs` over it too.
 
-    `found_by` and `answer_text` say how and in which words `answer` was found, where the caller has read the reply.
+    A caller that has read the reply itself can also say how `answer` was found (`found_by`), in which words
+    (`answer_text`), with what `warnings`, and the fewest and the most `alternatives` that a token listed.
     """
 
     agent: ShortText | Count | None = None
@@ -58,6 +79,14 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     signals: Signals | None = None
     found_by: FoundBy | None = None
     answer_text: str | None = None
+    warnings: Annotated[list[AgentWarning], Meta(max_length=10)] | None = None
+    alternatives: tuple[Count, Count] | None = None
+
+
+class DetachedAgentInput(AgentInput, frozen=True):
+    """An agent that came as Python objects. Its logprobs are read already, and are in `detached`."""
+
+    detached: Sequence[Tokens] = ()
 
 
 class SingleAgentInput(AgentInput, frozen=True):

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from saucepan.errors import Invalid
+from saucepan.reading import detached
 from saucepan.reading.decoding import ABSENT, decode_part
 from saucepan.reading.tokens import Logprob, Token, Tokens
 
@@ -124,6 +125,8 @@ def _add_variant(tokens: Tokens, entry: Entry) -> None:
     elif entry.probs:
         own = next((each.prob for each in entry.probs if each.tok_str == entry.content), None)
         tokens.sequence.append(Token(entry.content, _log(own)))
+    elif (own_tokens := detached.resolve(entry)) is not None:
+        tokens.extend(own_tokens)
     else:
         tokens.sequence.append(entry)
 

@@ -104,7 +104,7 @@ def _error(chunk: Document, path: str) -> str | None:
 
 
 def _server_error(body: Document, path: str) -> str | None:
-    """Return the error in a body of no shape: FastAPI's `detail`, which vLLM and proxies pass on, AWS's or Mistral's."""
+    """Return the error in a body of no shape: AWS's, Mistral's, or FastAPI's `detail`, which proxies pass on."""
     if raw := body.detail or body.Error or body.Message or (_string(body.object, path) == "error" and body.message):
         return error_text(decode_part(raw, Any, path))
     return None

@@ -11,10 +11,10 @@ from saucepan.core.records import Agent, Answer, ParsedRound
 from saucepan.core.settings import ReadingOptions
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
-from saucepan.reading import answers
+from saucepan.reading import answers, detached
 from saucepan.reading.answer_logprob import answer_logprob
 from saucepan.reading.answers import ToolCall
-from saucepan.reading.documents import AgentInput, answer_text
+from saucepan.reading.documents import AgentInput, DetachedAgentInput, answer_text
 from saucepan.reading.entropy import Measure, measure
 from saucepan.reading.logprobs import add_any
 from saucepan.reading.responses import read_response
@@ -45,60 +45,84 @@ class _Reply(NamedTuple):
 
 def read_round(inputs: Sequence[AgentInput], options: ReadingOptions, at: str = "") -> ParsedRound:
     """Read the agents. `at` is the path of the round, such as `rounds[1].`, where it is part of a larger document."""
+    return _read(inputs, [f"{at}agents[{index}]." for index in range(len(inputs))], f"{at}agents", options)
+
+
+def read_agent(sent: AgentInput, options: ReadingOptions) -> ParsedRound:
+    """Read an agent that posts alone, whose fields are at the top of its document."""
+    return _read([sent], [""], "response", options)
+
+
+def _read(inputs: Sequence[AgentInput], paths: Sequence[str], whole: str, options: ReadingOptions) -> ParsedRound:
     agents, found, warnings, widths = [], dict[str, Answer](), list[RoundWarning](), []
-    for reply in _replies(inputs, options, at):
-        sent = reply.sent
-        answer, error = _answer(reply, options, warnings)
+    for reply in _replies(inputs, paths, whole, options):
+        sent, own_warnings = reply.sent, list[RoundWarning]()
+        answer, error = _answer(reply, options, own_warnings)
         if answer and answer.key not in found:
             found[answer.key] = replace(answer, source=sent.answer_text or answer.source, spans=())
-        measured = _measure(reply, options.top_k, warnings)
-        entropy, source, tokens = measured.entropy, measured.source, measured.tokens or None
-        if sent.entropy is not UNSET:
-            entropy, source = sent.entropy, "given"
-        elif entropy is None:
-            tokens = 0
-            if error is None:
-                warnings.append(RoundWarning("no_logprobs", reply.name))
-        elif measured.widths:
-            widths.append(measured.widths)
-        source = None if entropy is None else sent.entropy_source or source
-        if source == "surprisal":
-            warnings.append(RoundWarning("surprisal", reply.name))
-        agents.append(
-            Agent(
-                name=reply.name,
-                answer=answer.key if answer else None,
-                entropy=entropy,
-                entropy_source=source,
-                tokens=tokens if sent.tokens is None else sent.tokens,
-                mean_logprob=measured.mean_logprob if sent.mean_logprob is None else sent.mean_logprob,
-                model=sent.model or reply.model,
-                error=error,
-                found_by=(sent.found_by or answer.found_by) if answer else None,
-                answer_logprob=_answer_logprob(reply, answer, measured, options) if answer else None,
-                signals=sent.signals or None,
-            )
-        )
+        measured = _measure(reply, options.top_k, own_warnings)
+        agent = _agent(reply, answer, error, measured, options)
+        if agent.entropy_source == "surprisal":
+            own_warnings.append(RoundWarning("surprisal", reply.name))
+        elif sent.entropy is UNSET and agent.entropy is None and error is None:
+            own_warnings.append(RoundWarning("no_logprobs", reply.name))
+        if sent.warnings is not None:
+            # The caller read the reply, and knows more than we do, except whether its `answer` is one.
+            unread = [each for each in own_warnings if each.code == "no_answer" and sent.answer]
+            own_warnings = [RoundWarning(each.code, reply.name, each.detail) for each in sent.warnings] + unread
+        if width := measured.widths if sent.entropy is UNSET else sent.alternatives:
+            widths.append(width)
+        agents.append(agent)
+        warnings += own_warnings
     waived = all(sent.entropy is None for sent in inputs)
     return ParsedRound(tuple(agents), tuple(found.values()), tuple(warnings), waived, tuple(widths))
 
 
-def _replies(inputs: Sequence[AgentInput], options: ReadingOptions, at: str) -> Iterator[_Reply]:
+def _agent(
+    reply: _Reply, answer: Answer | None, error: str | None, measured: Measure, options: ReadingOptions
+) -> Agent:
+    sent = reply.sent
+    entropy, source = measured.entropy, measured.source
+    tokens: int | None = measured.tokens
+    if sent.entropy is not UNSET:
+        entropy, source, tokens = sent.entropy, "given", tokens or None
+    return Agent(
+        name=reply.name,
+        answer=answer.key if answer else None,
+        entropy=entropy,
+        entropy_source=None if entropy is None else sent.entropy_source or source,
+        tokens=tokens if sent.tokens is None else sent.tokens,
+        mean_logprob=measured.mean_logprob if sent.mean_logprob is None else sent.mean_logprob,
+        model=sent.model or reply.model,
+        error=error,
+        found_by=(sent.found_by or answer.found_by) if answer else None,
+        answer_logprob=_answer_logprob(reply, answer, measured, options) if answer else None,
+        signals=sent.signals or None,
+    )
+
+
+def _replies(
+    inputs: Sequence[AgentInput], paths: Sequence[str], whole: str, options: ReadingOptions
+) -> Iterator[_Reply]:
+    """Yield each agent's reply. For errors, `paths` prefix each input's fields, and `whole` names all the inputs."""
     position, names = 0, set()
-    for index, sent in enumerate(inputs):
-        path = f"{at}agents[{index}]"
-        completions, own_tokens = _read_input(sent, path)
+    for sent, path in zip(inputs, paths, strict=True):
+        if isinstance(sent, DetachedAgentInput):
+            with detached.using(sent.detached):
+                completions, own_tokens = _read_input(sent, path)
+        else:
+            completions, own_tokens = _read_input(sent, path)
         if position + len(completions) > MAX_AGENTS:
-            raise too_many_agents(f"{at}agents")
+            raise too_many_agents(whole)
         if len(completions) > 1 and (sent.answer or sent.text is not None):
             raise invalid(
-                f"{path}.response",
+                f"{path}response",
                 "has several choices, so one `answer` or `text` would vote several times; "
                 "send each choice as an agent of its own",
             )
         if sent.agent is not None:
             if sent.agent in names:
-                raise invalid(f"{path}.agent", "repeats an earlier agent's name; an agent votes once a round")
+                raise invalid(f"{path}agent", "repeats an earlier agent's name; an agent votes once a round")
             names.add(sent.agent)
         for choice, completion in enumerate(completions):
             own_name = f"{sent.agent}.{choice}" if len(completions) > 1 else sent.agent
@@ -109,11 +133,11 @@ def _replies(inputs: Sequence[AgentInput], options: ReadingOptions, at: str) -> 
 
 def _read_input(sent: AgentInput, path: str) -> tuple[Sequence[Completion | None], Tokens | None]:
     """Return the choices of the input's `response`, and the tokens of its `logprobs`."""
-    completions = [None] if sent.response is None else read_response(sent.response, f"{path}.response")
+    completions = [None] if sent.response is None else read_response(sent.response, f"{path}response")
     if not sent.logprobs or (len(sent.logprobs) == 4 and bytes(sent.logprobs) == b"null"):
         return completions, None
     tokens = Tokens()
-    add_any(tokens, sent.logprobs, f"{path}.logprobs")
+    add_any(tokens, sent.logprobs, f"{path}logprobs")
     return completions, tokens
 
 
@@ -134,7 +158,7 @@ def _with_completion(reply: _Reply, completion: Completion, options: ReadingOpti
 def _answer(reply: _Reply, options: ReadingOptions, warnings: list[RoundWarning]) -> tuple[Answer | None, str | None]:
     """Return the agent's answer, and its error if it failed."""
     sent = reply.sent
-    given = answer_text(sent.answer, f"{reply.path}.answer", structured=options.answer_kind == "json")
+    given = answer_text(sent.answer, f"{reply.path}answer", structured=options.answer_kind == "json")
     if sent.error is not None:
         error = sent.error[:MAX_ERROR_CHARS] or "no message"
         warnings.append(RoundWarning("agent_error", reply.name, error))

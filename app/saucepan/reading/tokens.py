@@ -40,5 +40,11 @@ class Tokens:
         self.sequence += added
         self.sampled += [token.logprob for token in added]
 
+    def extend(self, other: "Tokens") -> None:
+        self.alternatives += other.alternatives
+        self.widths += other.widths
+        self.sampled += other.sampled
+        self.sequence += other.sequence
+
     def __len__(self) -> int:
         return max(len(self.widths), len(self.sampled))

@@ -90,7 +90,7 @@ class ByChoice(dict[int, T]):
 
     def __missing__(self, index: int) -> T:
         if len(self) == MAX_AGENTS:
-            raise too_many_agents(self._path.rpartition("[")[0])
+            raise too_many_agents(self._path.rpartition("[")[0] or self._path)
         return self.setdefault(index, self._begin())
 
     def in_order(self) -> list[T]:

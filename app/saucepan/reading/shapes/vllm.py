@@ -1,4 +1,4 @@
-"""vLLM's offline `RequestOutput` and `CompletionOutput`, dumped as JSON, and xAI's protobuf, which has `outputs` too."""
+"""vLLM's offline `RequestOutput` and `CompletionOutput`, dumped as JSON, and xAI's protobuf, which is alike."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -4,6 +4,7 @@ import gzip
 import json
 import select
 
+import httpx
 import pytest
 
 from saucepan.api.budget import BodyBudget, Reservation
@@ -29,7 +30,7 @@ def shared(folder):
 def test_a_tenant_that_declares_large_bodies_and_sends_nothing_blocks_no_other(shared, content, encoding):
     with contextlib.ExitStack() as stack:
         stalled = [stack.enter_context(begin_upload(shared, 64 * MIB, key="k-noisy")) for _ in range(6)]
-        shared.http.get("/healthz")
+        httpx.get(f"{shared.url}/healthz")  # A new connection is accepted only after those.
         posted = shared.post_bytes(new_id(), content, Content_Encoding=encoding, Authorization="Bearer k-quiet")
         assert posted.status_code == 200
         assert [status(each) for each in select.select(stalled, [], [], 5)[0]] == [503]

@@ -1,0 +1,1 @@
+"""Delivers the feed's events to the addresses that the operator names."""

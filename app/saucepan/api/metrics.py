@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
 from saucepan.core.events import Change, Decided, Labelled, RoundAdded
 from saucepan.core.labels import has_trusted_outcome
@@ -28,6 +28,9 @@ class Metrics:
         def histogram(name: str, help: str, buckets: Sequence[float], *labels: str) -> Histogram:
             return Histogram(f"saucepan_{name}", help, labels, registry=registry, buckets=buckets)
 
+        def gauge(name: str, help: str, *labels: str) -> Gauge:
+            return Gauge(f"saucepan_{name}", help, labels, registry=registry, multiprocess_mode="mostrecent")
+
         self._rounds = counter("rounds", "Rounds applied.", "profile", "action", "reason")
         self._confidence = histogram("confidence", "Confidence after each round.", _SHARES, "profile")
         self._support = histogram("support", "Support after each round.", _SHARES, "profile")
@@ -50,6 +53,10 @@ class Metrics:
         self._seconds = histogram("request_duration_seconds", "Time to answer a request.", _SECONDS, "route")
         self._pairs = counter("matcher_pairs", "Pairs of answers put to the matcher's model.", "result")
         self._matching = histogram("matcher_duration_seconds", "Time that the model took for a round.", _SECONDS)
+        to = ("tenant", "receiver")
+        self._attempts = counter("webhook_attempts", "Attempts to deliver an event.", *to, "result")
+        self._backlog = gauge("webhook_backlog_events", "Events that a receiver has yet to get.", *to)
+        self._backlog_age = gauge("webhook_backlog_age_seconds", "The age of the oldest of them.", *to)
         self.store_errors = counter("store_errors", "Requests that failed because the store did.")
 
     def exposition(self) -> bytes:
@@ -68,6 +75,13 @@ class Metrics:
         self._matching.observe(seconds)
         for result in results:
             self._pairs.labels(result).inc()
+
+    def webhook_attempt(self, tenant: str, receiver: str, result: str) -> None:
+        self._attempts.labels(tenant, receiver, result).inc()
+
+    def webhook_backlog(self, tenant: str, receiver: str, events: int, oldest_seconds: float) -> None:
+        self._backlog.labels(tenant, receiver).set(events)
+        self._backlog_age.labels(tenant, receiver).set(oldest_seconds)
 
     def record(self, tenant: str, change: Change) -> None:
         """Count a change's events.

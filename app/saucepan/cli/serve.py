@@ -31,6 +31,7 @@ def serve(
         int | None, Option(help="Rounds that each tenant may have open.", show_default="100000")
     ] = None,
     no_feed: Annotated[bool, Option("--no-feed", help="Store no events.")] = False,
+    public_url: Annotated[str | None, Option(help="Where people reach the console, for links in Slack.")] = None,
     matcher_url: Annotated[str | None, Option(help="An OpenAI-compatible server, for `matcher: model`.")] = None,
     matcher_model: Annotated[str | None, Option(help="The model to ask there.")] = None,
     matcher_seconds: Annotated[

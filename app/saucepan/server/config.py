@@ -9,7 +9,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from saucepan.api.access import Access
 from saucepan.api.rate_limit import RateLimit
 from saucepan.errors import Invalid
-from saucepan.reading.meaning.judge import ModelJudge
+from saucepan.reading.meaning.judge import ModelJudge, is_http_url
+from saucepan.webhooks.receivers import Receiver, parse_receivers
 
 PREFIX = "SAUCEPAN_"
 
@@ -34,6 +35,8 @@ class Config(BaseSettings):
     max_waits: int = Field(4096, ge=1)
     max_open_rounds: int = Field(100_000, ge=1)
     no_feed: bool = False
+    webhooks: SecretStr = SecretStr("")
+    public_url: str = ""
     matcher_url: str = ""
     matcher_model: str = ""
     matcher_key: SecretStr = SecretStr("")
@@ -66,10 +69,25 @@ class Config(BaseSettings):
         key = self.matcher_key.get_secret_value() or None
         return ModelJudge(self.matcher_url, self.matcher_model, key, self.matcher_seconds)
 
+    def receivers(self) -> list[Receiver]:
+        receivers = parse_receivers(self.webhooks.get_secret_value(), self.access().tenants)
+        if receivers and self.no_feed:
+            raise Invalid(f"{PREFIX}WEBHOOKS delivers the feed's events, so it cannot be set with --no-feed")
+        return receivers
+
+    def console_url(self) -> str:
+        """Return the address at which people reach the console."""
+        if self.public_url and not is_http_url(self.public_url):
+            raise Invalid(f"--public-url ({PREFIX}PUBLIC_URL) must begin with http:// or https://")
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return self.public_url or f"http://{'localhost' if self.host in ('0.0.0.0', '::') else host}:{self.port}"
+
     def check(self) -> None:
         """Raise `Invalid` for any bad setting, so that it stops the start with a plain message, and not a worker."""
         self.rates()
         self.judge()
+        self.receivers()
+        self.console_url()
 
     def environment(self) -> dict[str, str]:
         """The variables that give a worker this configuration."""

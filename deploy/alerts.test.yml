@@ -15,6 +15,7 @@ tests:
       - {series: saucepan_rounds_total, values: 0+1000x90}
       - {series: 'saucepan_warnings_total{code="assumed_entropy"}', values: 0+10x90}
       - {series: 'saucepan_warnings_total{code="uncalibrated"}', values: 0+10x90}
+      - {series: 'saucepan_webhook_backlog_age_seconds{tenant="t", receiver="r"}', values: 0x80 0+60x10}
       - {series: 'saucepan_certified_outcomes_total{tenant="t", profile="p", correct="false"}', values: 0+0.13x90}
       - {series: 'saucepan_certified_allowance_total{tenant="t", profile="p"}', values: 0+0.1x90}
     promql_expr_test:
@@ -33,6 +34,7 @@ tests:
       - {series: saucepan_rounds_total, values: 0+1000x90}
       - {series: 'saucepan_warnings_total{code="assumed_entropy"}', values: 0+500x90}
       - {series: 'saucepan_warnings_total{code="uncalibrated"}', values: 0+500x90}
+      - {series: 'saucepan_webhook_backlog_age_seconds{tenant="t", receiver="r"}', values: 0+60x90}
       - {series: 'saucepan_certified_outcomes_total{tenant="t", profile="p", correct="false"}', values: 0+0.4x90}
       - {series: 'saucepan_certified_allowance_total{tenant="t", profile="p"}', values: 0+0.1x90}
     promql_expr_test:
@@ -45,6 +47,7 @@ tests:
           - {labels: '{alertname="SaucepanSlow"}', value: 1}
           - {labels: '{alertname="SaucepanLogprobsMissing"}', value: 1}
           - {labels: '{alertname="SaucepanUncalibrated"}', value: 1}
+          - {labels: '{alertname="SaucepanWebhookBehind"}', value: 1}
           - {labels: '{alertname="SaucepanErrorAboveTarget"}', value: 1}
 
   - name: labels that all arrive before their series' first scrape count

@@ -52,6 +52,13 @@ groups:
         annotations:
           summary: More than 5% of rounds are unlike what their calibration was fitted on.
 
+      - alert: SaucepanWebhookBehind
+        expr: max by (tenant, receiver) (saucepan_webhook_backlog_age_seconds) > 900
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: A webhook receiver has not accepted an event that is over 15 minutes old.
+
       # Wrong answers beyond the allowance, in standard deviations, so that a few unlucky labels page nobody.
       # increase() ignores what a series counted before its first scrape, which can be a whole import of labels.
       # So each total adds up the day's steps, and a series that is new or was reset steps up from zero.

@@ -11,6 +11,7 @@ from saucepan import Client
 from saucepan.client.replay import Recording, post_debate
 from tests.harness.processes import Process, free_port
 from tests.harness.profiles import calibrated
+from tests.harness.receiver import Receiver
 from tests.harness.service import Service, new_id, votes
 from tests.harness.shared import ROOT, program
 
@@ -64,7 +65,9 @@ def test_every_query_returns_data_from_a_real_prometheus(tmp_path):
         series = httpx.get(f"{api}/api/v1/query", params={"query": query}).json()["data"]["result"]
         return any(each["value"][1] != "NaN" for each in series)
 
-    with Service(tmp_path, None, "--workers", 2, SAUCEPAN_METRICS_KEY="m") as service, Client(service.url) as client:
+    receiver = Receiver()
+    variables = {"SAUCEPAN_METRICS_KEY": "m", "SAUCEPAN_WEBHOOKS": json.dumps([receiver.entry("/hook")])}
+    with receiver, Service(tmp_path, None, "--workers", 2, **variables) as service, Client(service.url) as client:
         config = yaml.safe_load((ROOT / "docker/prometheus.yml").read_text())
         config |= {"global": {"scrape_interval": "500ms"}, "rule_files": [str(ROOT / "deploy/alerts.yml")]}
         target = {"static_configs": [{"targets": [f"127.0.0.1:{service.port}"]}], "authorization": {"credentials": "m"}}

@@ -6,12 +6,13 @@ worker can take any request, and a round is applied at most once.
 
 import asyncio
 import contextvars
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from saucepan import steps
+from saucepan import children, steps
 from saucepan.core.events import Change, Deleted
 from saucepan.core.feed import FeedEntry, feed_entries
 from saucepan.core.records import Answer, Session
@@ -28,6 +29,7 @@ Observer = Callable[[str, Change], None]
 ATTEMPTS = range(200)
 # Threads only wait here, for a math process or the matcher's model.
 MAX_THREADS = 256
+MAX_THREADS_A_TENANT = 32
 
 
 def contended() -> Unavailable:
@@ -43,14 +45,16 @@ class Changes:
         self.feed = feed
         self._observer = observer
         self._threads = ThreadPoolExecutor(MAX_THREADS, "saucepan-matching")
+        self._shares = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(MAX_THREADS_A_TENANT))
 
     async def run(self, step: Callable[[], T], session: Session, answers: Sequence[Answer] = ()) -> T:
         """Run a step, on a thread if matching these answers with the session's could be slow."""
         return await self.run_on_thread(step) if steps.would_block(session, answers, self.judge) else step()
 
     async def run_on_thread(self, step: Callable[[], T]) -> T:
-        # The context says which tenant the work is for.
-        return await asyncio.wrap_future(self._threads.submit(contextvars.copy_context().run, step))
+        async with self._shares[children.tenant.get()]:
+            # The thread needs the context too, to take this tenant's turn at the math processes.
+            return await asyncio.wrap_future(self._threads.submit(contextvars.copy_context().run, step))
 
     async def commit(self, tenant: str, change: Change, previous: Stored | None) -> bool:
         """Store a change with its events. Return False if another request changed the session first."""

@@ -1,4 +1,5 @@
 import random
+import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
@@ -7,6 +8,7 @@ import pytest
 
 from tests.harness.processes import wait_for
 from tests.harness.service import Service, new_id, votes
+from tests.harness.uploads import status
 
 
 @pytest.fixture(scope="module")
@@ -137,22 +139,28 @@ def test_a_wait_may_begin_before_its_round_and_is_woken_through_another_worker(s
         assert waiting.result(10).json() == verdict
 
 
+def open_wait(service):
+    """Begin two waits where one is allowed. Once one has been refused, the other is certain to be waiting."""
+    connections = [socket.create_connection(("127.0.0.1", service.port), timeout=20) for _ in range(2)]
+    for each in connections:
+        each.sendall(b"GET /v1/sessions/first/rounds/1?wait=60 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    (refused,), _, _ = select.select(connections, [], [], 20)
+    connections.remove(refused)
+    assert status(refused) == 429
+    return connections[0]
+
+
 def test_waits_and_open_rounds_are_limited_and_a_wait_ends_with_its_caller_or_the_worker(tmp_path):
-    with Service(tmp_path, None, "--max-waits", 1, "--max-open-rounds", 1) as service, ThreadPoolExecutor() as pool:
+    with Service(tmp_path, None, "--max-waits", 1, "--max-open-rounds", 1) as service:
         put(service, "first", "a", expected=3)
         refusal = put(service, "second", "a", expected=2)
         assert (refusal.json()["code"], refusal.headers["Retry-After"]) == ("too_many_open_rounds", "1")
         assert put(service, "first", "b").status_code == 202
 
-        def brief_wait():
-            return get(service, "first", wait=0.001).status_code
+        with open_wait(service):
+            assert get(service, "first", wait=1).json()["code"] == "too_many_waits"
+        wait_for(lambda: get(service, "first", wait=0.001).status_code == 202, "the wait to end with its caller", 10)
 
-        with socket.create_connection(("127.0.0.1", service.port)) as caller:
-            caller.sendall(b"GET /v1/sessions/first/rounds/1?wait=60 HTTP/1.1\r\nHost: localhost\r\n\r\n")
-            wait_for(lambda: brief_wait() == 429, "the wait to count", 10)
-        wait_for(lambda: brief_wait() == 202, "the wait to end with its caller", 10)
-
-        waiting = pool.submit(wait_for, lambda: get(service, "first", wait=59).status_code == 202, "a reply")
-        wait_for(lambda: brief_wait() == 429, "the wait to count", 10)
-        service.popen.terminate()
-        assert waiting.result(10) and service.popen.wait(10) is not None
+        with open_wait(service) as waiting:
+            service.popen.terminate()
+            assert status(waiting) == 202 and service.popen.wait(10) is not None

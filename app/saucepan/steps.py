@@ -141,9 +141,10 @@ def _set_outcome(session: Session, sent: UnparsedOutcome, matcher: Matcher, now:
     answers = outcome_answers(session, sent)
     votes = _compare(session, answers, matcher)
     named = {answer.key: session.spellings.get(answer.key, answer.shown) for answer in answers}
-    if matcher.exact and len(answers) == 1 and answers[0].key not in session.spellings:
+    joined = next((vote for vote, same in votes.items() if same), None)
+    if matcher.exact and joined and len(answers) == 1 and answers[0].key not in session.spellings:
         # It has the very same value as the vote that it joined, so it is shown as that vote is.
-        named |= {answers[0].key: session.spellings[vote] for vote, same in votes.items() if same}
+        named[answers[0].key] = session.spellings[joined]
     outcome = Outcome(answers[0].key, sent.correct, sent.is_gold, now, named, votes, sent.source, sent.by, sent.note)
     return set_outcome(session, outcome)
 

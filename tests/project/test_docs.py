@@ -57,7 +57,7 @@ def test_what_a_page_shows_is_what_happens(page, tmp_path, models):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
@@ -67,6 +67,9 @@ def test_links_lead_somewhere(page):
 
 def test_every_setting_warning_and_flag_is_documented():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
-    flags = [name.upper() if "key" in name else f"--{name.replace('_', '-')}" for name in Config.model_fields]
+    flags = [
+        name.upper() if name.endswith(("key", "keys", "webhooks")) else f"--{name.replace('_', '-')}"
+        for name in Config.model_fields
+    ]
     names = (f"`{name}`" for name in itertools.chain(Settings.__struct_fields__, get_args(Code)))
     assert [each for each in (*flags, *names) if each not in manual] == []

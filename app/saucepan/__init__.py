@@ -2,34 +2,42 @@
 
 from saucepan.client.asynchronous import AsyncClient, AsyncSession
 from saucepan.client.synchronous import Client, Session
+from saucepan.core.feed import FeedEvent
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import Settings
 from saucepan.core.views import GateVerdict, SessionView
 from saucepan.errors import (
     Conflict,
     Forbidden,
+    Gone,
     Invalid,
     NotFound,
+    PreconditionFailed,
     RequestError,
     SaucepanError,
     TooLarge,
+    TooManyRequests,
     Unauthorized,
     Unavailable,
+    WaitTimeout,
 )
 from saucepan.reading.meaning.judge import ModelJudge
 from saucepan.tracker import Tracker
-from saucepan.verdict import Verdict
+from saucepan.verdict import Verdict, Waiting
 
 __all__ = [
     "AsyncClient",
     "AsyncSession",
     "Client",
     "Conflict",
+    "FeedEvent",
     "Forbidden",
     "GateVerdict",
+    "Gone",
     "Invalid",
     "ModelJudge",
     "NotFound",
+    "PreconditionFailed",
     "Profile",
     "RequestError",
     "SaucepanError",
@@ -37,8 +45,11 @@ __all__ = [
     "SessionView",
     "Settings",
     "TooLarge",
+    "TooManyRequests",
     "Tracker",
     "Unauthorized",
     "Unavailable",
     "Verdict",
+    "WaitTimeout",
+    "Waiting",
 ]

@@ -26,6 +26,12 @@ class Unavailable(SaucepanError):
     code = "store_unavailable"
 
 
+class WaitTimeout(SaucepanError, TimeoutError):
+    """The round did not close while a client waited for it. Waiting again is safe."""
+
+    code = "wait_timeout"
+
+
 class RequestError(SaucepanError):
     """The request is at fault, and nothing was changed."""
 

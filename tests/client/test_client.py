@@ -149,6 +149,10 @@ async def test_every_route_has_a_method(tmp_path, kind):
         assert (await done(client.sessions(labelled=True, since=began))).sessions == (await done(session.get()),)
         (line,) = [each async for each in client.export()] if kind is AsyncClient else client.export()
         assert (await done(client.score(line)))[0].probability > 0.8
+        assert (await done(session.withdraw_outcome())).outcome is None
+        await done(session.add_agent("a", "A", expected=1))
+        assert (await done(session.wait(2))).round == 2
+        assert [each async for each in client.events()] if kind is AsyncClient else list(client.events())
         await done(session.delete())
         with pytest.raises(NotFound):
             await done(session.get())

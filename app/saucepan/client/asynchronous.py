@@ -1,28 +1,42 @@
-"""The asyncio client. Its methods are `Client`'s, awaited."""
+"""The asyncio client. It performs the steps of the calls in `client_calls` and `session_calls`."""
 
 import asyncio
 import contextlib
+import functools
 import ssl
-from collections.abc import AsyncIterator
-from typing import Any, Self, TypeVar, Unpack
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 import httpx
 import msgspec
 
-from saucepan.client.calls import Call, Endpoint, Outcome, advance, error_of, seconds_for
-from saucepan.client.ledger import Ledger
-from saucepan.client.routes import AnswerValue, Document, Filters, Routes, SessionArguments
-from saucepan.client.shared import OnUnavailable, Shared
-from saucepan.core.profiles import Profile
-from saucepan.core.views import GateVerdict, SessionPage, SessionView
-from saucepan.tracker import Minimums
-from saucepan.verdict import Verdict
+from saucepan.client.arguments import Filters, SessionArguments
+from saucepan.client.backlog import OnUndelivered
+from saucepan.client.calls import Call, Step, seconds_for
+from saucepan.client.client_calls import ClientCalls, ExportLines
+from saucepan.client.events import EventReader
+from saucepan.client.forks import PerProcess
+from saucepan.client.session_calls import SessionCalls
+from saucepan.client.state import ClientState, OnUnavailable
+from saucepan.core.feed import FeedEvent
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
+def _awaited(call: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
+    """Return an async method that runs a call of `self._calls` to its end."""
+
+    @functools.wraps(call, assigned=("__name__", "__doc__"))
+    async def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        result: T = await self._run(call(self._calls, *args, **kwargs))
+        return result
+
+    return method
+
+
 class AsyncClient:
-    """`Client` for asyncio. `session()` is the one method that is not awaited."""
+    """`Client` for asyncio. Await its methods, except `session` and `undelivered`; iterate `events` and `export`."""
 
     def __init__(
         self,
@@ -32,12 +46,26 @@ class AsyncClient:
         timeout: float = 5.0,
         reduce: bool = True,
         on_unavailable: OnUnavailable = "degrade",
+        on_undelivered: OnUndelivered | None = None,
+        headers: Mapping[str, str] | None = None,
         verify: ssl.SSLContext | bool = True,
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
-        self._routes = Routes(Endpoint(url, api_key, timeout))
-        self._shared = Shared(self._routes, reduce, on_unavailable)
-        self._http = httpx.AsyncClient(verify=verify, transport=transport)
+        self._state = ClientState(url, api_key, timeout, reduce, on_unavailable, headers, on_undelivered)
+        self._calls = ClientCalls(self._state)
+        self._transport = transport
+        self._connections = PerProcess(lambda: httpx.AsyncClient(verify=verify, transport=transport))
+
+    flush = _awaited(ClientCalls.flush)
+    post_round = _awaited(ClientCalls.post_round)
+    sessions = _awaited(ClientCalls.sessions)
+    score = _awaited(ClientCalls.score)
+    profiles = _awaited(ClientCalls.profiles)
+    profile = _awaited(ClientCalls.profile)
+    put_profile = _awaited(ClientCalls.put_profile)
+    metrics = _awaited(ClientCalls.metrics)
+    healthy = _awaited(ClientCalls.healthy)
+    ready = _awaited(ClientCalls.ready)
 
     async def __aenter__(self) -> Self:
         return self
@@ -46,106 +74,106 @@ class AsyncClient:
         await self.aclose()
 
     async def aclose(self) -> None:
+        """Try once more to send the rounds that the service has missed, and close the connections."""
         try:
-            await self._run(self._shared.last_try())
+            await self._run(self._calls.close())
         finally:
-            await self._http.aclose()
+            await (await self._http()).aclose()
 
     def session(self, id: str | None = None, **settings: Unpack[SessionArguments]) -> "AsyncSession":
-        return AsyncSession(self, Ledger(self._shared, id, settings))
+        """Return a handle on a session, new or begun. Nothing is sent until it is used."""
+        return AsyncSession(self, SessionCalls(self._state, id, settings))
 
-    async def flush(self) -> int:
-        return await self._run(self._shared.catch_up(self._routes.endpoint.deadline()))
+    def undelivered(self) -> list[dict[str, Any]]:
+        """Return the sessions that wait to be sent, as lines of a debate log. It also works after `aclose`."""
+        return self._state.backlog.as_debates()
 
-    async def post_round(self, id: str, body: Document) -> Verdict:
-        return await self._run(self._routes.post_round(id, body))
-
-    async def sessions(self, *, cursor: str | None = None, limit: int = 50, **filters: Unpack[Filters]) -> SessionPage:
-        return await self._run(self._routes.page(filters, cursor, limit))
+    def events(self, cursor: str | None = None, *, follow: bool = False) -> "AsyncEvents":
+        """Iterate over the events after `cursor`, or from the oldest kept. With `follow`, wait for new ones too."""
+        return AsyncEvents(self, EventReader(self._state.endpoint, cursor, follow))
 
     async def export(self, **filters: Unpack[Filters]) -> AsyncIterator[dict[str, Any]]:
+        """Iterate over sessions as the lines of a debate log. If the stream breaks off, it raises `Unavailable`."""
+        request, lines, http = self._calls.export_request(filters), ExportLines(), await self._http()
         try:
-            async with contextlib.aclosing(
-                await self._http.send(self._routes.export(filters), stream=True)
-            ) as response:
+            async with contextlib.aclosing(await http.send(request, stream=True)) as response:
                 if not response.is_success:
                     await response.aread()
-                    raise error_of(response)
-                rest = b""
+                    raise self._state.endpoint.error_in(response)
                 async for chunk in response.aiter_bytes():
-                    *lines, rest = (rest + chunk).split(b"\n")
-                    for line in lines:
-                        yield msgspec.json.decode(line)
+                    for line in lines.feed(chunk):
+                        yield line
         except (httpx.HTTPError, msgspec.DecodeError) as error:
-            raise self._routes.endpoint.unavailable(error) from error
+            raise self._state.endpoint.outage(error) from error
 
-    async def score(self, debate: Document) -> tuple[Verdict, ...]:
-        return (await self._run(self._routes.score(debate))).rounds
-
-    async def profiles(self) -> tuple[Profile, ...]:
-        return (await self._run(self._routes.profiles())).profiles
-
-    async def profile(self, name: str, version: int | None = None) -> Profile:
-        return await self._run(self._routes.profile(name, version))
-
-    async def put_profile(self, name: str, profile: Profile | Document) -> Profile:
-        return await self._run(self._routes.put_profile(name, profile))
-
-    async def metrics(self) -> str:
-        return await self._run(self._routes.metrics())
-
-    async def healthy(self) -> bool:
-        return await self._run(self._routes.probe("/healthz"))
-
-    async def ready(self) -> bool:
-        return await self._run(self._routes.probe("/readyz"))
+    async def _http(self) -> httpx.AsyncClient:
+        if self._transport and self._connections.is_inherited:
+            # The caller's transport cannot be created again, but closing it drops the parent's connections.
+            with contextlib.suppress(RuntimeError):  # They belong to an event loop that may be closed.
+                await self._transport.aclose()
+        return self._connections.get()
 
     async def _run(self, call: Call[T]) -> T:
-        outcome: Outcome = None
-        # On a thread, since a step may read a large round or wait for Math-Verify.
-        while not isinstance(step := await asyncio.to_thread(advance, call, outcome), tuple):
-            if isinstance(step, httpx.Request):
-                outcome = await self._send(step)
-            else:
-                await asyncio.sleep(step)
-        return step[0]
-
-    async def _send(self, request: httpx.Request) -> Outcome:
         try:
-            async with asyncio.timeout(seconds_for(request)):
-                return await self._http.send(request)
-        except Exception as error:
-            return error
+            step = next(call)
+            while True:
+                try:
+                    result = await self._perform(step)
+                except BaseException as error:
+                    step = call.throw(error)
+                else:
+                    step = call.send(result)
+        except StopIteration as finished:
+            value: T = finished.value
+            return value
+
+    async def _perform(self, step: Step) -> object:
+        if isinstance(step, httpx.Request):
+            async with asyncio.timeout(seconds_for(step)):
+                return await (await self._http()).send(step)
+        if callable(step):
+            return await asyncio.to_thread(step)
+        await asyncio.sleep(step)
+        return None
 
 
 class AsyncSession:
-    """One debate. It keeps its rounds, so that it can send again those that the service missed or lost."""
+    """One debate. It keeps its rounds, so that it can resend those that the service missed or lost."""
 
-    def __init__(self, client: AsyncClient, ledger: Ledger) -> None:
-        self.id = ledger.id
-        self._client = client
-        self._ledger = ledger
+    def __init__(self, client: AsyncClient, calls: SessionCalls) -> None:
+        self.id = calls.id
+        self._run = client._run
+        self._calls = calls
 
-    async def add_round(self, responses: object, *, round: int | None = None, final: bool = False) -> Verdict:
-        return await self._client._run(self._ledger.add_round(responses, round, final))
+    add_round = _awaited(SessionCalls.add_round)
+    add_agent = _awaited(SessionCalls.add_agent)
+    wait = _awaited(SessionCalls.wait)
+    sync = _awaited(SessionCalls.sync)
+    get = _awaited(SessionCalls.get)
+    gate = _awaited(SessionCalls.gate)
+    set_outcome = _awaited(SessionCalls.set_outcome)
+    withdraw_outcome = _awaited(SessionCalls.withdraw_outcome)
+    delete = _awaited(SessionCalls.delete)
 
-    async def sync(self) -> Verdict | None:
-        return await self._client._run(self._ledger.sync())
+    @property
+    def etag(self) -> str | None:
+        """The session's ETag when this object last read it or wrote its outcome, for `if_match`."""
+        return self._calls.etag
 
-    async def get(self) -> SessionView:
-        return await self._client._run(self._ledger.get())
 
-    async def gate(self, *, answer: AnswerValue | None = None, **minimums: Unpack[Minimums]) -> GateVerdict:
-        return await self._client._run(self._ledger.gate(answer, minimums))
+class AsyncEvents(AsyncIterator[FeedEvent]):
+    """The event feed. After it has ended, iterating again returns the events that are new since."""
 
-    async def set_outcome(
-        self,
-        gold: AnswerValue | None = None,
-        *,
-        answer: AnswerValue | None = None,
-        correct: bool | None = None,
-    ) -> SessionView:
-        return await self._client._run(self._ledger.set_outcome(gold=gold, answer=answer, correct=correct))
+    def __init__(self, client: AsyncClient, reader: EventReader) -> None:
+        self._run = client._run
+        self._reader = reader
 
-    async def delete(self) -> None:
-        await self._client._run(self._ledger.delete())
+    @property
+    def cursor(self) -> str | None:
+        """Pass this to `events` to resume after the last event that was returned."""
+        return self._reader.cursor
+
+    async def __anext__(self) -> FeedEvent:
+        if (event := await self._run(self._reader.next())) is None:
+            raise StopAsyncIteration
+        return event

@@ -7,8 +7,8 @@ from autogen_agentchat.base import TerminatedException, TerminationCondition
 from autogen_agentchat.messages import BaseAgentEvent, BaseChatMessage, StopMessage
 from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, ModelInfo, RequestUsage
 
+from saucepan.client.arguments import SessionArguments
 from saucepan.client.asynchronous import AsyncClient, AsyncSession
-from saucepan.client.routes import SessionArguments
 from saucepan.errors import invalid
 from saucepan.verdict import Verdict
 

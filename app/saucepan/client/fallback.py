@@ -1,14 +1,14 @@
-"""The verdict that a client works out when the service does not answer."""
+"""The verdict that a client computes when the service is unavailable."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from saucepan.client.held import HeldRound
-from saucepan.core.calibration import Calibration
+from saucepan.client.rounds import KeptRound
+from saucepan.client.settings import KnownSettings
+from saucepan.core.records import Session
 from saucepan.core.session import new_session
-from saucepan.core.settings import Settings
 from saucepan.core.views import verdict, warning_view
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import Invalid
@@ -18,52 +18,78 @@ from saucepan.verdict import Check, Decision, Gate, Verdict
 
 def local_verdict(
     id: str,
-    settings: Settings,
-    calibration: Calibration | None,
-    rounds: Mapping[int, HeldRound],
+    known: KnownSettings,
+    rounds: Mapping[int, KeptRound],
     number: int,
-    new: HeldRound,
+    new: KeptRound,
     *,
-    settings_known: bool,
+    guessed: bool,
+    from_service: Verdict | None,
 ) -> Verdict:
-    """The verdict of round `number`, which is `new`. `rounds` may hold that round already."""
+    """Return the verdict of round `number`, which is `new`. `rounds` may hold that round already.
+
+    `guessed` means that the service never confirmed the settings. `from_service` is its latest verdict on the session.
+    """
+    settings, now = known.settings, datetime.now(UTC)
     earlier = [rounds[each] for each in range(1, number) if each in rounds]
-    doubt = None
-    if not settings_known:
-        doubt = "its profile could not be fetched"
+    if guessed:
+        doubt: str | None = "its profile could not be fetched"
     elif len(earlier) < number - 1:
         doubt = "this process has not seen its earlier rounds"
-    elif not all(held.exact for held in earlier):
+    elif not all(round.exact for round in earlier):
         doubt = "this process has only the beginnings of its earlier answers"
-    elif not _can_match(settings):
-        doubt = "Math-Verify is not installed here"
-    elif settings.min_probability is not None and calibration is None:
-        doubt = "its calibration is not known"
-    if calibration is None:
-        settings = replace(settings, min_probability=None)
+    else:
+        doubt = _doubt_about_settings(known, from_service)
 
-    now = datetime.now(UTC)
-    session = new_session(id, settings, calibration, now)
-    for position, held in enumerate([*earlier, rounds.get(number, new)], 1):
-        session = apply_round(session, position, held.read(settings), final=held.final, now=now).session
+    # These replacements only let the numbers be computed. Wherever they change anything, there is a doubt.
+    if known.calibration is None and (doubt or settings.target_error is None):
+        settings = replace(settings, min_probability=None)
+    session = new_session(id, replace(settings, matcher="words"), known.calibration, now, known.rules)
+    for position, round in enumerate([*earlier, rounds.get(number, new)], 1):
+        session = apply_round(session, position, round.parse(known.reading), final=round.final, now=now).session
     if number in rounds:
-        apply_round(session, len(session.rounds), new.read(settings), final=new.final, now=now)
+        apply_round(session, len(session.rounds), new.parse(known.reading), final=new.final, now=now)
+    if not doubt and from_service and not _reproduces(session, from_service):
+        doubt = "this client does not get the service's result for an earlier round"
 
     local = verdict(session)
     if doubt:
         local = _unchecked(local, number, last=new.final or number >= settings.max_rounds)
     detail = f"the session's gate could not be checked, as {doubt}" if doubt else "it is what the service would say"
-    return replace(
-        local, degraded=True, warnings=(*local.warnings, warning_view(RoundWarning("degraded", None, detail)))
-    )
+    warning = warning_view(RoundWarning("degraded", None, detail))
+    return replace(local, degraded=True, warnings=(*local.warnings, warning))
 
 
-def _can_match(settings: Settings) -> bool:
+def _doubt_about_settings(known: KnownSettings, from_service: Verdict | None) -> str | None:
+    """Return why these settings cannot be applied here exactly as the service applies them, if they cannot."""
+    settings = known.settings
+    if known.unknown:
+        return f"this client is too old to know its {' and '.join(sorted(known.unknown))}"
+    if settings.answer_kind == "meaning" and settings.matcher == "model":
+        return "only the service has the model that matches its answers"
+    if settings.target_error is not None and from_service is None:
+        return "only the service knows whether its profile's promise holds"
+    if settings.min_probability is not None and known.calibration is None and settings.target_error is None:
+        return "its calibration is not known"
     try:
         check_available(settings)
     except Invalid:
-        return False
-    return True
+        return "Math-Verify is not installed here"
+    return None
+
+
+def _reproduces(session: Session, from_service: Verdict) -> bool:
+    """Return whether the service's verdict is ours too. It is not if the service knows something that we do not."""
+    if from_service.round > len(session.rounds):
+        return True
+    return _essence(verdict(session, from_service.round)) == _essence(from_service)
+
+
+def _essence(verdict: Verdict) -> tuple[object, ...]:
+    scores = (verdict.confidence, verdict.support, verdict.probability)
+    broken = any(warning.code == "promise_broken" for warning in verdict.warnings)
+    failed = [check.check for check in verdict.gate.failed]
+    return verdict.action, failed, broken, [None if score is None else round(score, 6) for score in scores]
 
 
 def _unchecked(local: Verdict, number: int, *, last: bool) -> Verdict:
@@ -76,6 +102,7 @@ def _unchecked(local: Verdict, number: int, *, last: bool) -> Verdict:
         reason="out_of_rounds" if last else "undecided",
         message=f"The gate could not be checked without the service.{' No rounds are left.' * last}",
         probability=None,
+        evidence=None,
         gate=Gate(False, (*local.gate.failed, Check("unchecked", None, None))),
         decision=Decision(number, "escalate", local.answer) if last else None,
     )

@@ -8,8 +8,8 @@ from typing import Any, Unpack
 import msgspec
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 
+from saucepan.client.arguments import SessionArguments
 from saucepan.client.asynchronous import AsyncClient
-from saucepan.client.routes import SessionArguments
 from saucepan.client.synchronous import Client
 from saucepan.errors import invalid
 from saucepan.verdict import Action, Verdict

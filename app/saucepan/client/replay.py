@@ -7,7 +7,7 @@ import msgspec
 from msgspec import UNSET, Raw, Struct
 from msgspec.structs import replace
 
-from saucepan.client.routes import segment
+from saucepan.client.paths import check_name
 from saucepan.client.synchronous import Client
 from saucepan.core.calibration import Calibration
 from saucepan.core.profiles import Profile
@@ -42,7 +42,7 @@ class Recording(NamedTuple):
         """`profile` is a stored one. Its gate, and whatever else it sets, take the place of the line's."""
         debate = decode(line, DebateInput)
         id = prefix + (hashlib.sha256(line).hexdigest()[:24] if debate.id is None else str(debate.id))
-        segment(id, "id")
+        check_name(id, "id")
         options = debate.options()
         if profile:
             left_to_it = dict.fromkeys([*named(profile, Options.__struct_fields__), *_GATE, "profile_version"], UNSET)

@@ -1,34 +1,50 @@
-"""The blocking client."""
+"""The blocking client. It performs the steps of the calls in `client_calls` and `session_calls`."""
 
 import contextlib
+import contextvars
+import functools
 import queue
 import ssl
 import threading
 import time
-from collections.abc import Iterator
-from typing import Any, Self, TypeVar, Unpack
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 import httpx
 import msgspec
 
-from saucepan.client.calls import Call, Endpoint, Outcome, advance, error_of, seconds_for
-from saucepan.client.ledger import Ledger
-from saucepan.client.routes import AnswerValue, Document, Filters, Routes, SessionArguments
-from saucepan.client.shared import OnUnavailable, Shared
-from saucepan.core.profiles import Profile
-from saucepan.core.views import GateVerdict, SessionPage, SessionView
-from saucepan.tracker import Minimums
-from saucepan.verdict import Verdict
+from saucepan.client.arguments import Filters, SessionArguments
+from saucepan.client.backlog import OnUndelivered
+from saucepan.client.calls import Call, Step, seconds_for
+from saucepan.client.client_calls import ClientCalls, ExportLines
+from saucepan.client.events import EventReader
+from saucepan.client.forks import PerProcess
+from saucepan.client.session_calls import SessionCalls
+from saucepan.client.state import ClientState, OnUnavailable
+from saucepan.core.feed import FeedEvent
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Client:
-    """Saucepan over HTTP. It may be shared between threads; each session belongs to one at a time.
+def _blocking(call: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concatenate[Any, P], T]:
+    """Return a method that runs a call of `self._calls` to its end."""
 
-    `timeout` bounds a whole call, retries included. With `reduce`, responses are read here and only answers
-    and entropies are sent. When the service is away, `add_round` gives a local verdict marked `degraded`, or
-    with `on_unavailable="raise"` raises `Unavailable`. `api_key` defaults to SAUCEPAN_API_KEY.
+    @functools.wraps(call, assigned=("__name__", "__doc__"))
+    def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        result: T = self._run(call(self._calls, *args, **kwargs))
+        return result
+
+    return method
+
+
+class Client:
+    """Saucepan over HTTP. Threads may share it and processes may inherit it; a session is for one thread at a time.
+
+    `timeout` bounds a whole call, retries included. With `reduce`, responses are read here and only answers and
+    their scores are sent. While the service is unavailable, `add_round` returns a local verdict marked `degraded`, or
+    with `on_unavailable="raise"` raises `Unavailable`. `on_undelivered` gets each session whose rounds will never
+    reach the service, as a line of a debate log. `api_key` defaults to SAUCEPAN_API_KEY.
     """
 
     def __init__(
@@ -39,12 +55,26 @@ class Client:
         timeout: float = 5.0,
         reduce: bool = True,
         on_unavailable: OnUnavailable = "degrade",
+        on_undelivered: OnUndelivered | None = None,
+        headers: Mapping[str, str] | None = None,
         verify: ssl.SSLContext | bool = True,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
-        self._routes = Routes(Endpoint(url, api_key, timeout))
-        self._shared = Shared(self._routes, reduce, on_unavailable)
-        self._http = httpx.Client(verify=verify, transport=transport)
+        self._state = ClientState(url, api_key, timeout, reduce, on_unavailable, headers, on_undelivered)
+        self._calls = ClientCalls(self._state)
+        self._transport = transport
+        self._connections = PerProcess(lambda: httpx.Client(verify=verify, transport=transport))
+
+    flush = _blocking(ClientCalls.flush)
+    post_round = _blocking(ClientCalls.post_round)
+    sessions = _blocking(ClientCalls.sessions)
+    score = _blocking(ClientCalls.score)
+    profiles = _blocking(ClientCalls.profiles)
+    profile = _blocking(ClientCalls.profile)
+    put_profile = _blocking(ClientCalls.put_profile)
+    metrics = _blocking(ClientCalls.metrics)
+    healthy = _blocking(ClientCalls.healthy)
+    ready = _blocking(ClientCalls.ready)
 
     def __enter__(self) -> Self:
         return self
@@ -53,127 +83,123 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        """Try once more to send what the service has missed, and close the connections."""
+        """Try once more to send the rounds that the service has missed, and close the connections."""
         try:
-            self._run(self._shared.last_try())
+            self._run(self._calls.close())
         finally:
-            self._http.close()
+            self._http().close()
 
     def session(self, id: str | None = None, **settings: Unpack[SessionArguments]) -> "Session":
-        """A handle on a session, new or begun. Nothing is sent until it is used."""
-        return Session(self, Ledger(self._shared, id, settings))
+        """Return a handle on a session, new or begun. Nothing is sent until it is used."""
+        return Session(self, SessionCalls(self._state, id, settings))
 
-    def flush(self) -> int:
-        """Send the rounds that were judged locally, and return how many sessions still wait."""
-        return self._run(self._shared.catch_up(self._routes.endpoint.deadline()))
+    def undelivered(self) -> list[dict[str, Any]]:
+        """Return the sessions that wait to be sent, as lines of a debate log. It also works after `close`."""
+        return self._state.backlog.as_debates()
 
-    def post_round(self, id: str, body: Document) -> Verdict:
-        """Post a round's body as it is: not numbered, reduced or degraded."""
-        return self._run(self._routes.post_round(id, body))
-
-    def sessions(self, *, cursor: str | None = None, limit: int = 50, **filters: Unpack[Filters]) -> SessionPage:
-        """A page of sessions, newest first."""
-        return self._run(self._routes.page(filters, cursor, limit))
+    def events(self, cursor: str | None = None, *, follow: bool = False) -> "Events":
+        """Iterate over the events after `cursor`, or from the oldest kept. With `follow`, wait for new ones too."""
+        return Events(self, EventReader(self._state.endpoint, cursor, follow))
 
     def export(self, **filters: Unpack[Filters]) -> Iterator[dict[str, Any]]:
-        """Sessions as the lines of a debate log. If the stream breaks off, it raises `Unavailable`."""
+        """Iterate over sessions as the lines of a debate log. If the stream breaks off, it raises `Unavailable`."""
+        request, lines = self._calls.export_request(filters), ExportLines()
         try:
-            with contextlib.closing(self._http.send(self._routes.export(filters), stream=True)) as response:
+            with contextlib.closing(self._http().send(request, stream=True)) as response:
                 if not response.is_success:
                     response.read()
-                    raise error_of(response)
-                rest = b""
+                    raise self._state.endpoint.error_in(response)
                 for chunk in response.iter_bytes():
-                    *lines, rest = (rest + chunk).split(b"\n")
-                    for line in lines:
-                        yield msgspec.json.decode(line)
+                    yield from lines.feed(chunk)
         except (httpx.HTTPError, msgspec.DecodeError) as error:
-            raise self._routes.endpoint.unavailable(error) from error
+            raise self._state.endpoint.outage(error) from error
 
-    def score(self, debate: Document) -> tuple[Verdict, ...]:
-        """Every verdict of one debate in the log format. Nothing is stored."""
-        return (self._run(self._routes.score(debate))).rounds
-
-    def profiles(self) -> tuple[Profile, ...]:
-        return (self._run(self._routes.profiles())).profiles
-
-    def profile(self, name: str, version: int | None = None) -> Profile:
-        return self._run(self._routes.profile(name, version))
-
-    def put_profile(self, name: str, profile: Profile | Document) -> Profile:
-        """Add a version of a profile."""
-        return self._run(self._routes.put_profile(name, profile))
-
-    def metrics(self) -> str:
-        return self._run(self._routes.metrics())
-
-    def healthy(self) -> bool:
-        return self._run(self._routes.probe("/healthz"))
-
-    def ready(self) -> bool:
-        return self._run(self._routes.probe("/readyz"))
+    def _http(self) -> httpx.Client:
+        if self._transport and self._connections.is_inherited:
+            # The caller's transport cannot be created again, but closing it drops the parent's connections.
+            self._transport.close()
+        return self._connections.get()
 
     def _run(self, call: Call[T]) -> T:
-        outcome: Outcome = None
-        while not isinstance(step := advance(call, outcome), tuple):
-            if isinstance(step, httpx.Request):
-                outcome = self._send(step)
-            else:
-                time.sleep(step)
-        return step[0]
+        try:
+            step = next(call)
+            while True:
+                try:
+                    result = self._perform(step)
+                except BaseException as error:
+                    step = call.throw(error)
+                else:
+                    step = call.send(result)
+        except StopIteration as finished:
+            value: T = finished.value
+            return value
 
-    def _send(self, request: httpx.Request) -> Outcome:
-        # httpx times each read, not the whole, and nothing times a name's look-up. A thread can be left behind.
-        outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
+    def _perform(self, step: Step) -> object:
+        if isinstance(step, httpx.Request):
+            return self._send(step)
+        if callable(step):
+            return step()
+        time.sleep(step)
+        return None
+
+    def _send(self, request: httpx.Request) -> httpx.Response:
+        # httpx times each read but not the whole request, and nothing times a DNS lookup. A thread can be abandoned.
+        results: queue.SimpleQueue[httpx.Response | Exception] = queue.SimpleQueue()
+        http = self._http()
 
         def send() -> None:
             try:
-                outcomes.put(self._http.send(request))
+                results.put(http.send(request))
             except Exception as error:
-                outcomes.put(error)
+                results.put(error)
 
-        threading.Thread(target=send, daemon=True).start()
+        threading.Thread(target=contextvars.copy_context().run, args=(send,), daemon=True).start()
         try:
-            return outcomes.get(timeout=seconds_for(request))
+            result = results.get(timeout=seconds_for(request))
         except queue.Empty:
-            return TimeoutError("no reply in time")
+            raise TimeoutError("no reply in time") from None
+        if isinstance(result, Exception):
+            raise result
+        return result
 
 
 class Session:
-    """One debate. It keeps its rounds, so that it can send again those that the service missed or lost."""
+    """One debate. It keeps its rounds, so that it can resend those that the service missed or lost."""
 
-    def __init__(self, client: Client, ledger: Ledger) -> None:
-        self.id = ledger.id
-        self._client = client
-        self._ledger = ledger
+    def __init__(self, client: Client, calls: SessionCalls) -> None:
+        self.id = calls.id
+        self._run = client._run
+        self._calls = calls
 
-    def add_round(self, responses: object, *, round: int | None = None, final: bool = False) -> Verdict:
-        """Add what the agents said: SDK objects, dicts of them, agent dicts, strings or exceptions.
+    add_round = _blocking(SessionCalls.add_round)
+    add_agent = _blocking(SessionCalls.add_agent)
+    wait = _blocking(SessionCalls.wait)
+    sync = _blocking(SessionCalls.sync)
+    get = _blocking(SessionCalls.get)
+    gate = _blocking(SessionCalls.gate)
+    set_outcome = _blocking(SessionCalls.set_outcome)
+    withdraw_outcome = _blocking(SessionCalls.withdraw_outcome)
+    delete = _blocking(SessionCalls.delete)
 
-        Rounds number themselves. A caller that resumes a session names `round`, and counting goes on from it.
-        """
-        return self._client._run(self._ledger.add_round(responses, round, final))
+    @property
+    def etag(self) -> str | None:
+        """The session's ETag when this object last read it or wrote its outcome, for `if_match`."""
+        return self._calls.etag
 
-    def sync(self) -> Verdict | None:
-        """Make sure that the service has every round, and return its verdict on the last."""
-        return self._client._run(self._ledger.sync())
 
-    def get(self) -> SessionView:
-        return self._client._run(self._ledger.get())
+class Events(Iterator[FeedEvent]):
+    """The event feed. After it has ended, iterating again returns the events that are new since."""
 
-    def gate(self, *, answer: AnswerValue | None = None, **minimums: Unpack[Minimums]) -> GateVerdict:
-        """The gate for the latest round, with these minimums in place of the session's."""
-        return self._client._run(self._ledger.gate(answer, minimums))
+    def __init__(self, client: Client, reader: EventReader) -> None:
+        self._run = client._run
+        self._reader = reader
 
-    def set_outcome(
-        self,
-        gold: AnswerValue | None = None,
-        *,
-        answer: AnswerValue | None = None,
-        correct: bool | None = None,
-    ) -> SessionView:
-        """Record the right answer, or whether one `answer` was `correct`."""
-        return self._client._run(self._ledger.set_outcome(gold=gold, answer=answer, correct=correct))
+    @property
+    def cursor(self) -> str | None:
+        """Pass this to `events` to resume after the last event that was returned."""
+        return self._reader.cursor
 
-    def delete(self) -> None:
-        self._client._run(self._ledger.delete())
+    def __next__(self) -> FeedEvent:
+        if (event := self._run(self._reader.next())) is None:
+            raise StopIteration
+        return event

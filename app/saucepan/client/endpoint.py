@@ -1,0 +1,239 @@
+"""Requests to the service, and their retries."""
+
+import functools
+import os
+import random
+import re
+import time
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import httpx
+import msgspec
+
+from saucepan.client.calls import Call, Operation
+from saucepan.client.replies import FOREIGN, decode_reply, error_for, problem_in, retry_after
+from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, TooManyRequests, TooSlow, Unavailable
+from saucepan.verdict import Waiting
+
+T = TypeVar("T")
+
+FIRST_PAUSE_SECONDS = 0.05
+LONGEST_PAUSE_SECONDS = 1.0
+# Below the idle timeout of common proxies, which is 30 or 60 seconds.
+LONG_POLL_SECONDS = 25.0
+# A larger reply is decoded off the event loop.
+SMALL_REPLY_BYTES = 256 * 1024
+
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_TRANSIENT = (TooSlow.status, TooManyRequests.status)
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+
+
+class Outage(Unavailable):
+    """No usable reply came in time. The last reply asked for a pause of `retry_after` seconds, or 0."""
+
+    code = "unavailable"
+    retry_after = 0.0
+    # How long the slowest request took to fail.
+    slowest_seconds = 0.0
+
+
+class Reply(NamedTuple, Generic[T]):
+    content: T
+    headers: httpx.Headers
+
+
+class _WrongReply(Exception):
+    """A reply that does not answer the request."""
+
+
+class Endpoint:
+    """The service's address, the headers of every request, and how long an operation may take in all."""
+
+    def __init__(self, url: str, api_key: str | None, timeout: float, headers: Mapping[str, str] | None) -> None:
+        try:
+            parsed = httpx.URL(url)
+        except httpx.InvalidURL:
+            parsed = httpx.URL()
+        if parsed.scheme not in ("http", "https") or not parsed.host:
+            raise Invalid("the service's URL must be like http://127.0.0.1:8000")
+        self.timeout = timeout
+        self.origin = f"{parsed.scheme}://{parsed.netloc.decode()}"
+        self.url_without_password = self.origin + parsed.path.rstrip("/")
+        self._url = url.rstrip("/")
+        self._headers = _default_headers(api_key, headers or {})
+        self._marks_replies = False
+
+    def begin(self, *, retry: bool = True, strict: bool = False, headers: Mapping[str, str] | None = None) -> Operation:
+        return Operation(time.monotonic() + self.timeout, retry, strict, headers or {})
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        operation: Operation,
+        body: bytes | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> httpx.Request:
+        """Build a request. Parameters that are None are left out."""
+        query = {
+            name: value.isoformat() if isinstance(value, datetime) else value
+            for name, value in (params or {}).items()
+            if value is not None
+        }
+        headers = self._headers.copy()
+        headers.update(operation.headers)
+        timeout = {"timeout": httpx.Timeout(max(operation.seconds_left, 0.001)).as_dict()}
+        url = self._url + path
+        return httpx.Request(method, url, params=query or None, headers=headers, content=body, extensions=timeout)
+
+    def call(self, method: str, path: str, returns: type[T], operation: Operation, **request: Any) -> Call[T]:
+        """Return the content of the reply. The arguments are those of `send`."""
+        return (yield from self.send(method, path, returns, operation, **request)).content
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        returns: type[T],
+        operation: Operation,
+        *,
+        body: bytes | None = None,
+        params: Mapping[str, Any] | None = None,
+        about: Mapping[str, object] | None = None,
+        idempotent: bool = True,
+    ) -> Call[Reply[T]]:
+        """Send a request, and retry it until the operation's deadline.
+
+        `about` has fields that the reply must have, such as the session's id. A request that is not `idempotent` is
+        retried only if it cannot have been applied.
+        """
+        pause, maybe_applied, slowest = FIRST_PAUSE_SECONDS, False, 0.0
+        failure: Exception = TimeoutError("no time was left")
+        asked_pause = 0.0
+        while operation.seconds_left > 0:
+            started, asked_pause = time.monotonic(), 0.0
+            try:
+                response: httpx.Response = yield self.request(method, path, operation, body, params)
+            except Exception as error:
+                failure = error
+                maybe_applied |= not isinstance(error, _NEVER_SENT)
+            else:
+                asked_pause = retry_after(response)
+                try:
+                    content = yield from self._read(response, returns, about or {}, operation, maybe_applied)
+                    return Reply(content, response.headers)
+                except (SaucepanError, _WrongReply) as error:
+                    if _is_final(error, operation):
+                        raise
+                    failure = error
+                    maybe_applied |= response.status_code not in _TRANSIENT
+            slowest = max(slowest, time.monotonic() - started)
+            wait = asked_pause + random.uniform(pause / 2, pause)
+            if not operation.retry or (maybe_applied and not idempotent) or wait >= operation.seconds_left:
+                break
+            yield wait
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+        if isinstance(failure, RequestError) and not operation.strict:
+            raise failure
+        outage = self.outage(failure)
+        outage.retry_after, outage.slowest_seconds = asked_pause, slowest
+        raise outage
+
+    def long_poll(
+        self, path: str, returns: type[T], seconds: float, params: Mapping[str, Any], **request: Any
+    ) -> Call[T]:
+        """GET a resource, and let the service hold the request for up to `seconds` until there is something new."""
+        seconds = round(min(max(seconds, 0), LONG_POLL_SECONDS), 3)
+        if seconds:
+            operation = self.begin(retry=False, strict=True)
+            operation.deadline += seconds
+            try:
+                params_with_wait = {**params, "wait": seconds}
+                return (yield from self.call("GET", path, returns, operation, params=params_with_wait, **request))
+            except Outage as outage:
+                # A proxy may have cut off the idle request, or the tenant has too many waits. Ask without waiting.
+                yield min(max(outage.retry_after, LONGEST_PAUSE_SECONDS / 2), seconds)
+        return (yield from self.call("GET", path, returns, self.begin(strict=True), params=params, **request))
+
+    def error_in(self, response: httpx.Response) -> SaucepanError:
+        """Return the exception for an error reply that has been read."""
+        return error_for(response, problem_in(response) if self._may_be_ours(response) else None)
+
+    def outage(self, cause: Exception | str) -> Outage:
+        if not isinstance(cause, str | SaucepanError | _WrongReply):
+            cause = f"{type(cause).__name__}: {cause}".removesuffix(": ")
+        return Outage(f"Saucepan at {self.origin} is unavailable: {cause}")
+
+    def _may_be_ours(self, response: httpx.Response) -> bool:
+        # Release 0.1.0 does not send this header and a proxy may remove it, so it is required only once it was seen.
+        marked = "saucepan-request-id" in response.headers
+        self._marks_replies |= marked
+        return marked or not self._marks_replies
+
+    def _read(
+        self, response: httpx.Response, returns: Any, about: Mapping[str, object], operation: Operation, retried: bool
+    ) -> Call[Any]:
+        if not response.is_success:
+            error = self.error_in(response)
+            if retried and returns is type(None) and error.code == "not_found":
+                return None  # The earlier attempt deleted it.
+            if isinstance(error, Conflict) and error.verdict:
+                _check_subject(error.verdict, about)
+            raise error
+        may_be_ours = self._may_be_ours(response)
+        if returns is str:
+            return response.text
+        if returns is type(None) and (may_be_ours or response.status_code == 204):
+            return None
+        kind = Waiting if response.status_code == 202 else returns
+        try:
+            if len(response.content) > SMALL_REPLY_BYTES:
+                content = yield from operation.compute(decode_reply, response.content, kind)
+            else:
+                content = decode_reply(response.content, kind)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise _WrongReply(f"its reply is not Saucepan's ({error})") from None
+        _check_subject(content, about)
+        return content
+
+
+def _is_final(error: Exception, operation: Operation) -> bool:
+    """Return whether a failure is a refusal, which no retry would change."""
+    if not isinstance(error, RequestError) or error.status in _TRANSIENT:
+        return False
+    return error.code != FOREIGN or not operation.strict
+
+
+def _check_subject(content: Any, about: Mapping[str, object]) -> None:
+    for name, asked in about.items():
+        if (found := content.get(name) if isinstance(content, dict) else getattr(content, name)) != asked:
+            raise _WrongReply(f"a reply came for another request: its {name} is {found}, not {asked}")
+
+
+def _default_headers(api_key: str | None, extra: Mapping[str, str]) -> httpx.Headers:
+    key = (api_key or os.environ.get("SAUCEPAN_API_KEY", "")).strip()
+    if not (key.isascii() and key.isprintable()):
+        raise Invalid("the API key must be printable ASCII")
+    headers = httpx.Headers({"Content-Type": "application/json", "User-Agent": _user_agent()})
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    for name, value in extra.items():
+        if not (isinstance(name, str) and _HEADER_NAME.fullmatch(name)):
+            raise Invalid(f"headers has {name!r}, which is not the name of a header")
+        if not (isinstance(value, str) and value.isascii() and value.strip().isprintable()):
+            raise Invalid(f"the value of the header {name} must be a string of printable ASCII")
+        headers[name] = value.strip()
+    return headers
+
+
+@functools.cache
+def _user_agent() -> str:
+    from importlib import metadata  # It would slow `import saucepan`.
+
+    try:
+        return f"saucepan-python/{metadata.version('saucepan')}"
+    except metadata.PackageNotFoundError:
+        return "saucepan-python"

@@ -1,0 +1,137 @@
+"""The rounds that a client keeps of a session, and how it gets them to the service in order."""
+
+import contextlib
+import copy
+import logging
+from typing import Any, Self
+
+import msgspec
+
+from saucepan.client import paths
+from saucepan.client.calls import Call, Operation
+from saucepan.client.endpoint import Endpoint, Reply
+from saucepan.client.rounds import KeptRound
+from saucepan.client.settings import KnownSettings, Profiles
+from saucepan.core.settings import ReadingOptions, SessionOptions
+from saucepan.core.views import SessionSettings, SessionView
+from saucepan.errors import Conflict, NotFound
+from saucepan.verdict import Verdict, Waiting
+
+logger = logging.getLogger("saucepan.client")
+
+
+class Outbox:
+    """A session's rounds by number. The service had those up to `acknowledged`, but may lose some in a failover."""
+
+    def __init__(self, endpoint: Endpoint, profiles: Profiles, id: str, options: SessionOptions, reduce: bool) -> None:
+        self.id = id
+        self.options = options
+        self.rounds: dict[int, KeptRound] = {}
+        self.acknowledged = 0
+        # The service's verdict on the latest round that it has acknowledged.
+        self.last_verdict: Verdict | None = None
+        # None until the service has been reached.
+        self.known: KnownSettings | None = None
+        # Another process may have begun the session, so its settings must be read from the service.
+        self.resuming = False
+        self._endpoint = endpoint
+        self._profiles = profiles
+        self._reduce = reduce
+
+    @property
+    def size(self) -> int:
+        return sum(len(round.agents) for round in self.rounds.values())
+
+    @property
+    def is_delivered(self) -> bool:
+        return max(self.rounds, default=0) <= self.acknowledged
+
+    @property
+    def reduce_with(self) -> ReadingOptions | None:
+        """The options to reduce rounds with, or None if they are to be kept as they were given."""
+        return self.known.reading if self._reduce and self.known and self.known.can_read else None
+
+    def copy(self) -> Self:
+        other = copy.copy(self)
+        other.rounds = dict(self.rounds)
+        return other
+
+    def branch(self, id: str, number: int) -> Self:
+        """Return the outbox of a new session that begins with this one's rounds before round `number`."""
+        other = copy.copy(self)
+        other.id, other.acknowledged, other.last_verdict = id, 0, None
+        other.rounds = {each: round for each, round in self.rounds.items() if each < number}
+        return other
+
+    def as_debate(self) -> dict[str, Any]:
+        """Return a line of a debate log, in which each round is also a body that can be posted."""
+        options = self.known.pinned if self.known else self.options
+        bodies = [msgspec.json.decode(self.rounds[each].body(each, options)) for each in sorted(self.rounds)]
+        return {"id": self.id, "cut_short": True, "rounds": bodies}
+
+    def sync(self, operation: Operation) -> Call[Verdict | None]:
+        """Post the last round again, and with it any that the service lacks."""
+        own = [number for number, round in self.rounds.items() if not round.restored]
+        return (yield from self.deliver(max(own), self.rounds[max(own)], operation)) if own else None
+
+    def deliver(self, number: int, round: KeptRound, operation: Operation) -> Call[Verdict]:
+        """Post a round, after any earlier ones that the service lacks."""
+        known = self.known or (yield from self._learn_settings(operation))
+        try:
+            return (yield from self._post_in_order(number, round, known, operation))
+        except Conflict as error:
+            # A retry of a session that began before this process, on an older profile or under older rules.
+            may_be_older = error.pointer == "/settings/profile_version" or error.code == Conflict.code
+            if self.resuming or self.acknowledged or not may_be_older:
+                raise
+            self.resuming, self.known = True, None
+            stored = yield from self._learn_settings(operation)
+            if error.code == Conflict.code and stored.reading == known.reading:
+                raise
+            return (yield from self._post_in_order(number, round, stored, operation))
+
+    def _post_in_order(self, number: int, new: KeptRound, known: KnownSettings, operation: Operation) -> Call[Verdict]:
+        rounds, path = self.rounds | {number: new}, f"{paths.session(self.id)}/rounds"
+        sending = min(each for each in rounds if each > self.acknowledged or each == number)
+        while True:
+            round = rounds[sending]
+            if not round.is_encoded(self.reduce_with):
+                yield from operation.compute(round.encode, self.reduce_with)
+            request = {"body": round.body(sending, known.pinned), "about": {"session": self.id, "round": sending}}
+            try:
+                verdict = yield from self._endpoint.call("POST", path, Verdict, operation, **request)
+            except Conflict as error:
+                if error.code != "round_gap" or error.expected_round not in rounds:
+                    raise
+                sending = error.expected_round
+                self.acknowledged = sending - 1
+                logger.info("the service lacks session %s from round %d on; sending it again", self.id, sending)
+                continue
+            if sending >= self.acknowledged:
+                self.acknowledged, self.last_verdict = sending, verdict
+            if sending == number:
+                return round.with_own_warnings(verdict)
+            sending = min(each for each in rounds if each > sending)
+
+    def _learn_settings(self, operation: Operation) -> Call[KnownSettings]:
+        view = None
+        if self.resuming:
+            with contextlib.suppress(NotFound):
+                view, _ = yield from fetch_session(self._endpoint, self.id, operation)
+        if view is None:
+            profile = yield from self._profiles.fetch(*self.options.wanted_profile, operation)
+            self.known = KnownSettings.for_new_session(profile, self.options)
+            return self.known
+        profile = yield from self._profiles.fetch(view.settings.profile, view.settings.profile_version, operation)
+        self.known = KnownSettings.for_stored_session(SessionSettings(view.settings, view.rules), profile, self.options)
+        # Rounds that were judged here in an outage are posted even if their numbers are taken, to find any conflict.
+        self.acknowledged, self.last_verdict = min([view.round, *(each - 1 for each in self.rounds)]), view.rounds[-1]
+        self.rounds = {each.round: KeptRound.from_verdict(each) for each in view.rounds} | self.rounds
+        return self.known
+
+
+def fetch_session(endpoint: Endpoint, id: str, operation: Operation) -> Call[Reply[SessionView]]:
+    reply = yield from endpoint.send("GET", paths.session(id), SessionView, operation, about={"session": id})
+    if isinstance(reply.content, Waiting):
+        raise NotFound(f"session {id} has no verdict yet, as its first round is open; use wait()", code="round_open")
+    return reply

@@ -1,0 +1,105 @@
+"""Reading replies, which may come from a newer service than this client or from a proxy in front of it."""
+
+import contextlib
+import email.utils
+import time
+import types
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import httpx
+import msgspec
+from msgspec import Struct, ValidationError
+
+from saucepan.core.calibration import Calibration
+from saucepan.errors import Conflict, RequestError, SaucepanError, TooManyRequests, Unavailable
+from saucepan.verdict import Verdict
+
+# The code of an error that did not come from Saucepan.
+FOREIGN = "http_error"
+MAX_RETRY_AFTER_SECONDS = 300
+
+_ERRORS = {kind.status: kind for kind in RequestError.__subclasses__()}
+_HINTS = {
+    "unauthorized": "; pass api_key, or set SAUCEPAN_API_KEY",
+    "no_route": "; the client takes the service's URL with no /v1, and the service must be as new as the client",
+}
+
+
+class Problem(Struct, frozen=True):
+    status: int
+    code: str
+    detail: str
+    pointer: str | None = None
+    expected_round: int = 1
+    verdict: Verdict | None = None
+
+
+def decode_reply(content: bytes, kind: Any) -> Any:
+    """Decode JSON as `kind`. Unknown fields are left out, and an unknown value of an enumeration is kept as it is."""
+    try:
+        return msgspec.json.decode(content, type=kind)
+    except ValidationError:
+        return _convert_leniently(msgspec.json.decode(content), kind)
+
+
+def _convert_leniently(value: Any, kind: Any) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except ValidationError:
+        origin, arguments = get_origin(kind), get_args(kind)
+        if origin is Annotated:
+            return _convert_leniently(value, arguments[0])
+        if origin is Literal and isinstance(value, type(arguments[0])):
+            return value
+        if origin in (Union, types.UnionType):
+            for member in arguments:
+                with contextlib.suppress(ValidationError):
+                    return _convert_leniently(value, member)
+            if Calibration in arguments:  # Its format is too new to be held in our class.
+                return None
+        if origin is tuple and isinstance(value, list):
+            return tuple(_convert_leniently(member, arguments[0]) for member in value)
+        if origin is dict and isinstance(value, dict):
+            return {name: _convert_leniently(member, arguments[1]) for name, member in value.items()}
+        if isinstance(kind, type) and issubclass(kind, Struct) and isinstance(value, dict):
+            fields = [each for each in msgspec.structs.fields(kind) if each.required or each.encode_name in value]
+            if all(each.encode_name in value for each in fields):
+                return kind(**{each.name: _convert_leniently(value[each.encode_name], each.type) for each in fields})
+        raise
+
+
+def problem_in(response: httpx.Response) -> Problem | None:
+    """Return the body of an error reply, if it has the form of Saucepan's."""
+    try:
+        problem: Problem = decode_reply(response.content, Problem)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+    return problem if problem.status == response.status_code else None
+
+
+def error_for(response: httpx.Response, problem: Problem | None) -> SaucepanError:
+    """Return the exception for an error reply. `problem` is None unless Saucepan itself sent it."""
+    status = response.status_code
+    if problem is None:
+        detail = f"HTTP {status} {response.reason_phrase}, from something other than Saucepan"
+        problem = Problem(status, FOREIGN, detail)
+    detail = problem.detail + _HINTS.get(problem.code, "")
+    fields: dict[str, Any] = {"code": problem.code, "pointer": problem.pointer}
+    if status == Conflict.status:
+        fields |= {"expected_round": problem.expected_round, "verdict": problem.verdict}
+    elif status == TooManyRequests.status:
+        fields["retry_after"] = retry_after(response)
+    error = (Unavailable if status >= 500 else _ERRORS.get(status, RequestError))(detail, **fields)
+    error.status = status
+    return error
+
+
+def retry_after(response: httpx.Response) -> float:
+    """Return the seconds that `Retry-After` asks for, as a number or as a date. Without it, return 0."""
+    asked = response.headers.get("retry-after", "")
+    try:
+        seconds = float(asked)
+    except ValueError:
+        date = email.utils.parsedate_tz(asked)
+        seconds = email.utils.mktime_tz(date) - time.time() if date and date[0] <= 9999 else 0
+    return min(seconds, MAX_RETRY_AFTER_SECONDS) if seconds > 0 else 0.0

@@ -1,0 +1,135 @@
+"""A round as the client keeps it, to send now and to send again."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple, Self
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import asdict, replace
+
+from saucepan.core.limits import MAX_ANSWER_CHARS
+from saucepan.core.records import ParsedRound
+from saucepan.core.settings import ReadingOptions, SessionOptions
+from saucepan.core.views import warning_view
+from saucepan.reading.decoding import decode
+from saucepan.reading.documents import LoggedRound
+from saucepan.reading.objects import agent_dicts, agent_inputs, to_json
+from saucepan.reading.reduced import as_inputs
+from saucepan.reading.rounds import read_round
+from saucepan.verdict import Verdict
+
+
+class _Encoded(NamedTuple):
+    """The agents as JSON, and the options that they were reduced with, if they were."""
+
+    agents: bytes
+    reduced_with: ReadingOptions | None
+
+
+class KeptRound:
+    """A round, first as the caller's objects and then as the JSON to send.
+
+    Threads may share it, so each change replaces one whole attribute.
+    """
+
+    def __init__(self, responses: object, final: bool) -> None:
+        self.final = final
+        # Another process posted it, and this one has only the service's verdict.
+        self.restored = False
+        # False if its answers may have been shortened by the service.
+        self.exact = True
+        self._given: list[Mapping[str, Any]] | None = [_copy(agent) for agent in agent_dicts(responses)]
+        self._encoded: _Encoded | None = None
+        self._parsed: tuple[ReadingOptions, ParsedRound] | None = None
+
+    @classmethod
+    def from_verdict(cls, verdict: Verdict) -> Self:
+        agents = [asdict(agent) for agent in verdict.agents]
+        if verdict.answer is not None and verdict.answer_text:
+            # This still has the unit that `answer` may leave out.
+            next(agent for agent in agents if agent["answer"] == verdict.answer)["answer"] = verdict.answer_text
+        kept = cls(agents, verdict.final)
+        kept.restored, kept.exact = True, all(len(answer) < MAX_ANSWER_CHARS for answer in verdict.votes)
+        kept.detach(None)
+        return kept
+
+    @property
+    def agents(self) -> bytes:
+        assert self._encoded, "encode() comes first"
+        return self._encoded.agents
+
+    def is_encoded(self, reduce_with: ReadingOptions | None) -> bool:
+        """Return whether `encode` has nothing left to do."""
+        if self._encoded is None:
+            return False
+        used = self._encoded.reduced_with
+        if self._given is None:
+            return self.restored or used is not None or reduce_with is None
+        return used == reduce_with
+
+    def encode(self, reduce_with: ReadingOptions | None) -> None:
+        """Write the agents as JSON: reduced with these options, or with None, as they were given."""
+        if self.is_encoded(reduce_with):
+            return
+        if reduce_with:
+            self._encoded = _Encoded(to_json(_as_inputs(self.parse(reduce_with))), reduce_with)
+        else:
+            # Encoding holds the GIL, so other threads get their turn between agents.
+            self._encoded = _Encoded(b"[%b]" % b",".join(map(to_json, self._given or ())), None)
+
+    def detach(self, reduce_with: ReadingOptions | None) -> None:
+        """Encode the round, and release the caller's objects, which may be large."""
+        self.encode(reduce_with)
+        self._given = None
+
+    def parse(self, options: ReadingOptions) -> ParsedRound:
+        if (cached := self._parsed) and cached[0] == options:
+            return cached[1]
+        if (given := self._given) is None:
+            inputs = decode(b'{"agents":%b}' % self.agents, LoggedRound).agents
+        else:
+            inputs = agent_inputs(given)
+        self._parsed = (options, parsed := read_round(inputs, options))
+        return parsed
+
+    def has_same_responses(self, other: "KeptRound") -> bool:
+        """Compare two rounds that have not been detached."""
+        ours, theirs = self._given or (), other._given or ()
+        if (self.final, len(ours)) != (other.final, len(theirs)):
+            return False
+        return all(to_json(one) == to_json(another) for one, another in zip(ours, theirs, strict=True))
+
+    def body(self, number: int, options: SessionOptions) -> bytes:
+        return to_json({"round": number, "final": self.final, "settings": options, "agents": Raw(self.agents)})
+
+    def agent_body(self, expected: int | None, options: SessionOptions) -> bytes:
+        """Return the body that posts this round's only agent by itself. Its name goes in the path."""
+        agent, *_ = msgspec.json.decode(self.agents, type=list[dict[str, Raw]])
+        agent.pop("agent", None)
+        return to_json({**agent, "expected": expected, "settings": options, "final": self.final})
+
+    def with_own_warnings(self, verdict: Verdict) -> Verdict:
+        """Add the warnings that only the side that read the responses could give."""
+        if not (self._encoded and self._encoded.reduced_with and self._parsed):
+            return verdict
+        on_the_round = (each for each in verdict.warnings if each.agent is None)
+        own = map(warning_view, self._parsed[1].warnings)
+        return replace(verdict, warnings=tuple(dict.fromkeys([*own, *on_the_round])))
+
+
+def _copy(agent: Mapping[str, Any]) -> dict[str, Any]:
+    # A stream can be iterated only once, and the round may be read again.
+    return {name: list(value) if isinstance(value, Iterator) else value for name, value in agent.items()}
+
+
+def _as_inputs(parsed: ParsedRound) -> list[dict[str, Any]]:
+    agents = as_inputs(parsed.agents, {answer.key: answer.source for answer in parsed.answers})
+    # Left as nulls, these would say that nothing was expected, and the service would not count a warning.
+    warned = {(warning.agent, warning.code) for warning in parsed.warnings}
+    for fields, agent in zip(agents, parsed.agents, strict=True):
+        failed = agent.error and agent.entropy is None and not parsed.entropy_waived
+        if failed or (agent.name, "no_logprobs") in warned:
+            del fields["entropy"]
+        if (agent.name, "no_answer") in warned:
+            fields["answer"] = ""
+    return agents

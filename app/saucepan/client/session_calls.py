@@ -1,0 +1,267 @@
+"""The methods of `Session` and `AsyncSession`, as calls."""
+
+import logging
+import uuid
+from collections.abc import Mapping
+from typing import NamedTuple, Self, Unpack
+
+from saucepan import tracing
+from saucepan.client import paths
+from saucepan.client.agents import SingleAgents
+from saucepan.client.calls import Call, Operation
+from saucepan.client.fallback import local_verdict
+from saucepan.client.outbox import Outbox, fetch_session
+from saucepan.client.rounds import KeptRound
+from saucepan.client.state import ClientState
+from saucepan.core.records import OutcomeSource
+from saucepan.core.settings import SessionOptions
+from saucepan.core.views import GateVerdict, SessionView
+from saucepan.errors import Conflict, Invalid, RequestError, TooLarge, Unavailable
+from saucepan.reading.decoding import convert
+from saucepan.reading.documents import check_metadata
+from saucepan.reading.objects import to_json
+from saucepan.tracker import Minimums, check_round_number
+from saucepan.verdict import Verdict, Waiting
+
+logger = logging.getLogger("saucepan.client")
+
+
+class _Unanswered(NamedTuple):
+    """A round whose call raised or was cancelled, so that the service may or may not have it."""
+
+    number: int
+    round: KeptRound
+
+
+class SessionCalls:
+    """One session: it numbers the rounds, and judges them locally while the service is unavailable."""
+
+    def __init__(self, state: ClientState, id: str | None, settings: Mapping[str, object]) -> None:
+        self.id = uuid.uuid4().hex if id is None else id
+        self.etag: str | None = None
+        self._path = paths.session(self.id)
+        self._state = state
+        self._endpoint = state.endpoint
+        self._settings = settings
+        self._options = convert(settings, SessionOptions, "settings")
+        check_metadata(self._options)
+        self._forget()
+
+    def add_round(self, responses: object, *, round: int | None = None, final: bool = False) -> Call[Verdict]:
+        """Add what the agents said: SDK objects, dicts of them, agent dicts, strings or exceptions.
+
+        Rounds number themselves. A caller that resumes a session names `round`, and counting goes on from it.
+        """
+        with tracing.client_span("add_round", self.id) as span:
+            operation = self._endpoint.begin(strict=True, headers=span.headers())
+            if round is not None and not self._outbox.rounds:
+                self._resume()
+            new = yield from operation.compute(KeptRound, responses, final)
+            adopted = yield from self._adopt_unanswered(new, round, operation)
+            try:
+                verdict = yield from self._add(new, round, operation)
+            except (Invalid, TooLarge) as error:
+                if adopted is None or self._outbox.acknowledged != adopted - 1:
+                    raise
+                logger.warning("round %d of session %s is left out, as it was refused: %s", adopted, self.id, error)
+                del self._outbox.rounds[adopted]
+                self._latest = adopted - 1
+                verdict = yield from self._add(new, round, operation)
+            span.record(verdict)
+            return verdict
+
+    def add_agent(
+        self, name: str, response: object, *, round: int | None = None, expected: int | None = None, final: bool = False
+    ) -> Call[Verdict | Waiting]:
+        """Add one agent to a round of `expected` agents, by default `team_size`. Sending it again is safe.
+
+        The agent that completes the round gets the `Verdict`, and the others get `Waiting`. `round` defaults to the
+        one after the last verdict that this object returned.
+        """
+        number = self._number(round)
+        with tracing.client_span("add_agent", self.id) as span:
+            operation = self._endpoint.begin(strict=True, headers=span.headers())
+            yield from self._catch_up(operation)
+            state = yield from self._agents.post(name, response, number, expected, final, operation)
+            if isinstance(state, Verdict):
+                self._latest = number
+                span.record(state)
+            return state
+
+    def wait(self, round: int | None = None, *, timeout: float | None = None) -> Call[Verdict]:
+        """Return a round's verdict once it has closed, or raise `WaitTimeout` after `timeout` seconds.
+
+        `round` defaults to the one that this object last posted an agent in. With no timeout, a round in which no agent
+        posts within `round_seconds` raises `NotFound`.
+        """
+        number = self._number(self._agents.last_round if round is None else round)
+        yield from self._catch_up(self._endpoint.begin(strict=True))
+        verdict = yield from self._agents.wait(number, timeout)
+        self._latest = max(self._latest, number)
+        return verdict
+
+    def sync(self) -> Call[Verdict | None]:
+        """Make sure that the service has every round, and return its verdict on the last."""
+        return (yield from self._sync(self._endpoint.begin(strict=True)))
+
+    def get(self) -> Call[SessionView]:
+        """Return the whole session, and set `etag`."""
+        operation = self._endpoint.begin()
+        yield from self._catch_up(operation)
+        view, headers = yield from fetch_session(self._endpoint, self.id, operation)
+        self.etag = headers.get("etag")
+        return view
+
+    def gate(self, *, answer: object = None, **minimums: Unpack[Minimums]) -> Call[GateVerdict]:
+        """Apply the gate to the latest round, with these minimums in place of the session's."""
+        params = {name: "null" if value is None else value for name, value in minimums.items()}
+        params["answer"] = answer if answer is None or isinstance(answer, str) else _as_text(answer)
+        operation = self._endpoint.begin()
+        yield from self._catch_up(operation)
+        request = {"params": params, "about": {"session": self.id}}
+        return (yield from self._endpoint.call("GET", f"{self._path}/gate", GateVerdict, operation, **request))
+
+    def set_outcome(
+        self,
+        gold: object = None,
+        *,
+        answer: object = None,
+        correct: bool | None = None,
+        source: OutcomeSource | None = None,
+        by: str | None = None,
+        note: str | None = None,
+        if_match: str | None = None,
+    ) -> Call[SessionView]:
+        """Record the right answer, or whether one `answer` was `correct`. The default `source` is "person".
+
+        With `if_match=session.etag`, it raises `PreconditionFailed` if the session has changed since it was read.
+        """
+        fields = {"gold": gold, "answer": answer, "correct": correct, "source": source, "by": by, "note": note}
+        body = to_json({name: value for name, value in fields.items() if value is not None})
+        operation = self._endpoint.begin()
+        # A lost last round shows in no other way, and an outcome on a shortened debate would skew a calibration.
+        yield from self._sync(operation)
+        return (yield from self._write_outcome("PUT", body, if_match, operation))
+
+    def withdraw_outcome(self, *, if_match: str | None = None) -> Call[SessionView]:
+        """Withdraw the outcome, so that the session returns to the review queue."""
+        return (yield from self._write_outcome("DELETE", None, if_match, self._endpoint.begin()))
+
+    def delete(self) -> Call[None]:
+        """Delete the session, here and in the service."""
+        self._state.backlog.discard(self.id)
+        self._forget()
+        yield from self._endpoint.call("DELETE", self._path, type(None), self._endpoint.begin())
+
+    def branch(self, id: str, round: int) -> Self:
+        """Return a new session whose rounds before `round` are this one's. They are sent with its first round."""
+        other = type(self)(self._state, id, self._settings)
+        other._outbox = self._outbox.branch(id, round)
+        return other
+
+    def _forget(self) -> None:
+        self._outbox = Outbox(self._endpoint, self._state.profiles, self.id, self._options, self._state.reduce)
+        self._agents = SingleAgents(self._state, self.id, self._options)
+        self._latest = 0
+        self._unanswered: _Unanswered | None = None
+
+    def _number(self, round: int | None) -> int:
+        number = self._latest + 1 if round is None else round
+        check_round_number(number)
+        return number
+
+    def _resume(self) -> None:
+        """Prepare for a session that may have begun elsewhere, even through another object of this client."""
+        waiting = self._state.backlog.outbox_of(self.id)
+        if waiting and waiting.options == self._options:
+            self._outbox = waiting.copy()
+        else:
+            self._outbox.resuming = True
+
+    def _adopt_unanswered(self, new: KeptRound, round: int | None, operation: Operation) -> Call[int | None]:
+        """If the caller goes on after an unanswered round, keep that round under its number, and return the number."""
+        if self._unanswered is None:
+            return None
+        number, unanswered = self._unanswered
+        if round is None:
+            goes_on = not (yield from operation.compute(unanswered.has_same_responses, new))
+        else:
+            goes_on = round > number
+        if not goes_on:
+            return None
+        try:
+            yield from operation.compute(unanswered.detach, self._outbox.reduce_with)
+        except Invalid:  # It was never sent, and never can be.
+            self._unanswered = None
+            return None
+        self._outbox.rounds.setdefault(number, unanswered)
+        self._latest, self._unanswered = number, None
+        return number
+
+    def _add(self, new: KeptRound, round: int | None, operation: Operation) -> Call[Verdict]:
+        number, earlier = self._number(round), self._unanswered
+        # Only a verdict or a refusal clears this, so it outlasts a cancellation at any step below.
+        self._unanswered = _Unanswered(number, new)
+        try:
+            verdict = yield from self._deliver_or_judge(number, new, operation)
+        except RequestError as error:
+            if not _is_gap(error):
+                self._unanswered = earlier
+            raise
+        new.detach(self._outbox.reduce_with)
+        self._latest, self._unanswered = number, None
+        return verdict
+
+    def _deliver_or_judge(self, number: int, new: KeptRound, operation: Operation) -> Call[Verdict]:
+        outbox, backlog = self._outbox, self._state.backlog
+        try:
+            verdict = yield from self._state.breaker.guard(outbox.deliver(number, new, operation), operation)
+        except (Unavailable, Conflict) as error:
+            if self._state.on_unavailable == "raise" or not (isinstance(error, Unavailable) or _is_gap(error)):
+                raise
+            verdict = yield from operation.compute(self._judge, outbox.copy(), number, new)
+            logger.warning("round %d of session %s was judged locally: %s", number, self.id, error)
+            outbox.rounds.setdefault(number, new)
+            backlog.add(outbox)
+            return verdict
+        outbox.rounds[number] = new
+        backlog.discard(self.id, up_to_round=outbox.acknowledged)
+        yield from backlog.send_some(operation)
+        return verdict
+
+    def _judge(self, outbox: Outbox, number: int, new: KeptRound) -> Verdict:
+        known, guessed = outbox.known or self._state.profiles.guess(self._options), outbox.known is None
+        new.encode(outbox.reduce_with)
+        last = outbox.last_verdict
+        return local_verdict(self.id, known, outbox.rounds, number, new, guessed=guessed, from_service=last)
+
+    def _catch_up(self, operation: Operation) -> Call[None]:
+        if not self._outbox.is_delivered:
+            yield from self._sync(operation)
+
+    def _sync(self, operation: Operation) -> Call[Verdict | None]:
+        if verdict := (yield from self._outbox.sync(operation)):
+            self._state.breaker.close()
+            self._state.backlog.discard(self.id, up_to_round=verdict.round)
+        return verdict
+
+    def _write_outcome(
+        self, method: str, body: bytes | None, if_match: str | None, operation: Operation
+    ) -> Call[SessionView]:
+        if if_match is not None:
+            operation.headers = {"If-Match": if_match}
+        path, about = f"{self._path}/outcome", {"session": self.id}
+        view, headers = yield from self._endpoint.send(method, path, SessionView, operation, body=body, about=about)
+        # With no new tag, the session has changed again. The old one stays, so that the next write is refused.
+        self.etag = headers.get("etag", self.etag)
+        return view
+
+
+def _is_gap(error: RequestError) -> bool:
+    return error.code == "round_gap"
+
+
+def _as_text(answer: object) -> str:
+    """Return a number or a structured answer as the gate's query takes it."""
+    written = to_json(answer).decode()
+    return str(answer) if written.startswith('"') else written

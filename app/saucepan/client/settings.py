@@ -1,0 +1,125 @@
+"""A session's effective settings, as far as this client can learn and understand them."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self, TypeVar, get_args
+
+import msgspec
+from msgspec import UNSET, Struct
+from msgspec.structs import replace
+
+from saucepan.client import paths
+from saucepan.client.calls import Call, Operation
+from saucepan.client.endpoint import Endpoint
+from saucepan.core.calibration import Calibration
+from saucepan.core.profiles import Profile
+from saucepan.core.settings import (
+    CURRENT_RULES,
+    ReadingOptions,
+    Rules,
+    SessionOptions,
+    Settings,
+    as_options,
+    merge,
+    named,
+)
+from saucepan.core.views import SessionSettings
+from saucepan.errors import NotFound, invalid
+
+logger = logging.getLogger("saucepan.client")
+
+S = TypeVar("S", bound=Struct)
+
+
+class FetchedProfile(NamedTuple):
+    """A profile without the fields named in `unknown`, whose values only a newer client understands."""
+
+    profile: Profile
+    unknown: frozenset[str] = frozenset()
+
+
+class KnownSettings(Struct, frozen=True):
+    """What the client needs to reduce and judge a session's rounds.
+
+    `pinned` is sent with each round, so that the service refuses one that was read under other settings than the
+    session's. `unknown` names the values that this client does not understand, for which `settings` has defaults.
+    """
+
+    settings: Settings
+    calibration: Calibration | None
+    pinned: SessionOptions
+    rules: Rules = CURRENT_RULES
+    unknown: frozenset[str] = frozenset()
+
+    @classmethod
+    def for_new_session(cls, fetched: FetchedProfile, options: SessionOptions) -> Self:
+        profile, version = fetched.profile, fetched.profile.version or 0
+        settings = merge(profile, options, profile=options.wanted_profile[0], version=version)
+        pinned = replace(options, profile_version=version)
+        return cls(settings, profile.calibration, pinned, unknown=fetched.unknown.difference(named(options)))
+
+    @classmethod
+    def for_stored_session(cls, stored: SessionSettings, fetched: FetchedProfile, options: SessionOptions) -> Self:
+        settings, unknown = _split_off_unknown(msgspec.to_builtins(stored.settings), Settings)
+        unknown |= fetched.unknown & {"calibration"}
+        rules = stored.rules
+        if rules not in get_args(Rules):
+            rules, unknown = CURRENT_RULES, unknown | {"rules"}
+        # The caller's own options stay on top, so that the service can refuse any that differ.
+        pinned = replace(as_options(stored.settings), **named(options))
+        return cls(settings, fetched.profile.calibration, pinned, rules, unknown)
+
+    @property
+    def reading(self) -> ReadingOptions:
+        return replace(self.settings.reading, rules=self.rules)
+
+    @property
+    def can_read(self) -> bool:
+        """False if only the service can read this session's responses."""
+        return self.unknown.isdisjoint(ReadingOptions.__struct_fields__)
+
+
+class Profiles:
+    """Fetches profiles, and remembers each as it was last seen for use in an outage."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._last_seen: dict[tuple[str, int | None], FetchedProfile] = {}
+
+    def fetch(self, name: str, version: int | None, operation: Operation) -> Call[FetchedProfile]:
+        request = {"params": {"version": version}, "about": {"name": name}}
+        try:
+            document = yield from self._endpoint.call("GET", paths.profile(name), dict, operation, **request)
+        except NotFound as error:
+            if error.code != NotFound.code:
+                raise
+            raise invalid("settings.profile", f"is unknown: {error}", code="unknown_profile") from None
+        fetched = FetchedProfile(*_split_off_unknown(document, Profile))
+        if fetched.unknown and fetched != self._last_seen.get((name, version)):
+            names = ", ".join(sorted(fetched.unknown))
+            logger.warning("this client is too old to apply the %s of the profile %s; upgrade it", names, name)
+        self._last_seen[name, version] = fetched
+        return fetched
+
+    def guess(self, options: SessionOptions) -> KnownSettings:
+        """Return settings to read answers and count rounds by. The profile may have changed, so they pass no gate."""
+        settings = merge(self._last_seen.get(options.wanted_profile, FetchedProfile(Profile())).profile, options)
+        if options.max_rounds is UNSET:
+            settings = replace(settings, max_rounds=max(settings.min_rounds, settings.max_rounds))
+        return KnownSettings(settings, None, options)
+
+
+def _split_off_unknown(document: Mapping[str, Any], kind: type[S]) -> tuple[S, frozenset[str]]:
+    """Convert the fields that `kind` has, and name those whose values it does not accept."""
+    fields = {name: value for name, value in document.items() if name in kind.__struct_fields__}
+    if (converted := _try_to_convert(fields, kind)) is not None:
+        return converted, frozenset()
+    unknown = frozenset(name for name, value in fields.items() if _try_to_convert({name: value}, kind) is None)
+    return msgspec.convert({name: fields[name] for name in fields.keys() - unknown}, kind), unknown
+
+
+def _try_to_convert(fields: Mapping[str, Any], kind: type[S]) -> S | None:
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError:
+        return None

@@ -1,0 +1,39 @@
+"""The options and state that a client's sessions have in common."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from saucepan.client.backlog import Backlog, OnUndelivered
+from saucepan.client.breaker import Breaker
+from saucepan.client.endpoint import Endpoint
+from saucepan.client.forks import PerProcess
+from saucepan.client.settings import Profiles
+from saucepan.errors import invalid
+
+OnUnavailable = Literal["degrade", "raise"]
+
+
+class ClientState:
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None,
+        timeout: float,
+        reduce: bool,
+        on_unavailable: OnUnavailable,
+        headers: Mapping[str, str] | None,
+        on_undelivered: OnUndelivered | None,
+    ) -> None:
+        if on_unavailable not in ("degrade", "raise"):
+            raise invalid("on_unavailable", 'must be "degrade" or "raise"')
+        self.reduce = reduce
+        self.on_unavailable = on_unavailable
+        self.endpoint = Endpoint(url, api_key, timeout, headers)
+        self.profiles = Profiles(self.endpoint)
+        self.breaker = Breaker(self.endpoint)
+        self._backlogs = PerProcess(lambda: Backlog(on_undelivered))
+
+    @property
+    def backlog(self) -> Backlog:
+        """This process's backlog. What waited before a fork is the parent's to deliver."""
+        return self._backlogs.get()

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import analysis, console, faults, limits, rounds
+from benchmarks import analysis, console, faults, limits, objects, rounds
 
 BENCHMARKS = {
     "large": rounds.large,
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "polls": rounds.polls,
     "small": rounds.small,
     "size": rounds.size,
+    "objects": objects.objects,
     "texts": limits.texts,
     "limits": limits.limits,
     "outage": limits.outage,

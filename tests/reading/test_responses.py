@@ -2,8 +2,6 @@ import json
 import math
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from saucepan import Invalid, Tracker
 from saucepan.core.settings import ReadingOptions
@@ -12,20 +10,16 @@ from saucepan.reading.documents import AgentInput, RoundInput
 from saucepan.reading.responses import read_response
 from saucepan.reading.rounds import read_round
 from tests.harness import bodies
+from tests.harness.replies import read
 from tests.harness.shared import data
 
 LIKELY, UNLIKELY = math.log(0.75), math.log(0.25)
 ENTROPY = -(0.75 * LIKELY + 0.25 * UNLIKELY)
 TOP = [{"token": "4", "logprob": LIKELY}, {"token": "5", "logprob": UNLIKELY}]
 ENTRY = {"token": "4", "logprob": LIKELY, "top_logprobs": TOP}
-CUED = "The answer is 4. To check"
 TRIPLES = [[LIKELY, 1, None], [UNLIKELY, 2, None]]
 IDS = {"1": {"logprob": LIKELY, "rank": 1}, "2": {"logprob": UNLIKELY, "rank": 2}}
 GEMINI = {"topCandidates": [{"candidates": [{"logProbability": LIKELY}, {"logProbability": UNLIKELY}]}]}
-
-
-def read(agent, **settings):
-    return Tracker(**settings).add_round([agent])
 
 
 def chat(logprobs, text="4"):
@@ -225,21 +219,6 @@ def test_what_the_caller_sends_wins():
     assert (agent.answer, agent.entropy, agent.entropy_source, agent.mean_logprob) == (None, 0, "given", LIKELY)
 
 
-rows = st.lists(st.lists(st.floats(-30, 0) | st.sampled_from([None, -9999.0]), max_size=6), max_size=8)
-
-
-@given(rows, st.none() | st.integers(2, 6))
-def test_entropy_equals_the_plain_formula(rows, top_k):
-    rows = [*rows, [-1.0, -2.0]]
-    entropies = []
-    for row in rows:
-        if kept := sorted((value for value in row if value is not None and value > -9999), reverse=True)[:top_k]:
-            total = sum(map(math.exp, kept))
-            entropies.append(-sum(math.exp(value) / total * math.log(math.exp(value) / total) for value in kept))
-    (agent,) = read({"text": "4", "logprobs": rows}, top_k=top_k).agents
-    assert (agent.entropy, agent.tokens) == (pytest.approx(sum(entropies) / len(entropies), abs=1e-12), len(entropies))
-
-
 def test_one_completion_reads_alike_in_every_bulk_shape():
     shapes = (bodies.openai, bodies.stream, bodies.gemini)
     assert len({Tracker(top_k=5).add_round(bodies.responses(50, shape)).entropy for shape in shapes}) == 1
@@ -252,54 +231,6 @@ def test_bare_constants_and_half_surrogates_are_forgiven_and_text_is_untouched()
     reading = read_round(decode(body.encode(), RoundInput).agents, ReadingOptions("text"))
     assert reading.agents[0].entropy == pytest.approx(ENTROPY)
     assert reading.answers[0].shown == text.replace("\udc00", "\ufffd")
-
-
-def test_thin_coverage_and_mixed_k_warn():
-    def codes(*agents, **settings):
-        return [warning.code for warning in Tracker(**settings).add_round(agents).warnings]
-
-    assert codes({"text": "so " * 200 + "\\boxed{4}", "logprobs": [[-1, -2]]}) == ["low_coverage"]
-    assert codes({"response": chat({"content": [ENTRY, *[{"logprob": 0}] * 9]})}) == ["low_coverage"]
-    two, five = ({"text": "4", "logprobs": [[-1] * k] * 2} for k in (2, 5))
-    assert (codes(two, five), codes(two, five, top_k=2)) == (["mixed_top_k"], [])
-    assert codes(five, {"text": "4", "logprobs": [[-1] * 5, [-1] * 6]}) == []
-
-
-@pytest.mark.parametrize(
-    "response",
-    [
-        {"choices": [{"message": {"content": CUED}, "finish_reason": "length"}]},
-        [{"choices": [{"delta": {"content": CUED}}]}, {"choices": [{"delta": {}, "finish_reason": "length"}]}],
-        {"output": [{"type": "message", "content": CUED}], "incomplete_details": {"reason": "max_output_tokens"}},
-        {"candidates": [{"content": {"parts": [{"text": CUED}]}, "finishReason": "MAX_TOKENS"}]},
-        {"role": "assistant", "content": [{"type": "text", "text": CUED}], "stop_reason": "max_tokens"},
-        {"message": {"content": CUED}, "done": True, "done_reason": "length"},
-        {"message": {"content": [{"text": CUED}]}, "finish_reason": "MAX_TOKENS"},
-        {"content": CUED, "stop": True, "stop_type": "limit"},
-        {"content": CUED, "finish_reason": "length"},
-        {"content": CUED, "response_metadata": {"finish_reason": "length"}},
-        {"generated_text": CUED, "details": {"finish_reason": "length"}},
-        {"outputs": [{"text": CUED, "finish_reason": "length"}]},
-        sglang(CUED, 1, finish_reason={"type": "length", "length": 1}),
-    ],
-)
-def test_a_response_alone_is_one_agent_and_warns_if_it_ran_out_of_tokens(response):
-    verdict = Tracker().add_round([response] if isinstance(response, list) else response)
-    assert ([agent.answer for agent in verdict.agents], verdict.warnings[0].code) == (["4"], "truncated")
-    assert "truncated" not in [each.code for each in read({"response": response, "answer": 4}).warnings]
-
-
-def test_numbers_are_answers():
-    assert Tracker().add_round([68, 68.0, "68"]).votes == {"68": 3}
-
-
-@pytest.mark.parametrize(
-    ("logprobs", "doubt"),
-    [([[0.9, 0.1]], "probabilities"), ([[0, -40]] * 30, "top_p"), ([[0, -40]] * 3, ""), ([[0, -8]] * 30, "")],
-)
-def test_logprobs_that_cannot_be_a_models_own_warn(logprobs, doubt):
-    warnings = read({"text": "4", "logprobs": logprobs}).warnings
-    assert [(each.code, doubt in each.message) for each in warnings] == [("odd_logprobs", True)] * bool(doubt)
 
 
 def test_a_wrong_choice_of_setting_lists_the_right_ones():

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from saucepan.core.records import Answer, Span
+from saucepan.core.records import Span
 from saucepan.reading.alignment import Range, tokens_that_spell
-from saucepan.reading.answers import ToolCall
-from saucepan.reading.answers.reasoning import visible_text
+from saucepan.reading.answers import ToolCall, reasoning
 from saucepan.reading.entropy import UNMEASURED
 from saucepan.reading.tokens import Tokens
 
@@ -18,14 +17,25 @@ _FIRST_UNSPACED = "\u0e00"
 _LATIN_AND_GREEK_EXTENDED = ("\u1e00", "\u1fff")
 
 
-def answer_logprob(answer: Answer, text: str, tool_calls: Sequence[ToolCall], tokens: Tokens) -> float | None:
-    """Return the sum, or None if the answer's tokens cannot be told with certainty or were not measured."""
-    if tool_calls:
-        text = _up_to_arguments(tool_calls, tokens)
-        visible = text[len(text) - len(tool_calls[0].arguments) :].rjust(len(text))
-    else:
-        visible = _blank_reasoning(text)
-    ranges = _locate(answer.spans or (Span(answer.source),), visible)
+def logprob_in_text(spans: Sequence[Span], text: str, tokens: Tokens) -> float | None:
+    """Return the sum for `spans`, or None if their tokens cannot be told with certainty or were not measured."""
+    return _sum(_locate(spans, _blank_reasoning(text)), text, tokens)
+
+
+def logprob_in_call(spans: Sequence[Span], call: ToolCall, tokens: Tokens, *, with_name: bool) -> float | None:
+    """Return the sum for `spans` of a call's arguments. Open servers list a call's tokens, and hosted ones do not."""
+    spelled = "".join([token.token for token in tokens.sequence if isinstance(token.token, str)])
+    if (offset := spelled.rfind(call.arguments)) < 0 or not (found := _locate(spans, call.arguments)):
+        return None
+    ranges = [(offset + start, offset + end) for start, end in found]
+    if with_name:
+        if (start := spelled.rfind(call.name, 0, offset)) < 0:
+            return None
+        ranges.insert(0, (start, start + len(call.name)))
+    return _sum(ranges, spelled, tokens)
+
+
+def _sum(ranges: Sequence[Range] | None, text: str, tokens: Tokens) -> float | None:
     if not ranges or not (spelling := tokens_that_spell(tokens.sequence, text, ranges)):
         return None
     logprobs = [token.logprob for token in spelling if isinstance(token.logprob, float) and token.logprob > UNMEASURED]
@@ -36,18 +46,13 @@ def answer_logprob(answer: Answer, text: str, tool_calls: Sequence[ToolCall], to
     return max(min(sum(logprobs), 0.0), UNMEASURED)
 
 
-def _up_to_arguments(tool_calls: Sequence[ToolCall], tokens: Tokens) -> str:
-    """Return what the tokens spell, up to the end of the call's arguments. Open servers list a call's tokens too."""
-    spelled = "".join([token.token for token in tokens.sequence if isinstance(token.token, str)])
-    if len(tool_calls) > 1 or (start := spelled.rfind(tool_calls[0].arguments)) < 0:
-        return ""
-    return spelled[: start + len(tool_calls[0].arguments)]
-
-
 def _blank_reasoning(text: str) -> str:
-    visible = visible_text(text).strip()
-    start = text.rfind(visible)
-    return "" if start < 0 else " " * start + visible
+    """Return the text with spaces in place of its reasoning, so that offsets stay the same."""
+    parts, position = [], 0
+    for start, end in reasoning.visible(text).pieces:
+        parts += [" " * (start - position), text[start:end]]
+        position = end
+    return "".join(parts)
 
 
 def _locate(spans: Sequence[Span], visible: str) -> list[Range] | None:

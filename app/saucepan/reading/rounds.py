@@ -7,12 +7,12 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from saucepan.core.limits import MAX_AGENTS
-from saucepan.core.records import Agent, Answer, ParsedRound
+from saucepan.core.records import Agent, Answer, ParsedRound, Span
 from saucepan.core.settings import ReadingOptions
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
 from saucepan.reading import answers, detached
-from saucepan.reading.answer_logprob import answer_logprob
+from saucepan.reading.answer_logprob import logprob_in_call, logprob_in_text
 from saucepan.reading.answers import ToolCall
 from saucepan.reading.documents import AgentInput, DetachedAgentInput, answer_text
 from saucepan.reading.entropy import Measure, measure
@@ -193,10 +193,23 @@ def _answer_logprob(reply: _Reply, answer: Answer, measured: Measure, options: R
     # Logits, probabilities and logprobs that are all 0 say nothing of how sure the model was.
     if reply.tokens is None or not reply.tokens.sequence or not measured.is_credible:
         return None
-    if reply.sent.answer and (found := _find(reply, options)) and found.key == answer.key:
-        # The caller's own answer is the one in the reply, so we know where it stands.
-        answer = found
-    return answer_logprob(answer, reply.text or "", reply.tool_calls, reply.tokens)
+    found = _find(reply, options) if reply.sent.answer else answer
+    if found is None or found.key != answer.key:
+        # The caller's answer is not the one that we would find, so only its wording can lead to it.
+        return logprob_in_text([Span(span.text) for span in _spans(answer)], reply.text or "", reply.tokens)
+    if not reply.tool_calls or found.found_by == "pattern":
+        return logprob_in_text(_spans(found), reply.text or "", reply.tokens)
+    if len(reply.tool_calls) > 1:
+        return None
+    call = reply.tool_calls[0]
+    if options.answer_kind != "json":
+        return logprob_in_call([Span(span.text) for span in _spans(found)], call, reply.tokens, with_name=False)
+    values = answers.find(call.arguments, options)
+    return logprob_in_call(values.spans, call, reply.tokens, with_name=True) if values else None
+
+
+def _spans(answer: Answer) -> Sequence[Span]:
+    return answer.spans or [Span(answer.source)]
 
 
 def _measure(reply: _Reply, top_k: int | None, warnings: list[RoundWarning]) -> Measure:

@@ -10,7 +10,7 @@ from saucepan.core.limits import MAX_AGENTS
 from saucepan.errors import Invalid, invalid
 from saucepan.reading.answers import ToolCall
 from saucepan.reading.shapes import endings
-from saucepan.reading.shapes.tool_calls import ToolCalls
+from saucepan.reading.shapes.tool_calls import CUT_OFF, ToolCalls
 from saucepan.reading.tokens import Tokens
 
 B = TypeVar("B", bound=Struct)
@@ -51,8 +51,13 @@ class Completion:
 
     @property
     def tool_calls(self) -> list[ToolCall]:
-        finished = self.cut_short_by is None and (self.reason is not None or not self.calls.streamed)
-        return self.calls.gathered(finished=finished)
+        calls = self.calls.gathered(
+            finished=self.reason is not None or not (self.expects_reason or self.calls.streamed)
+        )
+        if calls and not endings.is_normal(self.reason):
+            # Some providers close the brackets of arguments that they cut off.
+            calls[-1] = calls[-1]._replace(arguments=CUT_OFF)
+        return calls
 
     def add_text(self, text: str | None, *, commentary: bool = False) -> None:
         if not text:

@@ -8,7 +8,7 @@ from msgspec import Raw, Struct, field
 from saucepan.reading.decoding import ABSENT
 from saucepan.reading.logprobs import Logprobs, add_object
 from saucepan.reading.shapes.base import ByChoice, Completion, Shape
-from saucepan.reading.shapes.tool_calls import arguments_text
+from saucepan.reading.shapes.tool_calls import CUT_OFF, arguments_text
 
 # A protobuf dump may number the reasons. All the higher numbers are filters and failures.
 _NUMBERED_REASONS = {0: None, 1: "STOP", 2: "MAX_TOKENS"}
@@ -77,7 +77,7 @@ def _add_parts(completion: Completion, parts: Sequence[Part], streamed: bool, pa
         if call := part.call_camel or part.function_call:
             # Arguments that come one value at a time are not put together, so the call abstains.
             in_pieces = call.will_continue or call.continues_camel
-            completion.calls.add(call.name, "{" if in_pieces else arguments_text(call.args, path) or "{}")
+            completion.calls.add(call.name, CUT_OFF if in_pieces else arguments_text(call.args, path) or "{}")
 
 
 SHAPE = Shape(

@@ -10,7 +10,7 @@ from saucepan.reading.decoding import ABSENT
 from saucepan.reading.logprobs import add_any, add_entries
 from saucepan.reading.shapes.base import Completion, Shape, error_text
 from saucepan.reading.shapes.content import Block, Content, add_content
-from saucepan.reading.shapes.tool_calls import arguments_text
+from saucepan.reading.shapes.tool_calls import CUT_OFF, arguments_text
 
 
 class Metadata(Struct, gc=False):
@@ -108,7 +108,7 @@ def _add_calls(completion: Completion, message: Message, path: str) -> None:
     for call in message.tool_calls or ():
         completion.calls.add(call.name, arguments_text(call.args, path))
     for call in message.invalid_tool_calls or ():
-        completion.calls.add(call.name, arguments_text(call.args, path) or "{")
+        completion.calls.add(call.name, arguments_text(call.args, path) or CUT_OFF)
 
 
 SHAPE = Shape(

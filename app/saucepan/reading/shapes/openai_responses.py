@@ -9,7 +9,7 @@ from saucepan.reading.decoding import ABSENT, decode_part
 from saucepan.reading.logprobs import add_any, add_entries
 from saucepan.reading.shapes.base import Completion, Shape, error_text
 from saucepan.reading.shapes.content import Block, Content, add_content
-from saucepan.reading.shapes.tool_calls import arguments_text, free_text_arguments
+from saucepan.reading.shapes.tool_calls import CUT_OFF, arguments_text, free_text_arguments
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 # Tools that OpenAI defines and the caller runs. Those that OpenAI runs itself are steps on the way to the reply.
@@ -103,7 +103,7 @@ def _add_other_call(completion: Completion, item: Item, path: str) -> bool:
         completion.calls.add(item.name, free_text_arguments(item.input))
     elif item.type in _BUILT_IN_CALLS:
         texts = (arguments_text(raw, path) for raw in (item.action, item.actions, item.operation))
-        completion.calls.add(item.type, next(filter(None, texts), "{"))
+        completion.calls.add(item.type, next(filter(None, texts), CUT_OFF))
     else:
         return False
     return True

@@ -11,7 +11,7 @@ from saucepan.reading.answers import ToolCall
 from saucepan.reading.decoding import ABSENT, decode_part
 
 # Broken JSON, for a call that was cut off before its arguments. Empty text would mean that it has none.
-_CUT_OFF = "{"
+CUT_OFF = "{"
 
 
 class Function(Struct, gc=False):
@@ -88,10 +88,10 @@ class ToolCalls:
         for call in self._calls:
             if call.name:
                 arguments = "".join(call.fragments)
-                calls.append(ToolCall(call.name, arguments if arguments or finished else _CUT_OFF))
+                calls.append(ToolCall(call.name, arguments if arguments or finished else CUT_OFF))
             elif call.fragments:
                 # The chunk that named it is missing.
-                calls.append(ToolCall("", _CUT_OFF))
+                calls.append(ToolCall("", CUT_OFF))
         return calls
 
     @property

@@ -1,0 +1,37 @@
+"""What `Tracker.add_round` costs on SDKs' objects: python -m benchmarks objects"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from google.genai.types import GenerateContentResponse
+from openai.types.chat import ChatCompletion, ChatCompletionChunk
+
+from benchmarks.measuring import Figure, medians
+from saucepan import Tracker
+from tests.harness import bodies
+
+TOKENS = 1000
+
+
+def objects(folder: Path) -> Iterator[Figure]:
+    """Each figure is a multiple of a list comprehension that only collects the same logprobs."""
+    dicts = bodies.responses(TOKENS)
+    whole = [ChatCompletion.construct(**each) for each in dicts]
+    streams = [[ChatCompletionChunk.construct(**c) for c in each] for each in bodies.responses(TOKENS, bodies.stream)]
+    gemini = [GenerateContentResponse.model_validate(each) for each in bodies.responses(TOKENS, bodies.gemini)]
+    inputs = {"OpenAI's objects": whole, "their dicts": dicts, "OpenAI's chunks": streams, "Gemini's objects": gemini}
+    verdicts = [Tracker().add_round(each) for each in inputs.values()]
+    assert len({(verdict.entropy, verdict.conviction) for verdict in verdicts}) == 1 and verdicts[0].conviction
+
+    def comprehension() -> list[float]:
+        return [
+            top.logprob for each in whole for entry in each.choices[0].logprobs.content for top in entry.top_logprobs
+        ]
+
+    rounds = (lambda each=each: Tracker().add_round(each) for each in inputs.values())
+    bare, *times = medians(comprehension, *rounds, repeats=21)
+    for name, seconds in zip(inputs, times, strict=True):
+        figure = Figure(
+            f"{name}, in comprehensions", seconds / bare, f"{seconds * 1e3:.1f} ms against {bare * 1e3:.1f}"
+        )
+        yield figure._replace(at_most=4) if inputs[name] is whole else figure

@@ -1,8 +1,10 @@
 import math
 
+import msgspec
 import pytest
 
 from saucepan import Tracker
+from saucepan.core.calibration import Calibration
 from tests.harness.profiles import calibrated
 from tests.harness.service import votes
 
@@ -25,6 +27,10 @@ def test_probability_is_the_rounds_curve_and_gates():
         ({"filter": {"q": 0.2}}, votes(*"AAA"), "filter"),
         ({"answer_kind": "choice"}, votes(*"AAA"), "answer_kind"),
         ({"top_k": 5}, votes(*"AAA"), "top_k"),
+        ({"answer_options": ["A", "B"]}, votes(*"AAA"), "answer_options"),
+        ({"answer_pattern": "(A)"}, votes(*"AAA"), "answer_pattern"),
+        ({"non_answers": ["pass"]}, votes(*"AAA"), "non_answers"),
+        ({"tolerance": 0.5}, votes(*"AAA"), "tolerance"),
         ({}, votes(*"AAAA"), "a team of 4"),
         ({}, votes(*"AAA", entropy=None), "source assumed"),
         ({}, [agent | {"model": "newer"} for agent in votes(*"AAA")], "newer"),
@@ -59,3 +65,18 @@ def test_a_round_past_those_fitted_has_no_probability():
 def test_overriding_the_certified_gate_or_budget_warns(override):
     verdict = Tracker(profile=calibrated(), **override).add_round(votes(*"AAA"))
     assert codes(verdict) == ["uncertified"] and next(iter(override)) in verdict.warnings[0].message
+
+
+def test_the_question_and_the_order_of_options_do_not_matter():
+    profile = calibrated(answer_options=["A", "B"])
+    assert Tracker(profile=profile, answer_options=["B", "A"], question="Why?").add_round(votes(*"AAA")).probability
+    assert (
+        Tracker(profile=calibrated(options_vary=True), answer_options=["A", "C"]).add_round(votes(*"AAA")).probability
+    )
+
+
+def test_a_calibration_of_the_first_release_is_written_back_as_it_was():
+    stored = calibrated()["calibration"]
+    written = msgspec.json.decode(msgspec.json.encode(msgspec.convert(stored, Calibration)))
+    assert written["fitted_on"] == stored["fitted_on"]
+    assert written["curves"][0] == stored["curves"][0] | {"debates": 0, "pooled": False}

@@ -1,35 +1,62 @@
-"""A calibration as plain data: applying it, and telling whether it fits a session."""
+"""A calibration as plain data: applying it, and telling whether it fits a session.
+
+Release 0.1.0 refuses a field that it does not know, so each field added since then is omitted while it is not in use.
+"""
 
 import math
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
+from saucepan.core import limits
 from saucepan.core.filter import Filter, Protocol
 from saucepan.core.limits import MAX_ROUNDS, Count, Entropy, RoundNumber, Share, ShortText, TeamSize, TopK
-from saucepan.core.scores import LeaderScores
-from saucepan.core.settings import AnswerKind, Settings
-
-# Each is the attribute of `LeaderScores` with that name.
-Feature = Literal["confidence", "support", "switches", "entropy"]
-Coefficient = Annotated[float, Meta(ge=-1e12, le=1e12)]
-Source = Literal["given", "top_k", "surprisal", "assumed"]
+from saucepan.core.scores import SCORE_INPUTS, LeaderScores
+from saucepan.core.settings import AnswerKind, MatcherName, Settings
 
 MAX_TEAMS = 256
+MAX_INPUTS = 512
+
+# The inputs that each model has. An input's name is one of these, a colon and the model's name.
+MODEL_INPUTS = ("with", "against", "with_nines", "against_nines")
+# The settings that decide what an answer is, and which answers agree.
+ANSWER_SETTINGS = ("answer_kind", "answer_fields", "answer_pattern", "tolerance", "non_answers", "matcher")
+
+_INPUT_PATTERN = rf"^({'|'.join(SCORE_INPUTS)}|conviction|(signal|{'|'.join(MODEL_INPUTS)}):[\s\S]+)$"
+Input = Annotated[str, Meta(pattern=_INPUT_PATTERN, max_length=300)]
+Coefficient = Annotated[float, Meta(ge=-1e12, le=1e12)]
+Coefficients = Annotated[dict[Input, Coefficient], Meta(max_length=MAX_INPUTS)]
+Source = Literal["given", "top_k", "surprisal", "assumed"]
 
 
 class Curve(Struct, frozen=True, forbid_unknown_fields=True):
-    """One round's Platt scaling: probability = σ(intercept + Σ weight × feature)."""
+    """One round's logistic model: probability = σ(intercept + Σ weight × input).
+
+    `means` has each input's mean in the debates that were fitted on. It serves only to explain a probability.
+    """
 
     intercept: Coefficient
-    weights: dict[Feature, Coefficient]
+    weights: Coefficients
     debates: Count = 0
     pooled: bool = False
+    means: Coefficients | UnsetType = UNSET
 
     def __call__(self, scores: LeaderScores) -> float:
-        z = self.intercept + sum(weight * getattr(scores, name) for name, weight in self.weights.items())
+        z = self.intercept + sum(weight * scores.input(name) for name, weight in self.weights.items())
         return 0.5 + 0.5 * math.tanh(z / 2)  # the logistic function, in a form that cannot overflow
+
+    def missing_input(self, scores: LeaderScores) -> str | None:
+        return next((name for name in self.weights if math.isnan(scores.input(name))), None)
+
+    def effects(self, scores: LeaderScores) -> dict[str, float]:
+        """Return what each input adds to the log-odds, the largest effect first. A model's inputs count as one."""
+        means, effects = self.means or {}, dict[str, float]()
+        for name, weight in self.weights.items():
+            kind, _, model = name.partition(":")
+            shown = f"model:{model}" if kind in MODEL_INPUTS else name
+            effects[shown] = effects.get(shown, 0.0) + weight * (scores.input(name) - means.get(name, 0.0))
+        return dict(sorted(effects.items(), key=lambda effect: -abs(effect[1])))
 
 
 class Traffic(Struct, frozen=True):
@@ -42,8 +69,11 @@ class Traffic(Struct, frozen=True):
     incomplete: bool
 
 
-class FittedOn(Struct, frozen=True, forbid_unknown_fields=True):
-    """The debates that a calibration has seen. It says nothing of others."""
+class FittedOn(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The debates that a calibration has seen. It says nothing of others.
+
+    `options_vary` means that each question had its own `answer_options`, so any options fit.
+    """
 
     protocol: Protocol
     filter: Filter
@@ -55,10 +85,17 @@ class FittedOn(Struct, frozen=True, forbid_unknown_fields=True):
     entropy_sources: tuple[Source, ...]
     rounds: RoundNumber
     debates: Count
+    answer_fields: limits.Phrases | None = None
+    answer_options: limits.AnswerOptions | None = None
+    options_vary: bool = False
+    answer_pattern: limits.Phrase | None = None
+    tolerance: limits.Tolerance | None = None
+    non_answers: Annotated[tuple[limits.Phrase, ...], Meta(max_length=256)] | None = None
+    matcher: MatcherName = "words"
 
 
 class Certificate(Struct, frozen=True, forbid_unknown_fields=True):
-    """With probability `confidence`, this gate and budget accept answers wrong at most `target_error`."""
+    """With probability `confidence`, at most `target_error` of the answers that this gate accepts are wrong."""
 
     target_error: Share
     confidence: Share
@@ -69,20 +106,19 @@ class Certificate(Struct, frozen=True, forbid_unknown_fields=True):
     accepted: Count
     wrong: Count
 
+    @property
+    def gate(self) -> dict[str, float | None]:
+        """The settings of the certified gate."""
+        return {"min_probability": self.min_probability, "min_support": None, "min_confidence": None}
+
     def first_override(self, settings: Settings) -> str | None:
-        """The name of a setting that departs from what was certified, if any."""
-        certified = {
-            "min_probability": self.min_probability,
-            "min_support": None,
-            "min_confidence": None,
-            "min_rounds": self.min_rounds,
-            "max_rounds": self.max_rounds,
-        }
+        """Return the name of a setting that departs from what was certified, if any."""
+        certified = self.gate | {"min_rounds": self.min_rounds, "max_rounds": self.max_rounds}
         return next((name for name, value in certified.items() if getattr(settings, name) != value), None)
 
 
 class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
-    """Turns a scores into the chance that the leader is right. `curves[0]` is round 1's."""
+    """Turns the leader's scores into the chance that it is right. `curves[0]` is round 1's."""
 
     curves: Annotated[tuple[Curve, ...], Meta(min_length=1, max_length=MAX_ROUNDS)]
     fitted_on: FittedOn
@@ -90,19 +126,26 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
     format: Literal[1] = 1
 
     def probability(self, scores: LeaderScores) -> float | None:
-        """None past the rounds that were fitted, and 0 where there is no answer to be right."""
+        """Return None past the rounds that were fitted or without an input, and 0 where there is no answer."""
         if scores.round > len(self.curves):
             return None
-        return self.curves[scores.round - 1](scores) if scores.votes else 0.0
+        probability = self.curves[scores.round - 1](scores) if scores.votes else 0.0
+        return None if math.isnan(probability) else probability
 
-    def mismatch(self, settings: Settings, traffic: Traffic, round: int) -> str | None:
-        """How a session is unlike the debates that were fitted on, if it is."""
+    def effects(self, scores: LeaderScores) -> dict[str, float] | None:
+        """Return what each input adds to the log-odds of `probability`, in a session that the calibration fits."""
+        return self.curves[scores.round - 1].effects(scores) if scores.votes else None
+
+    def mismatch(self, settings: Settings, traffic: Traffic, scores: LeaderScores) -> str | None:
+        """Return how a session is unlike the debates that were fitted on, if it is."""
         seen = self.fitted_on
-        names = ["protocol", "filter", "answer_kind", "top_k"]
+        names = ["protocol", "filter", *ANSWER_SETTINGS, "top_k"]
+        if not seen.options_vary:
+            names.append("answer_options")
         if "assumed" in traffic.entropy_sources and "assumed" in seen.entropy_sources:
             names.append("assumed_entropy")
         for name in names:
-            if getattr(settings, name) != getattr(seen, name):
+            if comparable(getattr(settings, name)) != comparable(getattr(seen, name)):
                 return f"it was fitted with another {name}"
         matches = traffic.models.issubset if traffic.incomplete else traffic.models.__eq__
         if not any(matches(frozenset(models)) for models in seen.models):
@@ -111,9 +154,26 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
             return f"it has not seen a team of {_listing(sizes)}"
         if sources := traffic.entropy_sources.difference(seen.entropy_sources):
             return f"it has not seen the entropy source {_listing(sources)}"
-        if round > len(self.curves):
-            return f"it has not seen round {round}"
+        if scores.round > len(self.curves):
+            return f"it has not seen round {scores.round}"
+        if scores.votes and (missing := self.curves[scores.round - 1].missing_input(scores)):
+            return f"it needs {_source_of(missing)}"
         return None
+
+
+def comparable(setting: object) -> object:
+    """Return a setting's value in a form where the order of its members does not count, and empty equals null."""
+    if isinstance(setting, tuple | dict):
+        return tuple(sorted(setting.items() if isinstance(setting, dict) else set(setting))) or None
+    return setting
+
+
+def _source_of(input: str) -> str:
+    """Return what a caller must send to provide an input."""
+    kind, _, name = input.partition(":")
+    if kind == "signal":
+        return f"the signal {name} from the leading answer's voters"
+    return f"an answer_logprob in round 1 from {name}" if name else "an answer_logprob in round 1"
 
 
 def _listing(values: Iterable[object]) -> str:

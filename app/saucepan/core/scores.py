@@ -1,5 +1,6 @@
 """Where the leading answer stands after a round, and where it could stand at best later on."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -8,6 +9,9 @@ from msgspec import Struct
 from saucepan.core.filter import State, start, step
 from saucepan.core.settings import Settings
 from saucepan.core.voting import Tally
+
+# The inputs of a calibration that every session has. Each is the attribute of `LeaderScores` with that name.
+SCORE_INPUTS = ("confidence", "support", "switches", "entropy")
 
 
 class LeaderScores(Struct, frozen=True):
@@ -20,6 +24,8 @@ class LeaderScores(Struct, frozen=True):
     sharing_lead: int
     switches: int
     entropy_sum: float
+    # What `leader_evidence` returns. It is filled in only where a calibration may need it.
+    evidence: dict[str, float] = {}
 
     @property
     def round(self) -> int:
@@ -37,6 +43,12 @@ class LeaderScores(Struct, frozen=True):
     def entropy(self) -> float:
         """The mean of the rounds' entropies."""
         return self.entropy_sum / self.round
+
+    def input(self, name: str) -> float:
+        """Return an input of a calibration, or NaN if the session lacks it. A vote that was not cast is 0."""
+        if name in SCORE_INPUTS:
+            return float(getattr(self, name))
+        return self.evidence.get(name, math.nan if name.startswith(("signal:", "conviction")) else 0.0)
 
 
 def score_leader(tallies: Sequence[Tally], state: State, settings: Settings) -> LeaderScores:
@@ -67,5 +79,6 @@ def best_case(scores: LeaderScores, tally: Tally, settings: Settings) -> Iterato
             1,
             scores.switches,
             scores.entropy_sum + tally.entropy,
+            scores.evidence,
         )
         yield scores

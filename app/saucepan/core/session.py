@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from saucepan.core import filter as sauce
 from saucepan.core.calibration import Calibration, Source, Traffic
 from saucepan.core.events import Change, Decided, Event, RoundAdded
+from saucepan.core.evidence import leader_evidence
 from saucepan.core.gate import failures
 from saucepan.core.limits import MAX_ANSWER_TEXT_CHARS
 from saucepan.core.policy import ACTIONS, advise
@@ -66,8 +67,11 @@ def add_round(
     before = earlier[-1].state if earlier else sauce.start(settings.filter)
     state = sauce.step(before, settings.filter, tally.agreement, tally.entropy)
     scores = score_leader(tallies, state, settings)
+    if session.calibration:
+        first_round = earlier[0].agents if earlier else agents
+        scores = replace(scores, evidence=leader_evidence(first_round, agents, tally.leader, tallies[0].team_size))
 
-    calibration = _fitting_calibration(session, agents, tally, warnings)
+    calibration = _fitting_calibration(session, agents, tally, scores, warnings)
     certified = _is_certified(session, calibration, warnings)
     probability = calibration.probability(scores) if calibration else None
     failed = failures(scores, probability, settings)
@@ -106,6 +110,7 @@ def add_round(
         shown=matches.shown or None,
         answer_text=answer_text,
         fields=fields,
+        evidence=calibration.effects(scores) if calibration else None,
     )
     return Change(extend_retention(replace(session, rounds=(*earlier, round), open_round=None), now), tuple(events))
 
@@ -123,7 +128,10 @@ def extend_retention(session: Session, now: datetime) -> Session:
 
 def scores_at(session: Session, number: int) -> LeaderScores:
     rounds = session.rounds[:number]
-    return score_leader([round.tally for round in rounds], rounds[-1].state, session.settings)
+    first, last = rounds[0], rounds[-1]
+    scores = score_leader([round.tally for round in rounds], last.state, session.settings)
+    evidence = leader_evidence(first.agents, last.agents, last.tally.leader, first.tally.team_size)
+    return replace(scores, evidence=evidence)
 
 
 def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:
@@ -170,12 +178,12 @@ def _entropy(parsed: ParsedRound, settings: Settings, warnings: list[RoundWarnin
 
 
 def _fitting_calibration(
-    session: Session, agents: Sequence[Agent], tally: Tally, warnings: list[RoundWarning]
+    session: Session, agents: Sequence[Agent], tally: Tally, scores: LeaderScores, warnings: list[RoundWarning]
 ) -> Calibration | None:
     if (calibration := session.calibration) is None:
         return None
     rounds = [*((round.agents, round.tally) for round in session.rounds), (agents, tally)]
-    if why := calibration.mismatch(session.settings, traffic(rounds), len(rounds)):
+    if why := calibration.mismatch(session.settings, traffic(rounds), scores):
         warnings.append(RoundWarning("uncalibrated", None, why))
         return None
     return calibration

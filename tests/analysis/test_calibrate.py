@@ -60,7 +60,7 @@ def test_the_array_replay_decides_as_the_core_does(name, min_rounds):
         assert list(zip(replayed.round, replayed.accepted, strict=True)) == live
 
 
-def test_more_features_are_used_only_where_they_win():
+def test_a_better_input_replaces_confidence_and_useless_ones_are_left_out():
     chance = random.Random(0)
 
     def sample(tells):
@@ -71,7 +71,7 @@ def test_more_features_are_used_only_where_they_win():
             yield {"gold": "A" if right else "C", "rounds": rounds}
 
     told, untold = written(sample(True)), written(sample(False))
-    assert list(fit_curves(told, Rounds(told))[1].weights) == ["confidence", "support"]
+    assert list(fit_curves(told, Rounds(told))[1].weights) == ["support"]
     assert list(fit_curves(untold, Rounds(untold))[1].weights) == ["confidence"]
 
 
@@ -79,7 +79,7 @@ def test_a_small_flawless_sample_promises_no_certainty():
     debates = written(line("AAA", gold="A") for _ in range(18))
     result = calibrate(debates, Profile(min_support=0.8))
     assert result.profile.min_support == 0.8
-    assert result.profile.calibration.probability(debates[0].standings[0][0]) == pytest.approx(19 / 20, abs=1e-3)
+    assert result.profile.calibration.probability(debates[0].leader_scores[0][0]) == pytest.approx(19 / 20, abs=1e-3)
     assert calibrate(debates, Profile(), 0.1).profile is None
 
 
@@ -171,3 +171,33 @@ def test_from_replay_to_a_session_gated_on_probability(tmp_path, redis):
         assert verdict.probability >= gate.min_probability
         assert earlier.add_round(votes(*"AAAA", entropy=None)).probability is None
         assert earlier.get().settings.profile_version == 0
+
+
+def test_labels_from_a_model_fit_a_probability_but_certify_nothing():
+    by_model = written([line("AAA", gold="A", source="model")] * 200)
+    assert calibrate(by_model, Profile()).profile.calibration.fitted_on.debates == 200
+    refused = calibrate(by_model, Profile(), 0.1)
+    assert refused.profile is None and "200 labels from a model" in refused.notes[0]
+    assert calibrate(written([line("AAA", gold="A", source="rule")] * 200), Profile(), 0.1).profile
+
+
+def test_a_calibration_records_the_answer_settings_and_the_profile_keeps_them():
+    settings = {"answer_options": ["A", "B"], "non_answers": ["pass"]}
+    lines = [line("AAA", gold="A", settings=settings, question=f"Question {n}?") for n in range(20)]
+    profile = calibrate(written(lines), Profile()).profile
+    assert Tracker(profile=profile, question="Another?").add_round(votes(*"AAA")).probability > 0.9
+    for change in ({"answer_options": ["A", "C"]}, {"non_answers": None}):
+        assert Tracker(profile=profile, **change).add_round(votes(*"AAA")).probability is None
+    with pytest.raises(Invalid, match="its non_answers differs"):
+        calibrate(written([*lines, line("AAA", gold="A")]), Profile())
+
+
+def test_questions_may_each_have_their_own_options():
+    lines = [line("AAA", gold="A", settings={"answer_options": {"A": f"x{n}", "B": "y"}}) for n in range(20)]
+    profile = calibrate(written(lines), Profile()).profile
+    assert Tracker(profile=profile, answer_options={"A": "new", "B": "y"}).add_round(votes(*"AAA")).probability > 0.9
+
+
+def test_a_lines_target_error_accepts_nothing_without_a_certificate():
+    plain, promised = written([line("AAA"), line("AAA", target_error=0.1)])
+    assert (plain.session.decided_action, promised.session.decided_action) == ("stop", "escalate")

@@ -8,15 +8,18 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from saucepan.analysis import sampling
-from saucepan.analysis.certifying import CANDIDATES, Study, fewest_accepted, split
+from saucepan.analysis.certifying import Study, fewest_accepted, split
 from saucepan.analysis.fitting import fit_curves, fitted_on, shared_settings
 from saucepan.analysis.logs import Debate, no_labels
 from saucepan.analysis.rounds import Rounds
-from saucepan.core.calibration import Calibration, Certificate
+from saucepan.core.calibration import Calibration, comparable
 from saucepan.core.profiles import Profile
-from saucepan.core.settings import FilterOptions
+from saucepan.core.settings import FilterOptions, Settings
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid
+
+# Release 0.1.0 refuses a profile that names one of these settings.
+_OMITTED_WHEN_DEFAULT = ("answer_fields", "answer_options", "answer_pattern", "tolerance", "non_answers", "matcher")
 
 
 class Calibrated(NamedTuple):
@@ -29,16 +32,24 @@ class Calibrated(NamedTuple):
 def calibrate(
     debates: Sequence[Debate], base: Profile, target_error: float | None = None, confidence: float = 0.9
 ) -> Calibrated:
-    """`debates` includes the unlabelled ones, which show whether the labels are a fair sample."""
+    """Fit a calibration, and with `target_error` certify a gate on it.
+
+    `debates` includes the unlabelled ones, which show whether the labels are a fair sample.
+    """
     if not (labelled := sampling.labelled(debates)):
         raise no_labels(debates)
     shared = shared_settings(labelled)
     for name, value in shared.items():
-        if name != "filter" and (own := getattr(base, name)) not in (UNSET, value):
+        if name != "filter" and (own := getattr(base, name)) is not UNSET and comparable(own) != comparable(value):
             raise Invalid(
                 f"the profile's {name} is {own}, but {labelled[0].place} ran with {value}, and calibrating would undo "
                 f"that; label sessions that run under the profile as it is, or set {name} with --settings"
             )
+    if len({comparable(debate.settings.answer_options) for debate in labelled}) == 1:
+        shared["answer_options"] = labelled[0].settings.answer_options
+    for name in _OMITTED_WHEN_DEFAULT:
+        if name in shared and shared[name] == getattr(Settings(), name):
+            del shared[name]
     shared["filter"] = FilterOptions(**asdict(shared["filter"]))
     if len(sizes := {debate.settings.team_size for debate in labelled}) == 1 and sizes != {None}:
         shared["team_size"] = sizes.pop()
@@ -51,7 +62,7 @@ def calibrate(
     calibration = Calibration(curves, fitted_on(labelled, len(curves)))
     notes += [
         f"Fitted probability on {len(labelled):,} labelled debates; the gate is left as it was.",
-        *_told(calibration),
+        *_describe(calibration),
     ]
     if base.calibration and base.calibration.certificate:
         notes.append(
@@ -75,11 +86,8 @@ def _certify(debates: Sequence[Debate], profile: Profile, target: float, confide
         advice = _advice(study, questions, target, confidence)
         return Calibrated(None, [*sample.notes, f"{refusal}, from {counted(questions, 'labelled question')}.", *advice])
 
-    settings, trial, minimum = testing[0].settings, study.testing, CANDIDATES[chosen]
-    accepted, wrong = int(trial.accepted[chosen]), int(trial.wrong[chosen])
-    certificate = Certificate(
-        target, confidence, minimum, settings.min_rounds, settings.max_rounds, trial.debates, accepted, wrong
-    )
+    trial, certificate = study.testing, study.certificate(chosen, target, confidence, testing[0].settings)
+    minimum, accepted, wrong = certificate.min_probability, certificate.accepted, certificate.wrong
     calibration = Calibration(study.curves, fitted_on(sample.debates, len(study.curves)), certificate)
     notes = [
         *sample.notes,
@@ -87,10 +95,9 @@ def _certify(debates: Sequence[Debate], profile: Profile, target: float, confide
         "of accepted answers are wrong, on traffic like this.",
         f"On {trial.debates:,} held-out questions it accepts {accepted:,} ({accepted / trial.debates:.0%}), "
         f"{wrong:,} of them wrong ({wrong / accepted:.1%}), and saves {trial.rounds_saved[chosen]:.0%} of the rounds.",
-        *_told(calibration),
+        *_describe(calibration),
     ]
-    gate = {"min_probability": minimum, "min_support": None, "min_confidence": None}
-    return Calibrated(replace(profile, **gate, calibration=calibration), notes)
+    return Calibrated(replace(profile, **certificate.gate, calibration=calibration), notes)
 
 
 def _advice(study: Study | None, questions: int, target: float, confidence: float) -> list[str]:
@@ -122,7 +129,7 @@ def _advice(study: Study | None, questions: int, target: float, confidence: floa
     return advice
 
 
-def _told(calibration: Calibration) -> list[str]:
+def _describe(calibration: Calibration) -> list[str]:
     seen = calibration.fitted_on
     lines = [
         f"  round {number}: {', '.join(curve.weights)}; {curve.debates:,} debates{', all rounds pooled' * curve.pooled}"

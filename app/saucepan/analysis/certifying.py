@@ -11,8 +11,9 @@ from saucepan.analysis.fitting import fit_curves
 from saucepan.analysis.logs import Debate
 from saucepan.analysis.metrics import Counts, Floats
 from saucepan.analysis.rounds import Rounds
-from saucepan.core.calibration import Curve
+from saucepan.core.calibration import Certificate, Curve
 from saucepan.core.session import hash_fraction
+from saucepan.core.settings import Settings
 
 FITTING_SHARE = 0.3
 CANDIDATES = tuple(hundredths / 100 for hundredths in range(1, 100))
@@ -21,18 +22,18 @@ FEWEST_FOR_ESTIMATE = 20
 
 
 def is_for_fitting(group: str) -> bool:
-    """The same for a group in every run, so that `tune` and earlier fits never see what is certified on."""
+    """Return the same for a group in every run, so that `tune` and earlier fits never see the testing part."""
     return hash_fraction("split", group) < FITTING_SHARE
 
 
 def split(debates: Sequence[Debate]) -> tuple[list[Debate], list[Debate]]:
-    """The fitting part with all its repeats, and the certifying part with one debate a group."""
+    """Return the fitting part with all its repeats, and the testing part with one debate for each group."""
     fitting = [debate for debate in debates if is_for_fitting(debate.group)]
     return fitting, one_a_group([debate for debate in debates if not is_for_fitting(debate.group)])
 
 
 def one_a_group(debates: Sequence[Debate]) -> list[Debate]:
-    """Repeats of a question are not independent, and the binomial test needs its trials to be."""
+    """Return one debate of each group, because the binomial test needs independent trials."""
     by_hash = sorted(debates, key=lambda debate: hash_fraction("pick", debate.id))
     return list({debate.group: debate for debate in by_hash}.values())
 
@@ -49,7 +50,7 @@ class Trial:
     @classmethod
     def of(cls, debates: Sequence[Debate], curves: Sequence[Curve]) -> "Trial":
         rounds = Rounds(debates)
-        replays = rounds.replay(rounds.now.probability(curves), rounds.later.probability(curves), CANDIDATES)
+        replays = rounds.replay_calibrated(curves, CANDIDATES)
         return cls(
             len(debates),
             np.array([each.accepted.sum() for each in replays]),
@@ -58,7 +59,7 @@ class Trial:
         )
 
     def p_values(self, target: float) -> Floats:
-        """The chance of so few wrong answers, were the true error at the target."""
+        """Return the chance of so few wrong answers if the true error were at the target."""
         return np.asarray(binom.cdf(self.wrong, self.accepted, target), np.float64)
 
 
@@ -86,9 +87,14 @@ class Study:
         return cls(curves, Trial.of(one_a_group(fitting), curves), Trial.of(testing, curves))
 
     def certified(self, target: float, confidence: float) -> int | None:
-        """The candidate that accepts most among those that pass; the strictest, if several accept as many."""
+        """Return the candidate that accepts most among those that pass, and the strictest of equals."""
         passed = passing(self.fitting.p_values(target), self.testing.p_values(target), confidence)
         return max(passed, key=lambda each: (self.testing.accepted[each], each), default=None)
+
+    def certificate(self, candidate: int, target: float, confidence: float, settings: Settings) -> Certificate:
+        trial, rounds = self.testing, (settings.min_rounds, settings.max_rounds)
+        counts = (trial.debates, int(trial.accepted[candidate]), int(trial.wrong[candidate]))
+        return Certificate(target, confidence, CANDIDATES[candidate], *rounds, *counts)
 
     def lowest_target(self, above: float, confidence: float) -> float | None:
         return next(
@@ -97,17 +103,17 @@ class Study:
         )
 
     def lowest_error(self) -> tuple[float, int] | None:
-        """The least error seen at any candidate, and the answers that it was seen on."""
+        """Return the lowest error of any candidate, and how many answers that candidate accepted."""
         accepted, wrong = self._pooled()
         seen = [(w / n, int(n)) for n, w in zip(accepted, wrong, strict=True) if n >= FEWEST_FOR_ESTIMATE]
         return min(seen, key=lambda each: (each[0], -each[1]), default=None)
 
     def questions_needed(self, target: float, confidence: float) -> int | None:
-        """About how many labelled questions would certify the target, if the rates seen hold."""
+        """Estimate how many labelled questions would certify the target, if the rates seen hold."""
         accepted, wrong = self._pooled()
         questions, needs = self.fitting.debates + self.testing.debates, []
         for seen, errors in zip(accepted, wrong, strict=True):
-            # Half an error is added, as the best of many small samples flatters.
+            # Half an error is added, because the best of many small samples is too optimistic.
             if seen >= FEWEST_FOR_ESTIMATE and (rate := (errors + 0.5) / (seen + 1)) < target:
                 sizes = np.unique(np.geomspace(1, 1e7, 400).astype(int))
                 enough = sizes[binom.cdf(np.ceil(rate * sizes), sizes, target) <= 1 - confidence]
@@ -119,5 +125,5 @@ class Study:
 
 
 def fewest_accepted(target: float, confidence: float) -> int:
-    """How many accepted answers certify the target when not one is wrong."""
+    """Return how many accepted answers certify the target when not one is wrong."""
     return math.ceil(math.log(1 - confidence) / math.log(1 - target))

@@ -1,11 +1,14 @@
 """Scores of a finished debate. Higher always means surer, and None means that an input is absent."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from statistics import fmean, linear_regression
 
 from saucepan.analysis.logs import Debate
+from saucepan.core.limits import MAX_SIGNALS
 from saucepan.core.records import Round, Session
 
 Estimator = Callable[[Debate], float | None]
@@ -16,6 +19,14 @@ LEAST_ENTROPY = 1e-8
 
 def _on_votes(score: Callable[[Session], float | None]) -> Estimator:
     return lambda debate: score(debate.session) if debate.session else None
+
+
+def _input(debate: Debate, name: str) -> float | None:
+    """Return one of the calibration's inputs after the last round."""
+    if debate.session is None:
+        return None
+    value = debate.leader_scores[-1][0].input(name)
+    return None if math.isnan(value) else value
 
 
 def _static_joint(debate: Debate) -> float:
@@ -76,6 +87,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
 ESTIMATORS: dict[str, Estimator] = {
     "sauce": lambda debate: debate.states[-1].confidence,
     "support": _on_votes(lambda session: session.rounds[-1].support),
+    "conviction": lambda debate: _input(debate, "conviction"),
     "probability": _on_votes(lambda session: session.rounds[-1].probability),
     "last_agreement": lambda debate: debate.agreement[-1],
     "mean_agreement": lambda debate: fmean(debate.agreement),
@@ -91,3 +103,10 @@ ESTIMATORS: dict[str, Estimator] = {
     "log_likelihood": _on_votes(lambda session: _log_likelihood(session.rounds[-1:])),
     "mean_log_likelihood": _on_votes(lambda session: _log_likelihood(session.rounds)),
 }
+
+
+def signal_estimators(debates: Sequence[Debate]) -> dict[str, Estimator]:
+    """Return an estimator for each of the commonest signals: its mean over the last leader's voters."""
+    last_scores = (debate.leader_scores[-1][0] for debate in debates if debate.session)
+    names = Counter(name for scores in last_scores for name in scores.evidence if name.startswith("signal:"))
+    return {name: partial(_input, name=name) for name, _ in sorted(names.most_common(MAX_SIGNALS))}

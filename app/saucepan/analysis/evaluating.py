@@ -1,14 +1,14 @@
 """Scoring every estimator, and the policy, on labelled debates."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from saucepan.analysis import metrics, platt, rules
-from saucepan.analysis.estimators import ESTIMATORS
+from saucepan.analysis.estimators import ESTIMATORS, Estimator, signal_estimators
 from saucepan.analysis.fitting import held_out_probability
 from saucepan.analysis.logs import Debate, no_labels, run_filter
 from saucepan.analysis.metrics import Flags, Floats, Ranking, finite, interval
@@ -21,10 +21,16 @@ Interval = tuple[float, float] | None
 # An estimator that fewer debates than this lack is scored, with those debates given its median.
 MOST_MISSING = 0.1
 SHUFFLE_SEEDS = (0, 1, 2)
+# With fewer questions than this, an interval or a chart would show only noise.
+FEWEST_TO_TELL = 20
 
 
 class Scores(Struct, frozen=True):
-    """`sauce_not_better` is the share of resamples in which SAUCE's AUROC does not beat this one's."""
+    """One estimator's figures.
+
+    `sauce_not_better` is the share of resamples in which SAUCE's AUROC does not beat this one's, and
+    `auroc_gain_interval` is the interval of this one's AUROC minus SAUCE's.
+    """
 
     auroc: float | None
     auarc: float
@@ -33,6 +39,7 @@ class Scores(Struct, frozen=True):
     auarc_interval: Interval
     brier_interval: Interval
     sauce_not_better: float | None
+    auroc_gain_interval: Interval
 
 
 class RoundScores(Struct, frozen=True):
@@ -46,7 +53,7 @@ class RoundScores(Struct, frozen=True):
 
 
 class Evaluation(Struct, frozen=True):
-    """What `evaluate --json` prints. `policy` and `rules` need the agents' answers."""
+    """What `evaluate --json` prints. `gate` names the gate of `policy`. Those and `rules` need the votes."""
 
     debates: int
     groups: int
@@ -59,18 +66,25 @@ class Evaluation(Struct, frozen=True):
     policy: rules.Replayed | None
     rules: dict[str, rules.Replayed]
     notes: list[str]
+    gate: str | None
 
 
 class Evaluated(NamedTuple):
-    """An evaluation, with what it was made from."""
+    """An evaluation, with what it was made from. `scores` are what each estimator ranks the debates by."""
 
     summary: Evaluation
     debates: list[Debate]
     scores: dict[str, Floats]
     right: Flags
+    probability: Floats | None
 
 
-def evaluate(logged: Sequence[Debate], progress: Progress = lambda items, _: items) -> Evaluated:
+def evaluate(
+    logged: Sequence[Debate],
+    progress: Progress = lambda items, _: items,
+    extra: Mapping[str, Estimator] | None = None,
+) -> Evaluated:
+    """Score the labelled debates with every estimator, and with those in `extra` too."""
     debates = [debate for debate in logged if debate.right is not None]
     if not debates:
         raise no_labels(logged)
@@ -81,19 +95,26 @@ def evaluate(logged: Sequence[Debate], progress: Progress = lambda items, _: ite
         notes.append(
             f"{cut:,} debates were cut short. They are scored as they ended, which hides rounds already saved."
         )
+    if by_model := sum(bool(d.session and d.session.outcome and d.session.outcome.source == "model") for d in debates):
+        notes.append(f"{by_model:,} labels come from a model, so those figures show agreement with that model.")
 
     right, groups = np.array([debate.right for debate in debates], bool), [debate.group for debate in debates]
-    scores, unavailable = _scores(debates, notes)
-    estimators = _compare(scores, right, groups, progress)
-    if (sauce := estimators["sauce"]).auroc is None:
+    scores, unavailable, probability = _scores(
+        debates, ESTIMATORS | signal_estimators(debates) | dict(extra or {}), notes
+    )
+    estimators = _compare(scores, probability, right, groups, progress)
+    sauce = estimators["sauce"]
+    if len(set(groups)) < FEWEST_TO_TELL:
+        notes.append(f"With under {FEWEST_TO_TELL} labelled questions, there are too few to tell which score works.")
+    if sauce.auroc is None:
         notes.append(f"Every debate is {'right' if right[0] else 'wrong'}, so there is nothing to rank.")
-    elif sauce.auroc_interval is None or sauce.auroc_interval[0] <= 0.5:
+    elif len(set(groups)) >= FEWEST_TO_TELL and (sauce.auroc_interval is None or sauce.auroc_interval[0] <= 0.5):
         notes.append(
             "SAUCE is no better than chance on this data: its AUROC's interval reaches 0.5. Do not gate on it."
         )
 
     sessions = [debate.session for debate in debates if debate.session]
-    voted, probability = len(sessions) == len(debates), scores.get("probability")
+    voted = len(sessions) == len(debates)
     summary = Evaluation(
         debates=len(debates),
         groups=len(set(groups)),
@@ -106,18 +127,21 @@ def evaluate(logged: Sequence[Debate], progress: Progress = lambda items, _: ite
         policy=rules.replay(sessions, rules.policy) if voted else None,
         rules={name: rules.replay(sessions, rule) for name, rule in rules.PLAIN_RULES.items() if voted},
         notes=notes,
+        gate=rules.gate_name(sessions) if voted else None,
     )
-    return Evaluated(summary, debates, scores, right)
+    return Evaluated(summary, debates, scores, right, probability)
 
 
-def _scores(debates: Sequence[Debate], notes: list[str]) -> tuple[dict[str, Floats], dict[str, str]]:
-    scores, unavailable = {}, {}
-    for name, estimator in ESTIMATORS.items():
-        values = np.array([estimator(debate) for debate in debates], np.float64)
+def _scores(
+    debates: Sequence[Debate], estimators: Mapping[str, Estimator], notes: list[str]
+) -> tuple[dict[str, Floats], dict[str, str], Floats | None]:
+    """Return each estimator's scores, why the others are unavailable, and each debate's probability."""
+    scores, unavailable, probability = {}, {}, None
+    for name, estimator in estimators.items():
+        values = ranks = np.array([estimator(debate) for debate in debates], np.float64)
         if name == "probability" and all(debate.session and not debate.session.calibration for debate in debates):
             try:
-                rounds = Rounds(debates)
-                values = held_out_probability(debates, rounds)[rounds.last]
+                values, ranks = held_out_probability(debates, Rounds(debates))
                 notes.append("No calibration was given, so `probability` is fitted here and scored on held-out groups.")
             except Invalid:
                 unavailable[name] = "there is no calibration, and too few questions to fit one"
@@ -129,17 +153,21 @@ def _scores(debates: Sequence[Debate], notes: list[str]) -> tuple[dict[str, Floa
             continue
         if missing.any():
             notes.append(f"{missing.sum():,} debates have no `{name}`, and are given its median.")
-        scores[name] = np.where(missing, np.nanmedian(values), values)
-    return scores, unavailable
+        scores[name] = np.where(missing, np.nanmedian(ranks), ranks)
+        if name == "probability":
+            probability = np.where(missing, np.nanmedian(values), values)
+    return scores, unavailable, probability
 
 
-def _compare(scores: dict[str, Floats], right: Flags, groups: list[str], progress: Progress) -> dict[str, Scores]:
+def _compare(
+    scores: dict[str, Floats], probability: Floats | None, right: Flags, groups: list[str], progress: Progress
+) -> dict[str, Scores]:
     folds, draws = metrics.folds(groups), metrics.resamples(groups)
     compared: dict[str, Scores] = {}
     for name in progress(list(scores), "Scoring"):
         ranking, errors = Ranking(scores[name], right), np.full(len(right), np.nan)
-        if name == "probability":
-            errors = (scores[name] - right) ** 2
+        if name == "probability" and probability is not None:
+            errors = (probability - right) ** 2
         elif folds.any():
             errors = (platt.held_out(scores[name][:, None], right, folds) - right) ** 2
         aurocs, auarcs, briers = np.array([(*ranking.areas(w), (w * errors).sum() / w.sum()) for w in draws]).T
@@ -155,12 +183,13 @@ def _compare(scores: dict[str, Floats], right: Flags, groups: list[str], progres
             auarc_interval=interval(auarcs),
             brier_interval=interval(briers),
             sauce_not_better=float(not_better.mean()) if name != "sauce" and defined.any() else None,
+            auroc_gain_interval=interval(aurocs - sauce_aurocs) if name != "sauce" else None,
         )
     return compared
 
 
 def _order_test(debates: Sequence[Debate], right: Flags) -> dict[str, float | None]:
-    """SAUCE's AUROC on the same signals in another order. If it is no lower, order tells nothing here."""
+    """Return SAUCE's AUROC on the same signals in another order. If it is no lower, order tells nothing here."""
 
     def auroc(orders: list[list[int]]) -> float | None:
         states = (

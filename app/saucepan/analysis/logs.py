@@ -1,21 +1,31 @@
 """Debate logs, and the SAUCE authors' released format, as debates that have been run through the core."""
 
+import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-from msgspec import UNSET, Meta, Raw, Struct
+from msgspec import Meta, Raw, Struct
+from msgspec.structs import replace
 
 from saucepan.core import filter as sauce
+from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.limits import Entropy, Share
 from saucepan.core.profiles import Profile
 from saucepan.core.records import Agent, Matches, ParsedRound, Session
 from saucepan.core.scores import LeaderScores, best_case
 from saucepan.core.session import add_round, new_session, scores_at
-from saucepan.core.settings import AnswerKind, Options, ReadingOptions, Settings, merge, without_stale_filter
+from saucepan.core.settings import (
+    AnswerKind,
+    Options,
+    ProfileOptions,
+    ReadingOptions,
+    Settings,
+    merge,
+    without_stale_filter,
+)
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, invalid
 from saucepan.reading import answers
@@ -24,14 +34,18 @@ from saucepan.reading.decoding import decode
 from saucepan.reading.documents import DebateInput, answer_text
 from saucepan.reading.lines import located, numbered_lines
 from saucepan.reading.matchers import matcher_for
+from saucepan.reading.matching import PairJudge
 from saucepan.steps import run_debate
 
 _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Debate:
-    """`right` is whether the last leader was. The authors' format has the signals only, and no `session`."""
+    """A debate that has been scored. `right` is whether its last leader was right.
+
+    The authors' format has only each round's agreement and entropy, and so gives no `session`.
+    """
 
     id: str
     group: str
@@ -43,6 +57,21 @@ class Debate:
     session: Session | None = None
     audited: bool = False
     cut_short: bool = False
+
+    @classmethod
+    def of(cls, session: Session, place: str, *, audited: bool, cut_short: bool) -> "Debate":
+        return cls(
+            id=session.id,
+            group=session.id if session.settings.group is None else session.settings.group,
+            place=place,
+            settings=session.settings,
+            agreement=tuple(round.tally.agreement for round in session.rounds),
+            entropy=tuple(round.tally.entropy for round in session.rounds),
+            right=session.is_right(len(session.rounds)),
+            session=session,
+            audited=audited,
+            cut_short=cut_short,
+        )
 
     @functools.cached_property
     def states(self) -> list[sauce.State]:
@@ -65,9 +94,15 @@ class Debate:
     def right_at(self, round: int) -> bool | None:
         return self.session.is_right(round) if self.session else self.right
 
+    def without_model_outcome(self) -> "Debate":
+        """Return the debate as a certificate sees it: unlabelled, if only a model has labelled it."""
+        if self.voted.outcome is None or has_trusted_outcome(self.voted):
+            return self
+        return dataclasses.replace(self, session=replace(self.voted, outcome=None), right=None)
+
 
 def run_filter(agreement: Iterable[Any], entropy: Iterable[Any], params: sauce.Filter) -> list[sauce.State]:
-    """The state after each round. Signals that are arrays give states of arrays."""
+    """Return the state after each round. Signals that are arrays give states of arrays."""
     states = [sauce.start(params)]
     for signals in zip(agreement, entropy, strict=True):
         states.append(sauce.step(states[-1], params, *signals))
@@ -79,13 +114,17 @@ def log_lines(paths: Iterable[Path]) -> Iterator[tuple[str, bytes]]:
         yield from numbered_lines(path)
 
 
-def read_debates(lines: Iterable[tuple[str, bytes]], profile: Profile | None = None) -> list[Debate]:
-    """`lines` are places and contents. `profile` overrides each line's own settings."""
+def read_debates(
+    lines: Iterable[tuple[str, bytes]], profile: Profile | None = None, judge: PairJudge | None = None
+) -> list[Debate]:
+    """Score each line, given as its place and its content. `profile` overrides each line's own settings."""
     debates: list[Debate] = []
     for place, line in lines:
         with located(place):
-            read = _released if b'"signals"' in line and decode(line, _Kind).signals else _logged
-            debates.append(read(line, f"#{len(debates) + 1}", place, profile or Profile()))
+            if b'"signals"' in line and decode(line, _Format).signals:
+                debates.append(_read_authors_record(line, place, profile or Profile()))
+            else:
+                debates.append(_read_log_line(line, f"#{len(debates) + 1}", place, profile or Profile(), judge))
     if not debates:
         raise Invalid("there are no debates to read")
     return debates
@@ -96,7 +135,7 @@ def no_labels(debates: Sequence[Debate]) -> Invalid:
 
 
 def budget_warning(debates: Sequence[Debate]) -> str | None:
-    """A log that does not state max_rounds gets the default, which may not be the budget that it ran with."""
+    """Return a warning if no debate ran for max_rounds, which suggests that the log does not state its budget."""
     voted = [debate for debate in debates if debate.session and not debate.cut_short]
     spare = [debate.settings.max_rounds - len(debate.agreement) for debate in voted]
     if not spare or min(spare) == 0:
@@ -109,33 +148,22 @@ def budget_warning(debates: Sequence[Debate]) -> str | None:
     )
 
 
-def _logged(line: bytes, ordinal: str, place: str, profile: Profile) -> Debate:
+def _read_log_line(line: bytes, default_id: str, place: str, profile: Profile, judge: PairJudge | None) -> Debate:
     try:
         logged = decode(line, DebateInput)
     except Invalid as error:
-        if error.pointer != "/question":
+        if b'"question"' not in line or b'"rounds"' in line:
             raise
         raise Invalid(f"{error.detail}; `saucepan debate` turns a file of questions into a debate log") from None
-    options = logged.options()
-    settings = merge(without_stale_filter(options, profile), profile)
+    own = without_stale_filter(logged.options(), profile)
+    settings = merge(ProfileOptions(target_error=logged.target_error), own, profile)
     read = read_debate(logged, settings.reading)
-    session = run_debate(read, settings, profile.calibration or logged.calibration, _NO_TIME)
-    id = read.id or ordinal
-    return Debate(
-        id=id,
-        group=id if options.group in (UNSET, None) else str(options.group),
-        place=place,
-        settings=settings,
-        agreement=tuple(round.tally.agreement for round in session.rounds),
-        entropy=tuple(round.tally.entropy for round in session.rounds),
-        right=session.is_right(len(session.rounds)),
-        session=session,
-        audited=logged.audited,
-        cut_short=logged.cut_short,
-    )
+    read = replace(read, id=read.id or default_id)
+    session = run_debate(read, settings, profile.calibration or logged.calibration, _NO_TIME, judge)
+    return Debate.of(session, place, audited=logged.audited, cut_short=logged.cut_short)
 
 
-class _Kind(Struct):
+class _Format(Struct):
     signals: Raw = Raw()
 
 
@@ -144,7 +172,7 @@ class _Signals(Struct):
     token_entropy: list[Entropy]
 
 
-class _Released(Struct):
+class _AuthorsRecord(Struct):
     record_uid: str | int
     question_uid: str | int
     protocol: sauce.Protocol
@@ -153,8 +181,8 @@ class _Released(Struct):
     signals: _Signals
 
 
-def _released(line: bytes, ordinal: str, place: str, profile: Profile) -> Debate:
-    record = decode(line, _Released)
+def _read_authors_record(line: bytes, place: str, profile: Profile) -> Debate:
+    record = decode(line, _AuthorsRecord)
     agreement, entropy = tuple(record.signals.agreement), tuple(record.signals.token_entropy)
     if len(agreement) != len(entropy):
         raise invalid("signals.token_entropy", f"has {len(entropy)} values, and agreement {len(agreement)}")

@@ -7,29 +7,29 @@ from sklearn.linear_model import LogisticRegression
 from saucepan.analysis.metrics import Counts, Flags, Floats
 
 # On standardised features this barely shrinks; it keeps nearly equal features from cancelling wildly.
-INVERSE_PENALTY = 10.0
+LIGHT_PENALTY = 0.1
 
 
-def fit(features: Floats, right: Flags) -> tuple[float, Floats]:
-    """The intercept, and a weight for each column."""
+def fit(features: Floats, right: Flags, penalty: float = LIGHT_PENALTY) -> tuple[float, Floats]:
+    """Return the intercept, and a weight for each column. `penalty` is the strength of the L2 regularisation."""
     # Platt's targets stop short of 0 and 1, so a small sample that is all right never promises certainty.
     hits = int(right.sum())
     targets = np.where(right, (hits + 1) / (hits + 2), 1 / (len(right) - hits + 2))
     centre, spread = features.mean(axis=0), features.std(axis=0)
     spread = np.where(spread > 1e-9, spread, np.inf)
     standard = (features - centre) / spread
-    model = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky").fit(
+    model = LogisticRegression(C=1 / penalty, solver="newton-cholesky").fit(
         np.vstack([standard, standard]), np.repeat([1, 0], len(right)), np.concatenate([targets, 1 - targets])
     )
     weights: Floats = model.coef_[0] / spread
     return float(model.intercept_[0] - weights @ centre), weights
 
 
-def held_out(features: Floats, right: Flags, folds: Counts) -> Floats:
-    """Each debate's probability, from a fit on the other folds. It needs two folds or more."""
+def held_out(features: Floats, right: Flags, folds: Counts, penalty: float = LIGHT_PENALTY) -> Floats:
+    """Return each debate's probability, from a fit on the other folds. It needs two folds or more."""
     probability = np.empty(len(right))
     for fold in np.unique(folds):
         test = folds == fold
-        intercept, weights = fit(features[~test], right[~test])
+        intercept, weights = fit(features[~test], right[~test], penalty)
         probability[test] = expit(intercept + features[test] @ weights)
     return probability

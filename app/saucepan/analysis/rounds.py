@@ -4,39 +4,45 @@ This is `core.policy.advise` for a gate of one minimum. A test holds the two to 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from saucepan.analysis.logs import Debate
 from saucepan.analysis.metrics import Counts, Flags, Floats
-from saucepan.core.calibration import Curve, Feature
+from saucepan.core.calibration import Curve
 from saucepan.core.gate import MIN_VOTES, TOLERANCE
 from saucepan.core.policy import settled
 from saucepan.core.scores import LeaderScores
 
-FEATURES: tuple[Feature, ...] = get_args(Feature)
 
-
-class Standings:
-    """Standings as columns."""
+class ScoreColumns:
+    """Many `LeaderScores`, as an array for each of their values."""
 
     def __init__(self, leader_scores: Sequence[LeaderScores]) -> None:
-        rows = [[getattr(each, name) for name in FEATURES] for each in leader_scores]
-        self.features: Floats = np.array(rows, np.float64).reshape(-1, len(FEATURES))
+        self.rows = leader_scores
         self.round: Counts = np.array([each.round for each in leader_scores], np.intp)
         self.answered: Flags = np.array([each.votes > 0 for each in leader_scores], bool)
         self.eligible: Flags = np.array([e.votes >= MIN_VOTES and e.sharing_lead == 1 for e in leader_scores], bool)
+        self._inputs: dict[str, Floats] = {}
 
-    def feature(self, name: Feature) -> Floats:
-        return self.features[:, FEATURES.index(name)]
+    def input(self, name: str) -> Floats:
+        """Return an input of a calibration, with NaN where it is missing."""
+        if name not in self._inputs:
+            self._inputs[name] = np.array([each.input(name) for each in self.rows], np.float64)
+        return self._inputs[name]
+
+    def inputs(self, names: Sequence[str]) -> Floats:
+        return np.column_stack([self.input(name) for name in names])
 
     def probability(self, curves: Sequence[Curve]) -> Floats:
-        """NaN past the rounds that were fitted, which meets no minimum."""
-        rows = [[curve.intercept, *(curve.weights.get(name, 0.0) for name in FEATURES)] for curve in curves]
-        table = np.array([*rows, [np.nan] * (1 + len(FEATURES))])[np.minimum(self.round - 1, len(curves))]
-        probability: Floats = expit(table[:, 0] + (table[:, 1:] * self.features).sum(axis=1)) * self.answered
+        """Return NaN, which meets no minimum, past the rounds that were fitted and where an input is missing."""
+        probability = np.full(len(self.round), np.nan)
+        for number, curve in enumerate(curves, 1):
+            rows = self.round == number
+            log_odds = curve.intercept + sum(weight * self.input(name)[rows] for name, weight in curve.weights.items())
+            probability[rows] = np.where(self.answered[rows], expit(log_odds), 0.0)
         return probability
 
 
@@ -53,8 +59,8 @@ class Rounds:
 
     def __init__(self, debates: Sequence[Debate]) -> None:
         pairs = [pair for debate in debates for pair in debate.leader_scores]
-        self.now = Standings([scores for scores, _ in pairs])
-        self.later = Standings([best for _, best_case in pairs for best in best_case])
+        self.now = ScoreColumns([scores for scores, _ in pairs])
+        self.later = ScoreColumns([best for _, best_case in pairs for best in best_case])
         self._later_of = np.repeat(np.arange(len(pairs)), [len(best_case) for _, best_case in pairs])
         lengths = [len(debate.leader_scores) for debate in debates]
         self.debate: Counts = np.repeat(np.arange(len(debates)), lengths)
@@ -63,10 +69,15 @@ class Rounds:
         flags = np.array([row for debate in debates for row in _flags(debate)], bool)
         self.known, self.right, self._may_end, self._must_end, self._settled = flags.T
 
+    def replay_calibrated(self, curves: Sequence[Curve], thresholds: Sequence[float]) -> list[Decisions]:
+        """Return the decisions at each `min_probability`."""
+        return self.replay(self.now.probability(curves), self.later.probability(curves), thresholds)
+
     def replay(self, now: Floats, later: Floats, thresholds: Sequence[float]) -> list[Decisions]:
-        """The decisions at each threshold on a score, given for `self.now` and for `self.later`."""
+        """Return the decisions at each threshold on a score, given for `self.now` and for `self.later`."""
         reach = np.full(len(now), -np.inf)
         np.fmax.at(reach, self._later_of, np.where(self.later.eligible, later, -np.inf))
+        reach[np.isnan(now)] = -np.inf
         rows, decisions = np.arange(len(now)), []
         for threshold in thresholds:
             passes = self._may_end & self.now.eligible & (now >= threshold - TOLERANCE)
@@ -81,7 +92,7 @@ def _flags(debate: Debate) -> list[tuple[bool, ...]]:
     session, settings, rows = debate.voted, debate.settings, list[tuple[bool, ...]]()
     tallies = [round.tally for round in session.rounds]
     for number, round in enumerate(session.rounds, 1):
-        right, must_end = session.is_right(number), round.final or number >= settings.max_rounds
+        right, must_end = debate.right_at(number), round.final or number >= settings.max_rounds
         may_end = must_end or number >= settings.min_rounds
         rows.append((right is not None, bool(right), may_end, must_end, settled(tallies[:number], settings)))
     return rows

@@ -1,10 +1,12 @@
 """What a stopping rule would have saved and accepted."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from saucepan.analysis.estimators import first_unanimous
+from saucepan.core.gate import minimums
 from saucepan.core.records import Session
 
 # The round at which a rule ends a debate, and whether it accepts that round's answer.
@@ -23,6 +25,13 @@ class Replayed(Struct, frozen=True):
 
 def policy(session: Session) -> tuple[int, bool]:
     return session.decided_round or len(session.rounds), session.decided_action == "stop"
+
+
+def gate_name(sessions: Sequence[Session]) -> str:
+    """Return the minimums in force, such as "min_support 0.7". Of several gates, it names the commonest."""
+    gates = Counter(tuple(minimums(each.settings, each.rounds[-1].probability).items()) for each in sessions)
+    name = " and ".join(f"{check} {minimum:g}" for check, minimum in gates.most_common(1)[0][0]) or "any two votes"
+    return name if len(gates) == 1 else f"{name}, the commonest of {len(gates):,} gates"
 
 
 def every_round(session: Session) -> tuple[int, bool]:

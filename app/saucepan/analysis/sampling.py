@@ -17,7 +17,7 @@ _AUDIT_ADVICE = "Set audit_rate in the profile, run audited sessions to their en
 
 
 class Sample(NamedTuple):
-    """Labelled debates, what the user should know of their choice, and why there are none, if so."""
+    """Labelled debates, with notes on how they were chosen. If there are none, `obstacle` says why."""
 
     debates: list[Debate]
     notes: list[str]
@@ -29,7 +29,7 @@ def labelled(debates: Sequence[Debate]) -> list[Debate]:
 
 
 def like_the_newest(debates: Sequence[Debate]) -> Sample:
-    """Of a service's sessions, newest first, those with the present models and settings."""
+    """Return those of a service's sessions, given newest first, that have the present models and settings."""
     newest = next((debate for debate in debates if not traffic_of(debate).incomplete), debates[0])
     models = traffic_of(newest).models
 
@@ -47,7 +47,7 @@ def like_the_newest(debates: Sequence[Debate]) -> Sample:
 
 
 def selectivity(debates: Sequence[Debate]) -> tuple[str, bool] | None:
-    """A warning if labels depend on the verdict, and whether that is too strong to certify on."""
+    """Return a warning if labels depend on the verdict, and whether that is too strong to certify on."""
     kinds = [[d for d in debates if d.voted.decided_action == action] for action in ("stop", "escalate")]
     (stops, stopped), (escalations, escalated) = ((len(labelled(kind)), len(kind)) for kind in kinds)
     if not stopped or not escalated:
@@ -63,7 +63,15 @@ def selectivity(debates: Sequence[Debate]) -> tuple[str, bool] | None:
 
 
 def unbiased(debates: Sequence[Debate]) -> Sample:
-    """Debates that ran their full course and were labelled whatever their verdict."""
+    """Return the debates that ran their full course, and that a person or a rule labelled whatever their verdict."""
+    trusted = [debate.without_model_outcome() for debate in debates]
+    sample = _unbiased(trusted)
+    if by_model := len(labelled(debates)) - len(labelled(trusted)):
+        sample.notes.insert(0, f"Left out {counted(by_model, 'label')} from a model, which cannot certify a gate.")
+    return sample
+
+
+def _unbiased(debates: Sequence[Debate]) -> Sample:
     # One with no decision and no label is still running, and says nothing of how the others were ended.
     ended = [d for d in debates if not d.cut_short or d.voted.decided_round or d.voted.outcome]
     cut = [debate.id for debate in ended if debate.cut_short]

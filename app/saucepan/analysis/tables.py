@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from saucepan.analysis.evaluating import Evaluation, Interval
+from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluation, Interval
+from saucepan.core.wording import counted
 
 RULE_NAMES = {
     "policy": "Saucepan",
@@ -18,7 +19,23 @@ class Table(NamedTuple):
 
 
 def headline(summary: Evaluation) -> str:
-    return f"{summary.debates:,} debates on {summary.groups:,} questions; {summary.accuracy:.1%} ended right."
+    debates, questions = counted(summary.debates, "debate"), counted(summary.groups, "question")
+    return f"{debates} on {questions}; {summary.accuracy:.1%} ended right."
+
+
+def gate_sentence(summary: Evaluation) -> str | None:
+    """Return the gate in use, and what it achieves on these debates."""
+    if (policy := summary.policy) is None:
+        return None
+    opening, accepted = f"The gate in use is {summary.gate}.", round(policy.accepted * summary.debates)
+    if policy.accepted_error is None:
+        return f"{opening} It accepts no answer."
+    if min(accepted, summary.groups) < FEWEST_TO_TELL:
+        counts = f"{accepted:,} of {summary.debates:,} answers"
+        return f"{opening} It accepts {counts}, which is too few to tell how often it is wrong."
+    saving = f", and it saves {policy.rounds_saved:.0%} of the rounds" if policy.rounds_saved else ""
+    wrong = f"{policy.accepted_error:.0%} are wrong"
+    return f"{opening} It accepts {policy.accepted:.0%} of the answers, of which {wrong}{saving}."
 
 
 def tables(summary: Evaluation) -> list[Table]:
@@ -26,10 +43,10 @@ def tables(summary: Evaluation) -> list[Table]:
         [
             name,
             _number(s.auroc),
-            _span(s.auroc_interval),
+            _span(s.auroc_interval) if summary.groups >= FEWEST_TO_TELL else "too few to tell",
             _number(s.auarc),
             _number(s.brier),
-            _share(s.sauce_not_better, 0),
+            _share(s.sauce_not_better if summary.groups >= FEWEST_TO_TELL else None, 0),
         ]
         for name, s in summary.estimators.items()
     ]
@@ -54,11 +71,11 @@ def tables(summary: Evaluation) -> list[Table]:
         ),
         Table(
             "Stopping rules",
-            ["Rule", "Accuracy", "Rounds saved", "Tokens saved", "Accepted", "Error accepted"],
+            ["Rule", "Accuracy", "Rounds saved", "Tokens saved", "Accepted", "Wrong among accepted"],
             rules,
         ),
         Table("AUROC by round", ["Round", "Debates", "Accuracy", "sauce", "support"], rounds),
-        Table("Order test", ["Rounds", "AUROC"], order),
+        Table("Order test", ["Rounds", "AUROC"], order if len(rounds) > 1 else []),
     ]
     return [table for table in every if table.rows]
 

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from saucepan.cli.files import check_target, read_profile
+from saucepan.cli.matcher import DEFAULT_SECONDS, MatcherModel, MatcherSeconds, MatcherUrl, model_judge
 from saucepan.cli.offline import OutFile, SettingsFile, emit, load, require_extra
 from saucepan.cli.terminal import progress, say
 from saucepan.client.synchronous import Client
@@ -34,6 +35,9 @@ def calibrate(
         bool, Option("--apply", help="With --url: store the result as the profile's next version.")
     ] = False,
     api_key: Annotated[str | None, Option(envvar="SAUCEPAN_API_KEY", help="--apply needs an admin's key.")] = None,
+    matcher_url: MatcherUrl = None,
+    matcher_model: MatcherModel = None,
+    matcher_seconds: MatcherSeconds = DEFAULT_SECONDS,
 ) -> None:
     """Fit `probability`, and with --target-error certify a gate on it. Exits 3 if none can be certified."""
     for flag, value in (("--target-error", target_error), ("--confidence", confidence)):
@@ -46,9 +50,10 @@ def calibrate(
     from saucepan.analysis import calibrating
 
     own = read_profile(settings)
+    judge = model_judge(matcher_url, matcher_model, matcher_seconds)
     with Client(url or "http://127.0.0.1", api_key=api_key, timeout=TIMEOUT_SECONDS) as client:
         base = _over(_stored(client, profile, needed=not logs), own) if url else own
-        debates = load(logs, base) if logs else _sessions(client, profile, base, own)
+        debates = load(logs, base, judge) if logs else _sessions(client, profile, base, own)
         result = calibrating.calibrate(debates, base, target_error, confidence)
         say("\n".join(result.notes))
         if result.profile is None:

@@ -8,6 +8,8 @@ from typer import Option
 from saucepan.errors import Invalid
 from saucepan.reading.meaning.judge import ModelJudge
 
+DEFAULT_SECONDS = 10.0
+
 MatcherUrl = Annotated[
     str | None,
     Option(

@@ -10,6 +10,7 @@ from saucepan.cli.files import pretty, write
 from saucepan.cli.terminal import progress, say
 from saucepan.core.profiles import Profile
 from saucepan.errors import Invalid
+from saucepan.reading.matching import PairJudge
 
 if TYPE_CHECKING:
     from saucepan.analysis.logs import Debate
@@ -24,10 +25,10 @@ def require_extra() -> None:
         raise Invalid('this command needs the extra `analysis`: in a clone of Saucepan, run pip install ".[analysis]"')
 
 
-def load(paths: list[Path], profile: Profile) -> "list[Debate]":
+def load(paths: list[Path], profile: Profile, judge: PairJudge | None) -> "list[Debate]":
     from saucepan.analysis.logs import budget_warning, log_lines, read_debates
 
-    debates = read_debates(progress(log_lines(paths), "Reading"), profile)
+    debates = read_debates(progress(log_lines(paths), "Reading"), profile, judge)
     if warning := budget_warning(debates):
         say(warning)
     return debates

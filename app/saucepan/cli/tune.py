@@ -1,19 +1,28 @@
 """`saucepan tune`."""
 
 from saucepan.cli.files import check_target, read_profile
+from saucepan.cli.matcher import DEFAULT_SECONDS, MatcherModel, MatcherSeconds, MatcherUrl, model_judge
 from saucepan.cli.offline import Logs, OutFile, SettingsFile, emit, load, require_extra
 from saucepan.cli.terminal import progress, say
 from saucepan.core.filter import PRESETS, Filter
 
 
-def tune(logs: Logs, out: OutFile = None, settings: SettingsFile = None) -> None:
+def tune(
+    logs: Logs,
+    out: OutFile = None,
+    settings: SettingsFile = None,
+    matcher_url: MatcherUrl = None,
+    matcher_model: MatcherModel = None,
+    matcher_seconds: MatcherSeconds = DEFAULT_SECONDS,
+) -> None:
     """Search the filter's four parameters, and keep the preset unless the gain on held-out groups is clear."""
     require_extra()
     check_target(out, *logs)
     from saucepan.analysis import tuning
 
     base = read_profile(settings)
-    tuned = tuning.tune(load(logs, base), base, progress)
+    judge = model_judge(matcher_url, matcher_model, matcher_seconds)
+    tuned = tuning.tune(load(logs, base, judge), base, progress)
     present = "the preset" if tuned.present in PRESETS.values() else "the present filter"
     low, high = tuned.gain_interval
     say(

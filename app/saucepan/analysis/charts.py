@@ -1,0 +1,201 @@
+"""The charts of the report."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.transforms import Bbox
+
+from saucepan.analysis import metrics
+from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluated
+from saucepan.analysis.metrics import Floats
+from saucepan.analysis.rounds import Rounds
+from saucepan.analysis.rules import Replayed
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, PINK, SKY, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#767676"
+_LINES = {"sauce": BLUE, "support": GREEN, "probability": ORANGE, "conviction": SKY, "mean_agreement": PINK}
+_THRESHOLDS = [twentieths / 20 for twentieths in range(1, 21)]
+# Where a threshold's label may stand, in points from its dot.
+_LABEL_OFFSETS = ((0, 11), (0, -11), (34, 0), (-34, 0), (0, 24), (0, -24))
+_TOO_FEW = "There are too few to tell: this needs {} {}."
+
+
+class Chart(NamedTuple):
+    """A chart. Without `draw`, its caption says why it cannot be drawn."""
+
+    title: str
+    caption: str
+    draw: Callable[[Axes], None] | None = None
+
+
+class _Gate(NamedTuple):
+    """What one threshold would have done."""
+
+    threshold: float
+    accepted: float
+    error: float
+    rounds_saved: float
+
+
+def charts(evaluated: Evaluated) -> list[Chart]:
+    one_round = all(len(debate.agreement) == 1 for debate in evaluated.debates)
+    every = [
+        _gates_chart(evaluated, one_round),
+        Chart(
+            "Error against coverage",
+            "The error if only the debates with the highest scores were accepted. Lower is better.",
+            partial(_draw_coverage, evaluated),
+        ),
+        _reliability_chart(evaluated),
+        _confidence_chart(evaluated, one_round),
+    ]
+    if evaluated.summary.groups < FEWEST_TO_TELL:
+        return [Chart(chart.title, _TOO_FEW.format(FEWEST_TO_TELL, "labelled questions")) for chart in every]
+    return every
+
+
+def _gates_chart(evaluated: Evaluated, one_round: bool) -> Chart:
+    title = f"Error of accepted answers against {'the share accepted' if one_round else 'rounds saved'}"
+    if evaluated.summary.policy is None:
+        return Chart(title, "This needs each agent's answer, which the log lacks.")
+    setting, gates = _other_gates(evaluated)
+    if not gates:
+        return Chart(title, _TOO_FEW.format(FEWEST_TO_TELL, "accepted answers"))
+    labels = f"Each grey dot is a {setting}" + ("." if one_round else ", with the share that it accepts in brackets.")
+    caption = f"Down and to the right is better. {labels}"
+    if not _accepts_enough(evaluated.summary.policy, evaluated):
+        caption += " The gate in use accepts too few to tell its error."
+    return Chart(title, caption, partial(_draw_gates, evaluated, setting, gates, one_round))
+
+
+def _other_gates(evaluated: Evaluated) -> tuple[str, list[_Gate]]:
+    """Return the setting that the gate in use depends on, and each of its thresholds that decides differently."""
+    debates, rounds = evaluated.debates, Rounds(evaluated.debates)
+    common = Counter(debate.settings.min_probability for debate in debates).most_common(1)[0][0]
+    example = next(debate for debate in debates if debate.settings.min_probability == common)
+    if common is not None and (calibration := example.voted.calibration):
+        name, replays = "probability", rounds.replay_calibrated(calibration.curves, _THRESHOLDS)
+    else:
+        name = "support" if example.settings.min_confidence is None else "confidence"
+        replays = rounds.replay(rounds.now.input(name), rounds.later.input(name), _THRESHOLDS)
+    gates = {}
+    for threshold, replay in zip(_THRESHOLDS, replays, strict=True):
+        if replay.accepted.sum() >= FEWEST_TO_TELL:
+            saved = 1 - replay.round.sum() / len(rounds.debate)
+            result = (replay.accepted.mean(), 1 - replay.right[replay.accepted].mean(), saved)
+            gates[result] = _Gate(threshold, *result)
+    return f"min_{name}", list(gates.values())
+
+
+def _accepts_enough(rule: Replayed, evaluated: Evaluated) -> bool:
+    return round(rule.accepted * evaluated.summary.debates) >= FEWEST_TO_TELL
+
+
+def _draw_gates(evaluated: Evaluated, setting: str, gates: list[_Gate], one_round: bool, axes: Axes) -> None:
+    def x(gate: _Gate | Replayed) -> float:
+        return gate.accepted if one_round else gate.rounds_saved
+
+    summary = evaluated.summary
+    points = [(x(gate), gate.error) for gate in gates]
+    axes.plot(*zip(*points, strict=True), ".-", color=GREY, linewidth=0.5, label=setting)
+    marks = (
+        (summary.rules["every_round"], "accept all", {"marker": "s", "color": ORANGE}),
+        (summary.rules["unanimity"], "unanimity", {"marker": "^", "color": GREEN}),
+        (summary.policy, "gate in use", {"marker": "o", "mfc": "none", "mec": BLUE, "mew": 2.5, "ms": 13}),
+    )
+    for rule, label, style in marks:
+        if rule and rule.accepted_error is not None and _accepts_enough(rule, evaluated):
+            axes.plot(x(rule), rule.accepted_error, linestyle="", label=label, gid=label.replace(" ", "-"), **style)
+            points.append((x(rule), rule.accepted_error))
+    _percentages(axes, "Answers accepted" if one_round else "Rounds saved", "Error of accepted answers")
+    right, top = (max(max(values), 0.05) for values in zip(*points, strict=True))
+    axes.set(xlim=(-0.06 * right, 1.12 * right), ylim=(-0.04 * top, 1.15 * top))
+    labels = [f"{gate.threshold:g}" + ("" if one_round else f" ({gate.accepted:.0%})") for gate in gates]
+    _label_points(axes, labels, points)
+
+
+def _label_points(axes: Axes, labels: list[str], points: list[tuple[float, float]]) -> None:
+    """Put a label beside each of the first points, last first, and leave out any that would cover something."""
+    axes.figure.draw_without_rendering()  # type: ignore[union-attr]
+    taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in axes.transData.transform(points)]
+    for label, point in reversed(list(zip(labels, points, strict=False))):
+        for offset in _LABEL_OFFSETS:
+            text = axes.annotate(label, point, offset, textcoords="offset points", ha="center", va="center", size=8)
+            box = text.get_window_extent().padded(3)
+            if not box.count_overlaps(taken) and axes.bbox.count_contains(box.corners()) == 4:
+                taken.append(box)
+                text.set_gid(f"threshold-{len(taken)}")
+                if max(map(abs, offset)) > 11:
+                    line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "shrinkA": 7 if offset[1] else 24}
+                    axes.annotate("", point, offset, textcoords="offset points", arrowprops=line)
+                break
+            text.remove()
+
+
+def _draw_coverage(evaluated: Evaluated, axes: Axes) -> None:
+    count = len(evaluated.right)
+    for name in [name for name in _LINES if name in evaluated.scores][:4]:
+        ranking = metrics.Ranking(evaluated.scores[name], evaluated.right)
+        # Only where a threshold could fall, and not on so few debates that the line is noise.
+        ends = ranking.tie_ends[ranking.tie_ends + 1 >= max(count // 50, 10)]
+        ends = ends[np.unique(np.linspace(0, len(ends) - 1, 300).astype(int))]
+        error = np.cumsum(~evaluated.right[ranking.order])[ends] / (ends + 1)
+        axes.plot((ends + 1) / count, error, color=_LINES[name], label=name, marker="o" * (len(ends) < 30), ms=3)
+    _percentages(axes, "Debates accepted, highest score first", "Error of accepted answers")
+    top = max(axes.get_ylim()[1], 0.05)
+    axes.set(xlim=(0, 1.02), ylim=(-0.02 * top, top))
+
+
+def _reliability_chart(evaluated: Evaluated) -> Chart:
+    if evaluated.probability is None:
+        return Chart("Reliability", f"This needs a probability, but {evaluated.summary.unavailable['probability']}.")
+    caption = "On the dotted line, probabilities mean what they say. Larger dots hold more debates."
+    return Chart("Reliability", caption, partial(_draw_reliability, evaluated, evaluated.probability))
+
+
+def _draw_reliability(evaluated: Evaluated, probability: Floats, axes: Axes) -> None:
+    said, seen, counts = np.array(metrics.reliability(probability, evaluated.right)).T
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="perfect")
+    axes.plot(said, seen, color=ORANGE, linewidth=1, label="probability")
+    axes.scatter(said, seen, 12 + 180 * counts / counts.max(), ORANGE, zorder=3)
+    _percentages(axes, "Probability given", "Share that was right")
+
+
+def _confidence_chart(evaluated: Evaluated, one_round: bool) -> Chart:
+    if one_round:
+        caption = "How many debates had each confidence. The less the colours overlap, the better."
+        return Chart("Confidence of right and wrong answers", caption, partial(_draw_histogram, evaluated))
+    caption = "The mean and the middle half, among the debates that reached each round."
+    return Chart("μ by round", caption, partial(_draw_trajectories, evaluated))
+
+
+def _draw_histogram(evaluated: Evaluated, axes: Axes) -> None:
+    confidence, right = evaluated.scores["sauce"], evaluated.right
+    axes.hist([confidence[right], confidence[~right]], 20, (0, 1), color=[BLUE, ORANGE], label=["right", "wrong"])
+    axes.set(xlabel="Confidence", ylabel="Debates")
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _draw_trajectories(evaluated: Evaluated, axes: Axes) -> None:
+    for right, colour, label in ((True, BLUE, "ended right"), (False, ORANGE, "ended wrong")):
+        runs = [debate.states for debate in evaluated.debates if debate.right is right]
+        rounds = np.arange(max(map(len, runs), default=0))
+        mus = [[run[index].mu for run in runs if index < len(run)] for index in rounds]
+        if mus:
+            low, high = np.array([np.percentile(each, [25, 75]) for each in mus]).T
+            axes.fill_between(rounds + 1, low, high, color=colour, alpha=0.15, linewidth=0)
+            axes.plot(rounds + 1, [np.mean(each) for each in mus], color=colour, marker="o", label=label)
+    axes.set(xlabel="Round", ylabel="μ", ylim=(0, 1))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _percentages(axes: Axes, x: str, y: str) -> None:
+    axes.set(xlabel=x, ylabel=y)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -1,13 +1,17 @@
 import pytest
 
-from benchmarks import faults
+from benchmarks.faults.runner import run
 from tests.harness.shared import program
 
+# The other scenes' faults each have a quicker test, in tests/store/redis or tests/client.
+SCENES = ["killed_service_and_redis", "sentinel_failover", "lost_cluster_primary", "sentinel_failover_without_waiting"]
 
-@pytest.mark.parametrize("scene", faults.SCENES, ids=lambda scene: scene.__name__)
+
+@pytest.mark.parametrize("scene", SCENES)
 def test_every_session_survives_the_fault(scene, tmp_path):
     program("redis-server")
-    result = faults.run(scene, tmp_path, 300)
-    assert result.unequal == 0 and set(result.errors) <= faults.EXPECTED_ERRORS
-    if result.durable:
-        assert result.applied_again == 0 and result.errors
+    # Deliveries take as long as their retries do, so one scene checks them.
+    result = run(scene, tmp_path, 300, webhooks=scene == "lost_cluster_primary")
+    assert not any(result.failures.values()), result
+    assert result.volume["rounds"] >= 300 and result.volume["rounds as single agents"]
+    assert result.errors or scene == "sentinel_failover_without_waiting"

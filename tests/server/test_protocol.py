@@ -34,7 +34,7 @@ def test_curl_posts_rounds_while_it_offers_http2(plain, padding, framing):
     command = [program("curl"), "-sv", "--noproxy", "*", "--http2", "-H", "Content-Type: application/json", *framing]
     run = subprocess.run([*command, "--data-binary", "@-", *urls], input=ROUND + b" " * padding, capture_output=True)
     assert b"> Upgrade: h2c" in run.stderr
-    assert run.stdout.count(b'"action":"stop"') == 2
+    assert run.stdout.count(b'"reason":"gate_passed"') == 2
 
 
 def test_requests_that_follow_an_offer_in_one_packet_are_each_answered(plain):

@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+OLDEST_INSTALL := $(BIN)/uv pip install --quiet --python .venv/oldest
 
-.PHONY: run demo install test lint openapi
+.PHONY: run demo install test test-oldest lint openapi
 
 run: .venv/run.stamp
 	$(BIN)/saucepan serve $(ARGS)
@@ -14,6 +15,13 @@ install: .venv/all.stamp
 
 test: .venv/test.stamp
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+# The oldest version of each dependency that pyproject.toml allows, with tests that use them all.
+test-oldest: .venv/lint.stamp
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(OLDEST_INSTALL) --resolution lowest-direct --editable '.[all]'
+	$(OLDEST_INSTALL) --constraint constraints.txt hypothesis pytest pyyaml standardwebhooks
+	.venv/oldest/bin/pytest -p no:cacheprovider $(ARGS) tests/project/test_dependencies.py tests/server
 
 lint: .venv/lint.stamp .venv/test.stamp
 	$(BIN)/ruff check .

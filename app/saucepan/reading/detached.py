@@ -7,8 +7,9 @@ A list that is unusual in any way stays in the copy, so both ways give the same 
 
 import contextlib
 import enum
+import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -21,10 +22,8 @@ _LEADS_TO_LOGPROBS = frozenset(
 )
 # An entry with one of these is not in OpenAI's layout.
 _OTHER_LAYOUTS = ("topLogprobs", "prob", "top_probs", "probs", "logprobs")
-_GEMINI_FIELDS = (
-    ("chosen_candidates", "top_candidates", "log_probability"),
-    ("chosenCandidates", "topCandidates", "logProbability"),
-)
+_GEMINI_SDK_FIELDS = ("chosen_candidates", "top_candidates", "log_probability")
+_GEMINI_REST_FIELDS = ("chosenCandidates", "topCandidates", "logProbability")
 _HAVE_A_JSON_FORM = (str, int, float, tuple, list, enum.Enum, Mapping, Iterator)
 _MAX_DEPTH = 10
 _PLACEHOLDER = "detached"
@@ -42,8 +41,9 @@ def detach(value: object, detached: list[Tokens], depth: int = 0) -> object:
         return [detach(member, detached, depth + 1) for member in value]
     if (fields := fields_of(value)) is None:
         return value
-    for names in _GEMINI_FIELDS:
-        if names[1] in fields and (tokens := _read_gemini(fields, *names)) is not None:
+    if "top_candidates" in fields or "topCandidates" in fields:
+        names = _GEMINI_SDK_FIELDS if "top_candidates" in fields else _GEMINI_REST_FIELDS
+        if (tokens := _read_gemini(fields, *names)) is not None:
             return {"content": _placeholder(tokens, detached)}
     fields = dict(fields)
     for name in _LEADS_TO_LOGPROBS.intersection(fields):
@@ -73,11 +73,16 @@ def fields_of(value: object) -> dict[str, Any] | None:
     """Return a dict itself, or an object's attributes. For a pydantic model this is much faster than `model_dump`."""
     if isinstance(value, dict):
         return value
-    fields: dict[str, Any] | None = getattr(value, "__dict__", None)
-    if fields is None or callable(value) or isinstance(value, _HAVE_A_JSON_FORM):
+    kind: type = type(value)
+    if not _is_record(kind) or (fields := getattr(value, "__dict__", None)) is None:
         return None
     extra = getattr(value, "__pydantic_extra__", None)
     return fields | extra if extra else fields
+
+
+@functools.lru_cache(maxsize=256)
+def _is_record(kind: type) -> bool:
+    return not issubclass(kind, (*_HAVE_A_JSON_FORM, Callable))
 
 
 def _placeholder(tokens: Tokens, detached: list[Tokens]) -> list[dict[str, Any]]:
@@ -101,7 +106,7 @@ def _read_entries(entries: list[Any]) -> Tokens | None:
 
 
 def _read_gemini(fields: dict[str, Any], chosen: str, top: str, logprob: str) -> Tokens | None:
-    if len(fields.keys() - {chosen, top, "log_probability_sum", "logProbabilitySum"}):
+    if fields.keys() - {chosen, top, "log_probability_sum", "logProbabilitySum"}:
         return None
     try:
         sequence = [Token(each.get("token"), each[logprob]) for each in _records(fields[chosen])]
@@ -117,13 +122,15 @@ def _records(values: list[Any]) -> list[dict[str, Any]]:
 
 def _as_tokens(sequence: list[Token], rows: list[Any], name: str) -> Tokens | None:
     """Return the tokens, if every logprob is a number. Each alternative has its logprob under `name`."""
-    if not all(type(row) is list for row in rows):
+    if not {*map(type, rows)} <= {list}:
         return None
     try:
         if rows and rows[0] and isinstance(rows[0][0], dict):
             alternatives = [each[name] for row in rows for each in row]
+        elif name == "logprob":
+            alternatives = [each.logprob for row in rows for each in row]
         else:
-            alternatives = [each.__dict__[name] for row in rows for each in row]
+            alternatives = [getattr(each, name) for row in rows for each in row]
         sampled: list[Any] = [token.logprob for token in sequence]
         types = {*map(type, alternatives), *map(type, sampled)}
         if not types <= {float, int} or not math.isfinite(sum(sampled)):

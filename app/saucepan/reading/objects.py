@@ -150,6 +150,8 @@ def _is_agent(value: Mapping[str, Any]) -> bool:
 def _plain(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if (fields := fields_of(value)) is not None:
+        return fields
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, Mapping):
@@ -160,8 +162,6 @@ def _plain(value: object) -> object:
         return "".join(value)
     if isinstance(value, Raw):
         return json.loads(bytes(value))
-    if (fields := fields_of(value)) is not None:
-        return fields
     return None if isinstance(value, bytes) else str(value)
 
 

@@ -1,0 +1,87 @@
+import dataclasses
+import decimal
+import enum
+import json
+
+import anthropic.types
+import msgspec
+import openai
+import pydantic
+import pytest
+
+from saucepan import Invalid, Tracker
+from tests.harness.replies import chat, function_call
+
+
+class Choice(enum.Enum):
+    REFUND = "refund"
+    DENY = "deny"
+
+
+class Decision(pydantic.BaseModel):
+    verdict: Choice
+    amount: decimal.Decimal = pydantic.Field(alias="amountDue")
+
+
+@dataclasses.dataclass(slots=True)
+class PlainDecision:
+    verdict: str
+    amountDue: float
+
+
+class StructDecision(msgspec.Struct):
+    verdict: str
+    amountDue: float
+
+
+VALUE = {"verdict": "refund", "amountDue": 12.5}
+DECISION = Decision(verdict="refund", amountDue="12.50")
+
+
+def test_numbers_are_answers():
+    assert Tracker().add_round([68, 68.0, "68"]).votes == {"68": 3}
+
+
+def test_models_and_dataclasses_are_the_same_vote_as_their_json():
+    same = [DECISION, {"answer": DECISION}, PlainDecision(**VALUE), StructDecision(**VALUE), json.dumps(VALUE)]
+    tracker = Tracker(answer_kind="json")
+    verdict = tracker.add_round([*same, Decision(verdict="deny", amountDue=0)])
+    assert (json.loads(verdict.answer), sorted(verdict.votes.values())) == (VALUE, [1, 5])
+    assert "answer" not in tracker.gate(answer=DECISION).failed
+    assert "answer" in tracker.gate(answer=PlainDecision("refund", 12)).failed
+
+
+@pytest.mark.parametrize(
+    "fields", [{"answer": "B"}, {"message": "Approved"}, {"output": "B"}, {"choices": ["A"]}, {"error": 0, "line": 3}]
+)
+def test_a_model_whose_fields_are_named_like_a_responses_is_an_answer(fields):
+    model = pydantic.create_model("Own", **{name: (type(value), value) for name, value in fields.items()})
+    assert json.loads(Tracker(answer_kind="json").add_round(model()).answer) == fields
+
+
+def test_a_root_model_and_an_enum_are_their_values():
+    assert Tracker(answer_kind="json").add_round([pydantic.RootModel[list[int]]([2, 3]), "[2,3]"]).agreement == 1
+    assert Tracker().add_round([Choice.REFUND, "refund"]).votes == {"refund": 2}
+
+
+def test_a_model_under_another_kind_names_the_setting():
+    with pytest.raises(Invalid, match="answer_kind is json"):
+        Tracker().add_round([DECISION])
+
+
+def test_the_sdks_parsed_outputs_are_the_same_vote(models):
+    client = openai.OpenAI(base_url=models.url, api_key="none")
+    request = {"model": "m", "messages": [{"role": "user", "content": "?"}]}
+    models.intercept = lambda request: (200, chat(json.dumps(VALUE)), {})
+    parsed = client.chat.completions.parse(**request, response_format=Decision)
+    block = anthropic.types.ParsedTextBlock(type="text", text=json.dumps(VALUE), parsed_output=DECISION)
+    message = anthropic.types.ParsedMessage.construct(type="message", role="assistant", content=[block])
+    replies = [parsed, parsed.choices[0].message, parsed.choices[0].message.parsed, message, message.parsed_output]
+    assert list(Tracker(answer_kind="json").add_round(replies).votes.values()) == [5]
+
+    calls = [function_call("Decision", json.dumps(VALUE))]
+    models.intercept = lambda request: (200, chat(None, None, "tool_calls", tool_calls=calls), {})
+    parsed = client.chat.completions.parse(**request, tools=[openai.pydantic_function_tool(Decision)])
+    assert json.loads(Tracker(answer_kind="json").add_round(parsed).answer) == [
+        {"name": "Decision", "arguments": VALUE}
+    ]

@@ -47,8 +47,8 @@ def test_models_and_dataclasses_are_the_same_vote_as_their_json():
     tracker = Tracker(answer_kind="json")
     verdict = tracker.add_round([*same, Decision(verdict="deny", amountDue=0)])
     assert (json.loads(verdict.answer), sorted(verdict.votes.values())) == (VALUE, [1, 5])
-    assert "answer" not in tracker.gate(answer=DECISION).failed
-    assert "answer" in tracker.gate(answer=PlainDecision("refund", 12)).failed
+    assert tracker.gate(answer=DECISION).passed
+    assert not tracker.gate(answer=PlainDecision("refund", 12)).passed
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_the_sdks_parsed_outputs_are_the_same_vote(models):
     request = {"model": "m", "messages": [{"role": "user", "content": "?"}]}
     models.intercept = lambda request: (200, chat(json.dumps(VALUE)), {})
     parsed = client.chat.completions.parse(**request, response_format=Decision)
-    block = anthropic.types.ParsedTextBlock(type="text", text=json.dumps(VALUE), parsed_output=DECISION)
+    block = anthropic.types.ParsedTextBlock[Decision](type="text", text=json.dumps(VALUE), parsed_output=DECISION)
     message = anthropic.types.ParsedMessage.construct(type="message", role="assistant", content=[block])
     replies = [parsed, parsed.choices[0].message, parsed.choices[0].message.parsed, message, message.parsed_output]
     assert list(Tracker(answer_kind="json").add_round(replies).votes.values()) == [5]

@@ -27,16 +27,12 @@ class Measure(Struct, frozen=True):
     oddity: str | None = None
     are_logits: bool = False
 
-    @property
-    def is_credible(self) -> bool:
-        """Whether the sampled tokens' values are logprobs that the model measured."""
-        return self.entropy is not None and self.oddity is None and not self.are_logits
-
 
 def measure(tokens: Tokens, top_k: int | None) -> Measure:
     sampled = _array(tokens.sampled)
     sampled = sampled[_usable(sampled)]
     measured = len(sampled) > 0 and sampled.max() <= ROUNDING
+    are_logits = len(sampled) > 0 and not measured
     mean_logprob = float(np.minimum(sampled, 0).mean()) if measured else None
 
     values, listed = _array(tokens.alternatives), np.array(tokens.widths, dtype=np.intp)
@@ -51,10 +47,10 @@ def measure(tokens: Tokens, top_k: int | None) -> Measure:
         span = (int(listed.min()), int(listed.max()))
         entropy = _mean_entropy(values, widths)
         oddity = _oddity(values, len(widths), entropy)
-        return Measure(entropy, "top_k", len(widths), mean_logprob, span, oddity, len(sampled) > 0 and not measured)
+        return Measure(entropy, "top_k", len(widths), mean_logprob, span, oddity, are_logits)
     if mean_logprob:
         return Measure(-mean_logprob, "surprisal", len(sampled), mean_logprob)
-    return Measure()
+    return Measure(are_logits=are_logits)
 
 
 def _oddity(values: NDArray[np.float64], tokens: int, entropy: float) -> str | None:

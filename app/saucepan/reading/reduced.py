@@ -39,9 +39,8 @@ def reduce_round(parsed: ParsedRound, options: ReadingOptions) -> list[dict[str,
             del fields["entropy"]
         elif agent.entropy is not None and (width := next(widths, None)):
             fields["alternatives"] = width
-        own = warnings.pop(agent.name, [])
-        if own or "entropy" not in fields:
-            fields["warnings"] = own
+        if parsed.warnings or "entropy" not in fields:
+            fields["warnings"] = warnings.pop(agent.name, [])
     return inputs
 
 

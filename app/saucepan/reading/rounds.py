@@ -190,8 +190,10 @@ def _find(reply: _Reply, options: ReadingOptions) -> Answer | None:
 def _answer_logprob(reply: _Reply, answer: Answer, measured: Measure, options: ReadingOptions) -> float | None:
     if reply.sent.answer_logprob is not None:
         return reply.sent.answer_logprob
-    # Logits, probabilities and logprobs that are all 0 say nothing of how sure the model was.
-    if reply.tokens is None or not reply.tokens.sequence or not measured.is_credible:
+    if reply.tokens is None or not reply.tokens.sequence or measured.oddity or measured.are_logits:
+        return None
+    # Logprobs that are all 0 are real only if alternatives came too, which a client may have measured and left out.
+    if measured.entropy is None and reply.sent.entropy_source != "top_k":
         return None
     found = _find(reply, options) if reply.sent.answer else answer
     if found is None or found.key != answer.key:

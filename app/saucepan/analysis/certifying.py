@@ -58,6 +58,10 @@ class Trial:
             np.array([1 - each.round.sum() / len(rounds.debate) for each in replays]),
         )
 
+    def with_unknown(self, count: int) -> "Trial":
+        """Add debates of which nothing is known. At worst, every candidate accepts them and they are wrong."""
+        return Trial(self.debates + count, self.accepted + count, self.wrong + count, self.rounds_saved)
+
     def p_values(self, target: float) -> Floats:
         """Return the chance of so few wrong answers if the true error were at the target."""
         return np.asarray(binom.cdf(self.wrong, self.accepted, target), np.float64)

@@ -1,0 +1,24 @@
+"""The process in which the service tests a checkpoint, at a low priority."""
+
+import os
+
+from saucepan.children import Parent
+
+NICENESS = 10
+
+
+def main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+    # These imports take seconds, so they too come after the priority is lowered.
+    from saucepan.analysis.checkpoint import run_checkpoint
+    from saucepan.store.codec import unpack_session
+
+    parent = Parent()
+    for labels, records, expired, target, in_force in parent.messages():
+        sessions = [unpack_session(record).session for record in records]
+        parent.reply(run_checkpoint(labels, sessions, expired, target, in_force))
+
+
+if __name__ == "__main__":
+    main()

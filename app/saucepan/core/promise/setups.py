@@ -24,7 +24,7 @@ CERTIFIED_SETTINGS = (
 
 
 class Setup(Struct, frozen=True, array_like=True):
-    """`settings` has a value for each of CERTIFIED_SETTINGS. `incomplete` means that a model may have failed unnamed."""
+    """`settings` has a value for each of CERTIFIED_SETTINGS. `incomplete` is as in `Traffic`."""
 
     settings: tuple[str, ...]
     models: frozenset[str]

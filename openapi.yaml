@@ -1143,6 +1143,46 @@ paths:
                   answer_kind: choice
                   min_support: 0.9
                   audit_rate: 0.05
+  /v1/profiles/{name}/promise:
+    get:
+      tags:
+      - profiles
+      summary: Get Promise
+      description: Say whether a certificate is in force, what the labels show, and how many more are needed.
+      operationId: get_promise
+      security:
+      - key:
+        - read
+      - {}
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - strict
+          title: Name
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PromiseView'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
   /healthz:
     get:
       tags:
@@ -1522,7 +1562,7 @@ components:
       additionalProperties: false
     Calibration:
       title: Calibration
-      description: Turns a scores into the chance that the leader is right. `curves[0]` is round 1's.
+      description: Turns the leader's scores into the chance that it is right. `curves[0]` is round 1's.
       type: object
       properties:
         curves:
@@ -1548,7 +1588,8 @@ components:
       additionalProperties: false
     Certificate:
       title: Certificate
-      description: With probability `confidence`, this gate and budget accept answers wrong at most `target_error`.
+      description: With probability `confidence`, at most `target_error` of the answers that this gate accepts are
+        wrong.
       type: object
       properties:
         target_error:
@@ -1624,7 +1665,10 @@ components:
       - minimum
     Curve:
       title: Curve
-      description: 'One round''s Platt scaling: probability = σ(intercept + Σ weight × feature).'
+      description: 'One round''s logistic model: probability = σ(intercept + Σ weight × input).
+
+
+        `means` has each input''s mean in the debates that were fitted on. It serves only to explain a probability.'
       type: object
       properties:
         intercept:
@@ -1634,15 +1678,13 @@ components:
         weights:
           type: object
           propertyNames:
-            enum:
-            - confidence
-            - entropy
-            - support
-            - switches
+            maxLength: 300
+            pattern: ^(confidence|support|switches|entropy|conviction|(signal|with|against|with_nines|against_nines):[\s\S]+)$
           additionalProperties:
             type: number
             minimum: -1000000000000.0
             maximum: 1000000000000.0
+          maxProperties: 512
         debates:
           type: integer
           minimum: 0
@@ -1651,6 +1693,16 @@ components:
         pooled:
           type: boolean
           default: false
+        means:
+          type: object
+          propertyNames:
+            maxLength: 300
+            pattern: ^(confidence|support|switches|entropy|conviction|(signal|with|against|with_nines|against_nines):[\s\S]+)$
+          additionalProperties:
+            type: number
+            minimum: -1000000000000.0
+            maximum: 1000000000000.0
+          maxProperties: 512
       required:
       - intercept
       - weights
@@ -1880,7 +1932,10 @@ components:
       additionalProperties: false
     FittedOn:
       title: FittedOn
-      description: The debates that a calibration has seen. It says nothing of others.
+      description: 'The debates that a calibration has seen. It says nothing of others.
+
+
+        `options_vary` means that each question had its own `answer_options`, so any options fit.'
       type: object
       properties:
         protocol:
@@ -1940,6 +1995,70 @@ components:
           type: integer
           minimum: 0
           maximum: 2147483647
+        answer_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: 'null'
+          default: null
+        answer_options:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: object
+            propertyNames:
+              maxLength: 1000
+              minLength: 1
+            additionalProperties:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxProperties: 256
+            minProperties: 1
+          - type: 'null'
+          default: null
+        options_vary:
+          type: boolean
+          default: false
+        answer_pattern:
+          anyOf:
+          - type: string
+            maxLength: 1000
+            minLength: 1
+          - type: 'null'
+          default: null
+        tolerance:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1.0e+300
+          - type: 'null'
+          default: null
+        non_answers:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+          - type: 'null'
+          default: null
+        matcher:
+          enum:
+          - model
+          - words
+          default: words
       required:
       - protocol
       - filter
@@ -2339,6 +2458,85 @@ components:
             $ref: '#/components/schemas/Profile'
       required:
       - profiles
+    PromiseView:
+      title: PromiseView
+      description: 'A profile''s promise.
+
+
+        `labels` counts the labels collected since the collecting last began, or for a certificate made by hand,
+        the labels
+
+        of the answers that it accepted. `wrong` of `checked` answers were wrong, and `error` is the 95% interval
+        of that
+
+        share. While `collecting`, those are all the labelled answers. Otherwise they are the ones that the certificate
+        in
+
+        `certified_version` accepted. `unlabelled` counts the audited sessions whose missing labels could hide errors.
+
+        `labels_needed` estimates how many more labels a certificate takes. It is null where none is awaited or
+        in sight.'
+      type: object
+      properties:
+        state:
+          enum:
+          - broken
+          - collecting
+          - holding
+          - none
+        target_error:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        labels:
+          type: integer
+          default: 0
+        wrong:
+          type: integer
+          default: 0
+        error:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        labels_needed:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        message:
+          type: string
+          default: ''
+        checked:
+          type: integer
+          default: 0
+        unlabelled:
+          type: integer
+          default: 0
+        next_checkpoint:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        since:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        certified_version:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+      required:
+      - state
     Retention:
       title: Retention
       description: 'Days that a session is kept after it last changed: any; escalated or audited; labelled.'

@@ -4,6 +4,7 @@ from saucepan.client.asynchronous import AsyncClient, AsyncSession
 from saucepan.client.synchronous import Client, Session
 from saucepan.core.feed import FeedEvent
 from saucepan.core.profiles import Profile
+from saucepan.core.promise.views import PromiseView
 from saucepan.core.settings import Settings
 from saucepan.core.views import GateVerdict, SessionView
 from saucepan.errors import (
@@ -39,6 +40,7 @@ __all__ = [
     "NotFound",
     "PreconditionFailed",
     "Profile",
+    "PromiseView",
     "RequestError",
     "SaucepanError",
     "Session",

@@ -176,7 +176,7 @@ def _confidence_chart(evaluated: Evaluated, one_round: bool) -> Chart:
 
 def _draw_histogram(evaluated: Evaluated, axes: Axes) -> None:
     confidence, right = evaluated.scores["sauce"], evaluated.right
-    axes.hist([confidence[right], confidence[~right]], 20, (0, 1), color=[BLUE, ORANGE], label=["right", "wrong"])
+    axes.hist([confidence[right], confidence[~right]], 20, range=(0, 1), color=[BLUE, ORANGE], label=["right", "wrong"])
     axes.set(xlabel="Confidence", ylabel="Debates")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
 

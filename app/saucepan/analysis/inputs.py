@@ -73,7 +73,7 @@ def _candidates(evidence: list[str]) -> list[Candidate]:
 def _usable_evidence(scores: ScoreColumns, rows: Flags) -> list[str]:
     """Return the names of the agents' inputs that nearly every debate has, and has together."""
     sightings = Counter(
-        name for row in np.flatnonzero(rows) for name, value in scores.rows[row].evidence.items() if abs(value) > 0
+        name for row in np.flatnonzero(rows) for name, value in scores.rows[int(row)].evidence.items() if abs(value) > 0
     )
     usable, missing = list[str](), np.zeros(rows.sum(), bool)
     for name, count in sorted(sightings.items(), key=lambda item: (-item[1], item[0]))[: MAX_INPUTS - 2]:

@@ -21,6 +21,7 @@ from saucepan.api.rate_limit import RateLimit
 from saucepan.intake.readers import Intake
 from saucepan.service.feed import Feed
 from saucepan.service.open_rounds import OpenRounds
+from saucepan.service.promises.states import Promises
 from saucepan.service.sessions import Sessions
 from saucepan.store import Store
 
@@ -33,6 +34,7 @@ class Resources:
     sessions: Sessions
     open_rounds: OpenRounds
     feed: Feed
+    promises: Promises
     intake: Intake
     access: Access
     budget: BodyBudget

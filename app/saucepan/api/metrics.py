@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, gene
 from saucepan.core.events import Change, Decided, Labelled, RoundAdded
 from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.policy import ACTIONS
+from saucepan.core.promise.views import PromiseView
 from saucepan.core.records import Outcome, Session
 
 MULTIPROCESS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
@@ -57,6 +58,14 @@ class Metrics:
         self._attempts = counter("webhook_attempts", "Attempts to deliver an event.", *to, "result")
         self._backlog = gauge("webhook_backlog_events", "Events that a receiver has yet to get.", *to)
         self._backlog_age = gauge("webhook_backlog_age_seconds", "The age of the oldest of them.", *to)
+        self._promise_state = gauge("promise_state", "1 for the state that a promise is in.", *by, "state")
+        self._promise_figures = {
+            "target_error": gauge("promise_target_error", "The error that is promised.", *by),
+            "labels": gauge("promise_labels", "Labels collected since the collecting last began.", *by),
+            "unlabelled": gauge("promise_unlabelled", "Audited sessions whose missing labels could hide errors.", *by),
+            "checked": gauge("promise_checked", "Labelled answers that the promise's error is measured on.", *by),
+            "wrong": gauge("promise_wrong", "How many of those answers were wrong.", *by),
+        }
         self.store_errors = counter("store_errors", "Requests that failed because the store did.")
 
     def exposition(self) -> bytes:
@@ -82,6 +91,12 @@ class Metrics:
     def webhook_backlog(self, tenant: str, receiver: str, events: int, oldest_seconds: float) -> None:
         self._backlog.labels(tenant, receiver).set(events)
         self._backlog_age.labels(tenant, receiver).set(oldest_seconds)
+
+    def promise(self, tenant: str, profile: str, promise: PromiseView) -> None:
+        for state in ("collecting", "holding", "broken"):
+            self._promise_state.labels(tenant, profile, state).set(promise.state == state)
+        for name, gauge in self._promise_figures.items():
+            gauge.labels(tenant, profile).set(getattr(promise, name) or 0)
 
     def record(self, tenant: str, change: Change) -> None:
         """Count a change's events.

@@ -18,7 +18,7 @@ EXPLANATIONS: dict[LabelReason, str] = {
 def why_not_counted(session: Session) -> LabelReason | None:
     """Return why a person's or a rule's label on this session would not count towards a certificate, or None.
 
-    The last two reasons depend on the profile's promise, so only the service can give them.
+    The last two reasons depend on the profile's promise, so they come from `promise.sessions.label_reason`.
     """
     if not session.audited:
         return "not_audited"

@@ -7,8 +7,10 @@ from msgspec import UNSET, Struct, UnsetType
 
 from saucepan.core.evidence import conviction
 from saucepan.core.gate import minimums
-from saucepan.core.labels import LabelReason, why_not_counted
+from saucepan.core.labels import LabelReason
 from saucepan.core.policy import ACTIONS
+from saucepan.core.promise.records import Promise
+from saucepan.core.promise.sessions import label_reason
 from saucepan.core.records import Agent, Outcome, OutcomeSource, Round, Session
 from saucepan.core.settings import Rules, Settings
 from saucepan.core.warnings import RoundWarning
@@ -128,9 +130,9 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
     )
 
 
-def view(session: Session) -> SessionView:
-    """Return the whole of a session that has at least one round."""
-    reason = why_not_counted(session)
+def view(session: Session, promise: Promise | None = None) -> SessionView:
+    """Return the whole of a session that has at least one round. `promise` is that of its profile."""
+    reason = label_reason(session, promise)
     rounds = tuple(verdict(session, number + 1) for number in range(len(session.rounds)))
     latest: dict[str, Any] = {name: getattr(rounds[-1], name) for name in Verdict.__struct_fields__}
     return SessionView(

@@ -23,6 +23,7 @@ from saucepan.server.config import Config
 from saucepan.service.changes import Changes
 from saucepan.service.feed import Feed
 from saucepan.service.open_rounds import OpenRounds
+from saucepan.service.promises.keeper import Keeper
 from saucepan.service.sessions import Sessions
 from saucepan.service.waits import Waits
 from saucepan.store import open_store
@@ -39,12 +40,14 @@ def create_app(config: Config) -> FastAPI:
     changes, waits = Changes(store, metrics.record, judge, feed=not config.no_feed), Waits(store)
     sessions, feed = Sessions(changes), Feed(changes, waits)
     open_rounds = OpenRounds(sessions, changes, waits, config.max_open_rounds)
+    keeper = Keeper(changes, sessions.promises, metrics.promise)
     senders = [Sender(each, store, feed, waits, metrics, config.console_url()) for each in config.receivers()]
     resources = Resources(
         store=store,
         sessions=sessions,
         open_rounds=open_rounds,
         feed=feed,
+        promises=sessions.promises,
         intake=intake,
         access=access,
         budget=budget,
@@ -63,12 +66,14 @@ def create_app(config: Config) -> FastAPI:
             background.report_store_concerns(store),
             background.repeat("wake waiting requests", waits.listen, pause_seconds=1),
             background.repeat("close overdue rounds", open_rounds.close_overdue, pause_seconds=0.5),
+            background.repeat("keep promises", keeper.poll, pause_seconds=1.5),
             background.repeat("remove old events", feed.trim, pause_seconds=60),
             *(background.repeat("deliver webhooks", each.deliver_due, pause_seconds=0.05) for each in senders),
             *(background.repeat("count undelivered events", each.measure_backlog, pause_seconds=5) for each in senders),
         ):
             # The server keeps this state, and `HttpProtocol` uses it to end the long polls at a shutdown.
             yield {"long_polls": long_polls}
+        await keeper.close()
         for sender in senders:
             await sender.close()
         await store.close()

@@ -10,6 +10,7 @@ from saucepan.core.settings import DEFAULT_PROFILE, SessionOptions, Settings, ch
 from saucepan.errors import NotFound, invalid
 from saucepan.reading.documents import check_metadata
 from saucepan.reading.matching import PairJudge
+from saucepan.service.promises.fitting import can_fit
 from saucepan.steps import check_available
 from saucepan.store import Store
 
@@ -38,6 +39,7 @@ class Profiles:
         settings = merge(profile)
         check(settings, calibrated=profile.calibration is not None, at="")
         check_available(settings, self._judge, at="")
+        _check_target(settings)
         profile = replace(profile, name=UNSET, version=UNSET, created_at=datetime.now(UTC))
         return replace(profile, name=name, version=await self._store.add_profile(tenant, name, profile))
 
@@ -53,3 +55,13 @@ class Profiles:
         settings = merge(profile, options, profile=name, version=profile.version or 0)
         check_available(settings, self._judge)
         return settings, profile
+
+
+def _check_target(settings: Settings) -> None:
+    if settings.target_error is None:
+        return
+    if not settings.audit_rate:
+        raise invalid("target_error", "needs an audit_rate above 0, such as 0.1: only audited sessions certify a gate")
+    if not can_fit():
+        complaint = 'needs the extra `analysis`, which this service lacks: install "saucepan[analysis]" and restart it'
+        raise invalid("target_error", complaint, code="analysis_not_installed")

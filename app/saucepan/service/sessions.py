@@ -12,16 +12,17 @@ from saucepan import steps
 from saucepan.core import open_rounds, outcomes
 from saucepan.core.events import Change
 from saucepan.core.ordering import check_order
+from saucepan.core.promise.sessions import begin_session
 from saucepan.core.records import Session
-from saucepan.core.session import new_session
 from saucepan.core.settings import SessionOptions, merge
-from saucepan.core.views import GateVerdict, Scored, verdict, view
+from saucepan.core.views import GateVerdict, Scored, SessionView, verdict, view
 from saucepan.errors import Invalid, NotFound, PreconditionFailed, Unavailable
 from saucepan.reading.documents import UnparsedOutcome
 from saucepan.reading.outcomes import named_answer
 from saucepan.service.changes import ATTEMPTS, Changes, contended
 from saucepan.service.posted import PostedDebate, PostedRound
 from saucepan.service.profiles import Profiles
+from saucepan.service.promises.states import Promises
 from saucepan.store import Page, Query, Stored
 from saucepan.verdict import Verdict
 
@@ -38,6 +39,7 @@ def etag(stored: Stored) -> str:
 class Sessions:
     def __init__(self, changes: Changes) -> None:
         self.profiles = Profiles(changes.store, changes.judge)
+        self.promises = Promises(changes, self.profiles)
         self._changes = changes
         self._store = changes.store
         self._judge = changes.judge
@@ -91,6 +93,10 @@ class Sessions:
         if not stored.session.rounds and not allow_empty:
             raise NotFound(f"session {id} has no verdict yet, because its first round is still open", code="round_open")
         return stored
+
+    def view(self, tenant: str, session: Session) -> SessionView:
+        """Return the session's view, where `label_counts` takes its profile's promise into account."""
+        return view(session, self.promises.last_read(tenant, session.settings.profile))
 
     async def gate(self, tenant: str, id: str, minimums: Mapping[str, Any], answer: str | None) -> GateVerdict:
         session = (await self.get(tenant, id)).session
@@ -169,7 +175,8 @@ class Sessions:
 
     async def _begin(self, tenant: str, id: str, options: SessionOptions | None) -> Session:
         settings, profile = await self.profiles.resolve(tenant, options or SessionOptions())
-        return new_session(id, settings, profile.calibration, datetime.now(UTC))
+        promise = await self.promises.for_new_session(tenant, profile)
+        return begin_session(id, settings, profile, promise, datetime.now(UTC))
 
 
 def _check_tag(stored: Stored, change: Change, if_match: Collection[str] | None) -> None:

@@ -12,6 +12,7 @@ _MODULES = (
     "events",
     "debate_logs",
     "profiles",
+    "promises",
     "monitoring",
 )
 

@@ -9,7 +9,7 @@ from saucepan.api.openapi import Responses, errors, reply, request_body
 from saucepan.api.parameters import SessionId, entity_tags
 from saucepan.api.responses import StructResponse
 from saucepan.core.records import Session
-from saucepan.core.views import SessionView, view
+from saucepan.core.views import SessionView
 from saucepan.errors import invalid
 from saucepan.reading.documents import OutcomeInput
 from saucepan.service.sessions import Sessions
@@ -47,4 +47,4 @@ async def withdraw_outcome(id: SessionId, caller: Writer, sessions: SessionsDep,
 
 async def _reply(sessions: Sessions, tenant: str, session: Session) -> Response:
     tag = await sessions.etag_after(tenant, session)
-    return StructResponse(view(session), headers={"ETag": tag} if tag else None)
+    return StructResponse(sessions.view(tenant, session), headers={"ETag": tag} if tag else None)

@@ -11,7 +11,7 @@ from saucepan.api.openapi import errors, reply
 from saucepan.api.parameters import PageQuery, QueryModel, SessionId, entity_tags
 from saucepan.api.responses import StructResponse
 from saucepan.core.records import Session
-from saucepan.core.views import GateVerdict, SessionPage, SessionSettings, SessionView, view, waiting_view
+from saucepan.core.views import GateVerdict, SessionPage, SessionSettings, SessionView, waiting_view
 from saucepan.service.sessions import etag
 from saucepan.verdict import Waiting
 
@@ -40,7 +40,7 @@ async def list_sessions(caller: Reader, sessions: SessionsDep, query: Annotated[
     encoded: dict[str, msgspec.Raw] = {}
 
     def size(session: Session) -> int:
-        encoded[session.id] = msgspec.Raw(msgspec.json.encode(view(session)))
+        encoded[session.id] = msgspec.Raw(msgspec.json.encode(sessions.view(caller.tenant, session)))
         return len(encoded[session.id]) + 1
 
     page = await sessions.page(caller.tenant, query.as_query(), query.cursor, query.limit, size)
@@ -67,7 +67,7 @@ async def get_session(
         return Response(status_code=304, headers=headers)
     if not stored.session.rounds:
         return StructResponse(waiting_view(stored.session), 202, headers)
-    return StructResponse(view(stored.session), headers=headers)
+    return StructResponse(sessions.view(caller.tenant, stored.session), headers=headers)
 
 
 @router.get("/{id}/settings", responses={200: reply(SessionSettings), **errors(404)})

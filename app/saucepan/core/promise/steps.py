@@ -42,6 +42,8 @@ def with_version(promise: Promise, profile: Profile) -> Promise:
         promise = replace(promise, own_gate=named(profile, GATE_SETTINGS))
 
     if settings.target_error is not None:
+        if not promise.automatic and promise.calibration and certificate is None:
+            promise = replace(_without_certificate(promise), state="none")
         promise = _with_target(promise, settings, settings.target_error, created_at)
         if certificate is None or certificate.target_error > settings.target_error:
             return promise

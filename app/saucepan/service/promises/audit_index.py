@@ -38,14 +38,15 @@ class AuditIndex:
         # Equal setups share one object.
         self._setups: dict[Setup, Setup] = {}
         self._stale: set[str] = set()
+        # Sessions may name an older version of the profile, which audits more.
+        self._highest_rate = 0.0
         self._saved: list[Audit] | None = None
         self._save_at = 0.0
 
     def notice(self, event: FeedEntry, audit_rate: float) -> None:
         """Mark the event's session for reading, unless it cannot be an audited one."""
-        if (id := event.session) and (
-            id in self._audits or event.type == "session.labelled" or hash_fraction("audit", id) < audit_rate
-        ):
+        id, rate = event.session, max(audit_rate, self._highest_rate)
+        if id and (id in self._audits or event.type == "session.labelled" or hash_fraction("audit", id) < rate):
             self._stale.add(id)
 
     async def scan(self, since: datetime | None) -> None:
@@ -54,23 +55,20 @@ class AuditIndex:
             record = await self._store.get_state(self._tenant, f"promise-unlabelled/{self._profile}")
             self._saved = msgspec.msgpack.decode(zlib.decompress(record), type=list[Audit]) if record else []
             self._audits = {audit.id: audit for audit in self._saved}
-        query, cursor, found = Query(profile=self._profile, audited=True, since=since), None, set[str]()
-        while len(found) < MAX_PROMISE_SESSIONS:
-            started = time.monotonic()
-            page = await self._store.page(self._tenant, query, cursor, 4 * BATCH, lambda session: 0)
-            for session in page.sessions:
-                found.add(session.id)
-                self._update(session.id, session)
-            if (cursor := page.next) is None:
-                break
-            await _rest(started)
+        found = await self._read(Query(profile=self._profile, audited=True, since=since))
         for id in self._audits.keys() - found:
             self._update(id, None)
+
+    async def scan_unfinished(self, since: datetime | None) -> None:
+        """Read the audited sessions that have not run every round. One that has no decision is not in the feed."""
+        await self._read(Query(profile=self._profile, audited=True, label_counts=False, since=since))
 
     async def refresh(self) -> None:
         """Read the sessions that events have named, and labelled ones that may have run their last round since."""
         recent = datetime.now(UTC) - timedelta(hours=1)
-        running = [each.id for each in self._audits.values() if each.right and not each.finished and each.created_at > recent]
+        running = [
+            each.id for each in self._audits.values() if each.right and not each.finished and each.created_at > recent
+        ]
         async for id, stored in self.load([*self._stale, *running[-4 * BATCH :]]):
             self._stale.discard(id)
             self._update(id, stored.session if stored else None)
@@ -105,9 +103,24 @@ class AuditIndex:
                 self._saved = unlabelled
         self._save_at = time.monotonic() + 1 + len(unlabelled) / 200
 
+    async def _read(self, query: Query) -> set[str]:
+        cursor, found = None, set[str]()
+        while len(found) < MAX_PROMISE_SESSIONS:
+            started = time.monotonic()
+            page = await self._store.page(self._tenant, query, cursor, 4 * BATCH, lambda session: 0)
+            for session in page.sessions:
+                found.add(session.id)
+                self._update(session.id, session)
+            if (cursor := page.next) is None:
+                break
+            await _rest(started)
+        return found
+
     def _update(self, id: str, session: Session | None) -> None:
         known = self._audits.get(id)
         audit = audit_of(session) if session and session.settings.profile == self._profile else None
+        if audit and session:
+            self._highest_rate = max(self._highest_rate, session.settings.audit_rate)
         if audit == known or (audit is None and known and known.expires_at <= datetime.now(UTC) and not known.counts):
             return
         self.changed_at = time.monotonic()

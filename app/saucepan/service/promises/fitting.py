@@ -17,7 +17,9 @@ def can_fit() -> bool:
     return all(map(importlib.util.find_spec, ("sklearn", "scipy")))
 
 
-async def fit(checkpoint: Checkpoint, index: AuditIndex, target: float, in_force: Calibration | None) -> CheckpointResult:
+async def fit(
+    checkpoint: Checkpoint, index: AuditIndex, target: float, in_force: Calibration | None
+) -> CheckpointResult:
     """Test the checkpoint. Raises `ChildDied` or `TimeoutError` if the process fails."""
     child = Child("saucepan.analysis.checkpoint_child")
     try:

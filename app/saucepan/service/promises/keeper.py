@@ -36,11 +36,10 @@ class Keeper:
         for tenant in await self._store.tenants():
             promised = False
             for profile in await self._store.profiles(tenant):
-                known = self._promises.last_read(tenant, profile.name or "")
-                if has_promise(profile) or (known and known.state != "none"):
+                if has_promise(profile) or self._promises.last_read(tenant, profile.name or ""):
                     loaded = await self._promises.load(tenant, profile)
                     self._observer(tenant, profile.name or "", promise_view(loaded.promise))
-                    promised = True
+                promised = promised or has_promise(profile)
             if promised and tenant not in self._tasks and await (lease := Lease(self._store, tenant)).acquire():
                 self._tasks[tenant] = asyncio.create_task(self._hold(tenant, lease))
         for tenant in [tenant for tenant, task in self._tasks.items() if task.done()]:

@@ -80,7 +80,7 @@ class ProfileKeeper:
         if self._test and not steps.same_test(self._test[1], promise):
             await self.cancel_test()
         if self._test is None:
-            self._start_test_if_due(promise, due_checkpoint(promise, audits))
+            await self._start_test_if_due(promise, due_checkpoint(promise, audits))
 
     async def cancel_test(self) -> None:
         if self._test:
@@ -89,7 +89,7 @@ class ProfileKeeper:
             await asyncio.gather(task, return_exceptions=True)
 
     def _result(self, promise: Promise) -> CheckpointResult | None:
-        """Return the result of a finished fit. It is kept until it is stored, so a lost race does not repeat the test."""
+        """Return the result of a finished fit. It is kept until stored, so a lost race does not repeat the test."""
         if self._test is None or not self._test[0].done() or not steps.same_test(self._test[1], promise):
             return None
         if (error := self._test[0].exception()) is None:
@@ -100,12 +100,17 @@ class ProfileKeeper:
             logger.error("failed to fit profile %s of tenant %s, and will retry: %r", self._name, self._tenant, error)
         return None
 
-    def _start_test_if_due(self, promise: Promise, checkpoint: Checkpoint | None) -> None:
+    async def _start_test_if_due(self, promise: Promise, checkpoint: Checkpoint | None) -> None:
         if checkpoint is None:
             self._due_since = None
             return
         now = time.monotonic()
-        self._due_since = self._due_since or now
+        if self._due_since is None:
+            changed_at = self.index.changed_at
+            await self.index.scan_unfinished(promise.since)
+            self._due_since = now
+            if self.index.changed_at != changed_at:
+                return
         busy = now - self.index.changed_at < QUIET_SECONDS and now - self._due_since < MAX_WAIT_FOR_QUIET_SECONDS
         if not (checkpoint.unlabelled and busy):
             self._test, self._due_since = (asyncio.create_task(self._run_test(promise, checkpoint)), promise), None

@@ -87,8 +87,10 @@ class Promises:
             return True
         events = []
         if self._feed and steps.is_news(loaded.stored, promise):
-            events.append(FeedEntry("promise.changed", now, None, name, data=msgspec.to_builtins(promise_view(promise))))
-        record = msgspec.json.encode(promise)
-        if saved := await self._store.put_state(tenant, f"promise/{name}", record, loaded.record, events=events, profile=new):
+            events.append(
+                FeedEntry("promise.changed", now, None, name, data=msgspec.to_builtins(promise_view(promise)))
+            )
+        key, record = f"promise/{name}", msgspec.json.encode(promise)
+        if saved := await self._store.put_state(tenant, key, record, loaded.record, events=events, profile=new):
             self._cache[tenant, name] = promise, time.monotonic()
         return saved

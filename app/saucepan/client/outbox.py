@@ -110,7 +110,7 @@ class Outbox:
             if sending >= self.acknowledged:
                 self.acknowledged, self.last_verdict = sending, verdict
             if sending == number:
-                return round.with_own_warnings(verdict)
+                return verdict
             sending = min(each for each in rounds if each > sending)
 
     def _learn_settings(self, operation: Operation) -> Call[KnownSettings]:

@@ -1,20 +1,19 @@
 """A round as the client keeps it, to send now and to send again."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import msgspec
 from msgspec import Raw
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import ParsedRound
 from saucepan.core.settings import ReadingOptions, SessionOptions
-from saucepan.core.views import warning_view
 from saucepan.reading.decoding import decode
 from saucepan.reading.documents import LoggedRound
 from saucepan.reading.objects import agent_dicts, agent_inputs, to_json
-from saucepan.reading.reduced import as_inputs
+from saucepan.reading.reduced import reduce_round
 from saucepan.reading.rounds import read_round
 from saucepan.verdict import Verdict
 
@@ -38,7 +37,7 @@ class KeptRound:
         self.restored = False
         # False if its answers may have been shortened by the service.
         self.exact = True
-        self._given: list[Mapping[str, Any]] | None = [_copy(agent) for agent in agent_dicts(responses)]
+        self._given: list[Mapping[str, Any]] | None = agent_dicts(responses)
         self._encoded: _Encoded | None = None
         self._parsed: tuple[ReadingOptions, ParsedRound] | None = None
 
@@ -72,7 +71,7 @@ class KeptRound:
         if self.is_encoded(reduce_with):
             return
         if reduce_with:
-            self._encoded = _Encoded(to_json(_as_inputs(self.parse(reduce_with))), reduce_with)
+            self._encoded = _Encoded(to_json(reduce_round(self.parse(reduce_with), reduce_with)), reduce_with)
         else:
             # Encoding holds the GIL, so other threads get their turn between agents.
             self._encoded = _Encoded(b"[%b]" % b",".join(map(to_json, self._given or ())), None)
@@ -107,29 +106,3 @@ class KeptRound:
         agent, *_ = msgspec.json.decode(self.agents, type=list[dict[str, Raw]])
         agent.pop("agent", None)
         return to_json({**agent, "expected": expected, "settings": options, "final": self.final})
-
-    def with_own_warnings(self, verdict: Verdict) -> Verdict:
-        """Add the warnings that only the side that read the responses could give."""
-        if not (self._encoded and self._encoded.reduced_with and self._parsed):
-            return verdict
-        on_the_round = (each for each in verdict.warnings if each.agent is None)
-        own = map(warning_view, self._parsed[1].warnings)
-        return replace(verdict, warnings=tuple(dict.fromkeys([*own, *on_the_round])))
-
-
-def _copy(agent: Mapping[str, Any]) -> dict[str, Any]:
-    # A stream can be iterated only once, and the round may be read again.
-    return {name: list(value) if isinstance(value, Iterator) else value for name, value in agent.items()}
-
-
-def _as_inputs(parsed: ParsedRound) -> list[dict[str, Any]]:
-    agents = as_inputs(parsed.agents, {answer.key: answer.source for answer in parsed.answers})
-    # Left as nulls, these would say that nothing was expected, and the service would not count a warning.
-    warned = {(warning.agent, warning.code) for warning in parsed.warnings}
-    for fields, agent in zip(agents, parsed.agents, strict=True):
-        failed = agent.error and agent.entropy is None and not parsed.entropy_waived
-        if failed or (agent.name, "no_logprobs") in warned:
-            del fields["entropy"]
-        if (agent.name, "no_answer") in warned:
-            fields["answer"] = ""
-    return agents

@@ -5,6 +5,8 @@ import uuid
 from collections.abc import Mapping
 from typing import NamedTuple, Self, Unpack
 
+import msgspec
+
 from saucepan import tracing
 from saucepan.client import paths
 from saucepan.client.agents import SingleAgents
@@ -19,7 +21,7 @@ from saucepan.core.views import GateVerdict, SessionView
 from saucepan.errors import Conflict, Invalid, RequestError, TooLarge, Unavailable
 from saucepan.reading.decoding import convert
 from saucepan.reading.documents import check_metadata
-from saucepan.reading.objects import to_json
+from saucepan.reading.objects import plain_answer, to_json
 from saucepan.tracker import Minimums, check_round_number
 from saucepan.verdict import Verdict, Waiting
 
@@ -137,7 +139,7 @@ class SessionCalls:
         With `if_match=session.etag`, it raises `PreconditionFailed` if the session has changed since it was read.
         """
         fields = {"gold": gold, "answer": answer, "correct": correct, "source": source, "by": by, "note": note}
-        body = to_json({name: value for name, value in fields.items() if value is not None})
+        body = to_json({name: plain_answer(value) for name, value in fields.items() if value is not None})
         operation = self._endpoint.begin()
         # A lost last round shows in no other way, and an outcome on a shortened debate would skew a calibration.
         yield from self._sync(operation)
@@ -263,5 +265,5 @@ def _is_gap(error: RequestError) -> bool:
 
 def _as_text(answer: object) -> str:
     """Return a number or a structured answer as the gate's query takes it."""
-    written = to_json(answer).decode()
-    return str(answer) if written.startswith('"') else written
+    written = to_json(plain_answer(answer)).decode()
+    return msgspec.json.decode(written, type=str) if written.startswith('"') else written

@@ -1,20 +1,28 @@
 """LangGraph: a node that posts a round, and a router that follows the advice. Needs the extra `langgraph`."""
 
+import functools
+import hashlib
 import threading
 import uuid
-from collections.abc import Callable, Mapping
-from typing import Any, Unpack
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Unpack
 
 import msgspec
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 
 from saucepan.client.arguments import SessionArguments
 from saucepan.client.asynchronous import AsyncClient
+from saucepan.client.calls import Call
+from saucepan.client.forks import PerProcess
+from saucepan.client.langgraph_runs import GraphRun
+from saucepan.client.session_calls import SessionCalls
+from saucepan.client.state import ClientState
 from saucepan.client.synchronous import Client
-from saucepan.errors import invalid
-from saucepan.verdict import Action, Verdict
+from saucepan.errors import Conflict, invalid
+from saucepan.reading.objects import to_json
+from saucepan.verdict import Action
 
-# Debates under way whose rounds are kept for sending again. An older one is fetched back from the service.
+# Debates under way whose rounds are kept for resending. An older one is fetched back from the service.
 OPEN_SESSIONS = 1000
 
 
@@ -25,60 +33,145 @@ def saucepan_node(
     shadow: bool = False,
     **settings: Unpack[SessionArguments],
 ) -> RunnableLambda[Any, dict[str, Any]]:
-    """A node that posts the state's `responses` (a key, or a function of the state) as the next round.
+    """Return a node that posts the state's `responses` (a key, or a function of the state) as the next round.
 
-    It writes the verdict, as a plain dict, to the state's `verdict`. The session is the state's `session_id`
-    if there is one. The round's number and the session come from the state alone, so a node that runs again
-    after an interrupt gets the first verdict back. Advice that is `done` ends the session, unless `shadow` says
-    that the graph does not obey it.
+    It writes the verdict, as a plain dict, to the state's `verdict`. Where `responses` grows from round to round, only
+    the new replies vote. The session is the state's `session_id` if there is one, and otherwise each input to the graph
+    begins a new one. A node that runs again after an interrupt gets the first verdict back. Advice that is `done` ends
+    the session, unless `shadow` says that the graph does not obey it.
     """
-    sessions: dict[str, Any] = {}
-    lock = threading.Lock()
+    node = _Node(client._state, responses, shadow, settings)
+    run: Any = client._run
 
-    def post(state: Any, config: RunnableConfig) -> Any:
-        id, number = _place(state, config, shadow)
-        with lock:
-            session = sessions[id] = sessions.pop(id, None) or client.session(id, **settings)
-            if len(sessions) > OPEN_SESSIONS:
-                del sessions[next(iter(sessions))]
-        said = responses(state) if callable(responses) else _field(state, responses)
-        if said is None:
-            raise invalid(str(responses), "is not in the graph's state; put the agents' messages there")
-        return session.add_round(said, round=number)
+    def blocking(state: Any, config: RunnableConfig) -> Any:
+        return run(node.post(state, GraphRun(config)))
 
-    def blocking(state: Any, config: RunnableConfig) -> dict[str, Any]:
-        return _update(post(state, config))
+    async def awaiting(state: Any, config: RunnableConfig) -> Any:
+        return await run(node.post(state, GraphRun(config)))
 
-    async def awaiting(state: Any, config: RunnableConfig) -> dict[str, Any]:
-        return _update(await post(state, config))
-
-    node: Any = awaiting if isinstance(client, AsyncClient) else blocking
-    return RunnableLambda(node, name="saucepan")
+    function: Any = awaiting if isinstance(client, AsyncClient) else blocking
+    return RunnableLambda(function, name="saucepan")
 
 
 def saucepan_router(state: Any) -> Action:
-    """For `add_conditional_edges`: "continue", "stop" or "escalate"."""
+    """Return "continue", "stop" or "escalate", for `add_conditional_edges`."""
     action: Action = _field(state, "verdict")["action"]
     return action
 
 
-def _place(state: Any, config: RunnableConfig, shadow: bool) -> tuple[str, int]:
-    id, last = _field(state, "session_id"), _field(state, "verdict")
-    if shadow and not id:
-        raise invalid("session_id", "is needed in the state of a shadow run, to tell one question from the next")
-    if last and last["session"] == (id or last["session"]):
-        if shadow or not last["done"]:
-            return last["session"], last["round"] + 1
-        if id:
-            raise invalid("session_id", f"{id} has ended; give each question a new one, or pass shadow=True to go on")
-    # The namespace holds the task's id, which is the same when this step runs again and at no other time.
-    task = config.get("metadata", {}).get("langgraph_checkpoint_ns")
-    return id or (uuid.uuid5(uuid.NAMESPACE_OID, task) if task else uuid.uuid4()).hex, 1
+class _Bookmark(msgspec.Struct, frozen=True):
+    """What the node needs of its last round. It is kept in the verdict, so that it is in every checkpoint."""
+
+    # The state's `session_id`. After time travel, the verdict's session is a branch of that one.
+    session_id: str | None = None
+    input_id: str | None = None
+    # The round was `responses[start:end]`, and `digest` recognises a later list that still begins with `[:end]`.
+    start: int = 0
+    end: int = 0
+    digest: str = ""
+
+
+class _Position(NamedTuple):
+    session: str
+    round: int
+
+
+class _Node:
+    def __init__(
+        self, client: ClientState, responses: str | Callable[[Any], object], shadow: bool, settings: SessionArguments
+    ) -> None:
+        self._client = client
+        self._responses = responses
+        self._shadow = shadow
+        self._settings = settings
+        self._sessions: dict[str, SessionCalls] = {}
+        self._locks = PerProcess(threading.Lock)
+
+    def post(self, state: Any, run: GraphRun) -> Call[dict[str, Any]]:
+        named, last = _field(state, "session_id") or None, _field(state, "verdict") or {}
+        mark = msgspec.convert(last.get("langgraph") or {"session_id": last.get("session")}, _Bookmark)
+        id, number = self._position(named, last, mark, run)
+        said, new_mark = yield functools.partial(self._new_replies, state, mark, run)
+        session = self._session(id)
+        try:
+            verdict = yield from session.add_round(said, round=number)
+        except Conflict as error:
+            # In the first round of a new input, a conflict means that the `session_id` was used before.
+            if error.code != Conflict.code or (named and number == 1 and not run.is_resumed):
+                raise
+            # The graph went back in time. Stored rounds never change, so this line of history gets its own session.
+            suffix = yield functools.partial(_digest, [id, number, run.task, said])
+            session = self._keep(session.branch(f"{(named or id.partition('.')[0])[:100]}.{suffix}", number))
+            verdict = yield from session.add_round(said, round=number)
+        new_mark = msgspec.structs.replace(new_mark, session_id=named, input_id=run.input_id)
+        return {"verdict": msgspec.json.decode(to_json(verdict)) | {"langgraph": msgspec.to_builtins(new_mark)}}
+
+    def _position(self, named: str | None, last: Mapping[str, Any], mark: _Bookmark, run: GraphRun) -> _Position:
+        if self._shadow and not named:
+            raise invalid("session_id", "is needed in the state of a shadow run, to tell one question from the next")
+        if named:
+            same_debate = bool(last) and named in (mark.session_id, last["session"])
+        else:
+            same_debate = bool(last) and not _is_new_input(mark, run)
+        if same_debate and (self._shadow or not last["done"]):
+            return _Position(last["session"], last["round"] + 1)
+        if same_debate and named:
+            advice = "give each question a new one, or pass shadow=True to go on"
+            raise invalid("session_id", f"{named} has ended; {advice}")
+        return _Position(named or (uuid.uuid5(uuid.NAMESPACE_OID, run.task) if run.task else uuid.uuid4()).hex, 1)
+
+    def _new_replies(self, state: Any, mark: _Bookmark, run: GraphRun) -> tuple[object, _Bookmark]:
+        """Return the replies that no earlier round or question has had, and where they are in the state's list."""
+        key = None if callable(self._responses) else self._responses
+        said = self._responses(state) if callable(self._responses) else _field(state, self._responses)
+        if said is None:
+            raise invalid(key or "responses", "is not in the graph's state; put the agents' messages there")
+        if not isinstance(said, list | tuple) or (key and run.is_replaced(key)):
+            return said, _Bookmark()
+        start = mark.end if _list_digest(said[: mark.end]) == mark.digest else 0
+        if key and (mark.input_id is None or _is_new_input(mark, run)):
+            # An abandoned question may have left replies that never reached this node.
+            before = run.value_before_input(key)
+            if isinstance(before, list | tuple) and _list_digest(said[: len(before)]) == _list_digest(before):
+                start = max(start, len(before))
+        if start == len(said):
+            if start and mark.start:
+                raise invalid(key or "responses", "has no replies that are new since the last round")
+            start = 0  # The list was emptied, and the agents said the same again.
+        return said[start:], _Bookmark(start=start, end=len(said), digest=_list_digest(said))
+
+    def _session(self, id: str) -> SessionCalls:
+        return self._keep(self._sessions.get(id) or SessionCalls(self._client, id, self._settings))
+
+    def _keep(self, session: SessionCalls) -> SessionCalls:
+        with self._locks.get():
+            self._sessions.pop(session.id, None)
+            self._sessions[session.id] = session
+            if len(self._sessions) > OPEN_SESSIONS:
+                del self._sessions[next(iter(self._sessions))]
+        return session
+
+
+def _is_new_input(mark: _Bookmark, run: GraphRun) -> bool:
+    return None not in (mark.input_id, run.input_id) and mark.input_id != run.input_id
+
+
+def _list_digest(replies: Sequence[object]) -> str:
+    """Identify a list by its length and its ends, since a reply with logprobs is large."""
+    return _digest([len(replies), *replies[:1], *replies[-1:]])
+
+
+def _digest(values: Sequence[object]) -> str:
+    """Return a digest that a trip through a checkpoint keeps. That turns an exception into its `repr`."""
+    plain = msgspec.json.decode(to_json([*map(_without_exceptions, values)]))
+    return hashlib.sha256(msgspec.json.encode(plain, order="sorted")).hexdigest()[:16]
+
+
+def _without_exceptions(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {name: repr(each) if isinstance(each, BaseException) else each for name, each in value.items()}
+    return repr(value) if isinstance(value, BaseException) else value
 
 
 def _field(state: Any, name: str) -> Any:
     return state.get(name) if isinstance(state, Mapping) else getattr(state, name, None)
-
-
-def _update(verdict: Verdict) -> dict[str, Any]:
-    return {"verdict": msgspec.json.decode(msgspec.json.encode(verdict))}

@@ -1,24 +1,50 @@
-"""AutoGen AgentChat: a termination condition, and the model client that feeds it. Needs the extra `autogen`."""
+"""AutoGen AgentChat: a termination condition that follows Saucepan's advice. Needs the extra `autogen`."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
-from typing import Any, Unpack
+import uuid
+from collections.abc import Callable, Sequence
+from typing import Any, Self, Unpack
 
 from autogen_agentchat.base import TerminatedException, TerminationCondition
 from autogen_agentchat.messages import BaseAgentEvent, BaseChatMessage, StopMessage
-from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, ModelInfo, RequestUsage
+from autogen_core import Component
+from autogen_core.models import ChatCompletionClient
+from pydantic import BaseModel
 
 from saucepan.client.arguments import SessionArguments
 from saucepan.client.asynchronous import AsyncClient, AsyncSession
+from saucepan.client.autogen_models import RecordingClient, take_loaded
+from saucepan.client.state import OnUnavailable
 from saucepan.errors import invalid
 from saucepan.verdict import Verdict
 
+__all__ = ["RecordingClient", "SaucepanTermination"]
 
-class SaucepanTermination(TerminationCondition):
-    """Ends a team's run on Saucepan's advice. A round is one message from each agent that was `wrap`ped.
+Message = BaseAgentEvent | BaseChatMessage
 
-    Each run is a new session, named by `session_id()` if that is given. A team resets its condition straight
-    after a stop, so `verdict` and `session` outlast `reset()`.
+DID_NOT_SPEAK = "did not speak in this round"
+
+
+class SaucepanTerminationConfig(BaseModel):
+    """It holds no API key, headers or functions. `team` links the condition to its agents' model clients."""
+
+    url: str
+    timeout: float
+    reduce: bool
+    on_unavailable: OnUnavailable
+    settings: dict[str, Any]
+    team: str
+    agents: list[str]
+
+
+class SaucepanTermination(TerminationCondition, Component[SaucepanTerminationConfig]):
+    """Ends a team's run on Saucepan's advice.
+
+    A round ends when each agent that was wrapped has spoken, or when one speaks again, and then the others abstain.
+    Each task is a new session, named by `session_id()` if that is given. A run that resumes a paused team goes on with
+    the session. A team resets its condition straight after a stop, so `verdict` and `session` outlast `reset()`.
     """
+
+    component_config_schema = SaucepanTerminationConfig
 
     def __init__(
         self,
@@ -27,14 +53,17 @@ class SaucepanTermination(TerminationCondition):
         session_id: Callable[[], str] | None = None,
         **settings: Unpack[SessionArguments],
     ) -> None:
+        self.client = client
         self.verdict: Verdict | None = None
         self.session: AsyncSession | None = None
-        self._begin: Callable[[], AsyncSession] = lambda: client.session(
-            session_id() if session_id else None, **settings
-        )
-        self._models: dict[str, RecordingClient] = {}
+        self._session_id = session_id
+        self._settings = settings
+        self._team = uuid.uuid4().hex
+        # An agent has None only while its client has not been loaded from a config.
+        self._models: dict[str, RecordingClient | None] = {}
         self._round: dict[str, dict[str, Any]] = {}
         self._running: AsyncSession | None = None
+        self._paused = False
         self._terminated = False
 
     def wrap(
@@ -45,87 +74,107 @@ class SaucepanTermination(TerminationCondition):
         model: str | None = None,
         top_logprobs: int | None = 20,
     ) -> ChatCompletionClient:
-        """The model client for the agent of that name. With `top_logprobs=None` it asks for no logprobs."""
-        if agent in self._models:
+        """Return the model client for the agent of that name. With `top_logprobs=None` it asks for no logprobs."""
+        if self._models.get(agent):
             raise invalid("agent", f"{agent} is wrapped already; each agent needs a name of its own")
-        self._models[agent] = RecordingClient(client, model, top_logprobs)
-        return self._models[agent]
+        self._models[agent] = recording = RecordingClient(client, model, top_logprobs, self._team, agent)
+        return recording
 
     @property
     def terminated(self) -> bool:
         return self._terminated
 
-    async def __call__(self, messages: Sequence[BaseAgentEvent | BaseChatMessage]) -> StopMessage | None:
+    async def __call__(self, messages: Sequence[Message]) -> StopMessage | None:
         if self._terminated:
             raise TerminatedException("Saucepan has already ended this debate")
         if not self._models:
             raise invalid("agents", "are unknown; give each a model client from `termination.wrap(name, client)`")
-        if self._running is None:
-            self._running = self.session = self._begin()
-            self.verdict = None
-        for message in messages:
-            if isinstance(message, BaseChatMessage) and (client := self._models.get(message.source)):
-                result, client.result = client.result, None
-                self._round[message.source] = {
-                    "text": message.to_text(),
-                    "response": result,
-                    "model": client.model,
-                }
-            if len(self._round) == len(self._models):
-                agents = [{"agent": name, **self._round.pop(name)} for name in self._models]
-                self.verdict = verdict = await self._running.add_round(agents)
-                if verdict.done:
-                    self._terminated = True
-                    return StopMessage(content=f"{verdict.action}: {verdict.message}", source="Saucepan")
+        self._find_loaded_models()
+        session = self._session_for(messages)
+        for name, reply in self._replies(messages):
+            if name in self._round and (stop := await self._end_round(session)):
+                return stop
+            self._round[name] = reply
+            if len(self._round) == len(self._models) and (stop := await self._end_round(session)):
+                return stop
         return None
 
     async def reset(self) -> None:
-        self._running, self._terminated = None, False
-        self._round.clear()
+        # A team resets its condition at the end of every run, even one that only pauses. `team.reset()` does so again.
+        if self._terminated or self._paused:
+            self._running = None
+        self._paused, self._terminated = True, False
 
+    def _session_for(self, messages: Sequence[Message]) -> AsyncSession:
+        """Return the running session, or begin one if there is none or these messages are a new task."""
+        first_of_run, self._paused = self._paused or self._running is None, False
+        is_task = first_of_run and all(map(self._may_be_task, messages))
+        if self._running and not is_task:
+            return self._running
+        id = self._session_id() if self._session_id else None
+        if self._running is None or id != self._running.id:
+            self._running = self.session = self.client.session(id, **self._settings)
+            self.verdict = None
+            self._round.clear()
+            for model in self._models.values():
+                if model and is_task:
+                    model.result = None  # A cancelled run may have left one.
+        return self._running
 
-class RecordingClient(ChatCompletionClient):
-    """Asks for logprobs and keeps the last result, since a team's messages carry only text."""
+    def _may_be_task(self, message: Message) -> bool:
+        is_chat = isinstance(message, BaseChatMessage)
+        return is_chat and message.source not in self._models and message.models_usage is None
 
-    def __init__(self, client: ChatCompletionClient, model: str | None, top_logprobs: int | None) -> None:
-        self.model = model
-        self.result: CreateResult | None = None
-        self._client = client
-        self._arguments = {"logprobs": True, "top_logprobs": top_logprobs} if top_logprobs else {}
+    def _replies(self, messages: Sequence[Message]) -> list[tuple[str, dict[str, Any]]]:
+        """Return what the wrapped agents have said since the last call, as agents of a round."""
+        spoken: list[tuple[str, str | None]] = [
+            (each.source, each.to_text())
+            for each in messages
+            if isinstance(each, BaseChatMessage) and each.source in self._models
+        ]
+        # Of agents that speak at the same time, a team shows its condition only the last one's message.
+        shown = {name for name, _ in spoken}
+        spoken += [(name, None) for name, model in self._models.items() if model and model.result and name not in shown]
+        return [(name, self._reply(name, text)) for name, text in spoken]
 
-    async def create(self, messages: Sequence[LLMMessage], **options: Any) -> CreateResult:
-        options["extra_create_args"] = {**self._arguments, **options.get("extra_create_args", {})}
-        self.result = await self._client.create(messages, **options)
-        return self.result
+    def _reply(self, name: str, text: str | None) -> dict[str, Any]:
+        if (model := self._models[name]) is None:
+            return {"text": text}
+        result, model.result = model.result, None
+        # Where the message is the model's own text, the result also says whether it was cut off or filtered.
+        return {"text": None if result and result.content == text else text, "response": result, "model": model.model}
 
-    async def create_stream(
-        self, messages: Sequence[LLMMessage], **options: Any
-    ) -> AsyncGenerator[str | CreateResult, None]:
-        # AutoGen's streaming keeps only the last chunk's logprobs, so the text comes in one piece instead.
-        result = await self.create(messages, **options)
-        if isinstance(result.content, str):
-            yield result.content
-        yield result
+    async def _end_round(self, session: AsyncSession) -> StopMessage | None:
+        replies, self._round = self._round, {}
+        agents = [
+            {"agent": name, **replies.get(name, {"error": DID_NOT_SPEAK, "model": model and model.model})}
+            for name, model in self._models.items()
+        ]
+        self.verdict = verdict = await session.add_round(agents)
+        self._terminated = verdict.done
+        return StopMessage(content=f"{verdict.action}: {verdict.message}", source="Saucepan") if verdict.done else None
 
-    async def close(self) -> None:
-        await self._client.close()
+    def _find_loaded_models(self) -> None:
+        for name, model in self._models.items():
+            self._models[name] = model or take_loaded(self._team, name)
 
-    def actual_usage(self) -> RequestUsage:
-        return self._client.actual_usage()
+    def _to_config(self) -> SaucepanTerminationConfig:
+        state = self.client._state
+        return SaucepanTerminationConfig(
+            url=state.endpoint.url_without_password,
+            timeout=state.endpoint.timeout,
+            reduce=state.reduce,
+            on_unavailable=state.on_unavailable,
+            settings=dict(self._settings),
+            team=self._team,
+            agents=list(self._models),
+        )
 
-    def total_usage(self) -> RequestUsage:
-        return self._client.total_usage()
-
-    def count_tokens(self, messages: Sequence[LLMMessage], **options: Any) -> int:
-        return self._client.count_tokens(messages, **options)
-
-    def remaining_tokens(self, messages: Sequence[LLMMessage], **options: Any) -> int:
-        return self._client.remaining_tokens(messages, **options)
-
-    @property
-    def capabilities(self) -> Any:
-        return self._client.capabilities
-
-    @property
-    def model_info(self) -> ModelInfo:
-        return self._client.model_info
+    @classmethod
+    def _from_config(cls, config: SaucepanTerminationConfig) -> Self:
+        url, timeout = config.url, config.timeout
+        client = AsyncClient(url, timeout=timeout, reduce=config.reduce, on_unavailable=config.on_unavailable)
+        loaded = cls(client, **config.settings)
+        loaded._team, loaded._models = config.team, dict.fromkeys(config.agents)
+        loaded._find_loaded_models()
+        return loaded

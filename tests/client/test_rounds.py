@@ -1,7 +1,5 @@
 import json
-from datetime import UTC, datetime
 
-import httpx
 import msgspec
 import ollama
 import pytest
@@ -10,28 +8,15 @@ from langchain_core.messages import AIMessage
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.responses import Response
 
-from saucepan import AsyncClient, Client, Conflict, Invalid, NotFound, Tracker, Unauthorized
-from saucepan.api.routers import ROUTERS
+from saucepan import (
+    AsyncClient,
+    Client,
+    Tracker,
+)
 from tests.harness import bodies
-from tests.harness.profiles import calibrated
-from tests.harness.service import Service, new_id, votes
+from tests.harness.clients import Watched
+from tests.harness.service import new_id
 from tests.harness.shared import assert_matches, data, raw_debates
-
-
-class Watched(httpx.HTTPTransport):
-    def __init__(self):
-        super().__init__()
-        self.requests = []
-
-    def handle_request(self, request):
-        self.requests.append(request)
-        return super().handle_request(request)
-
-
-@pytest.fixture
-def client(plain):
-    with Client(plain.url, on_unavailable="raise", timeout=30) as opened:
-        yield opened
 
 
 def recorded(name):
@@ -101,62 +86,3 @@ def test_exceptions_abstain_and_names_come_from_a_dict(client):
     verdict = client.session().add_round({"a": "The answer is 4.", "b": TimeoutError("slow"), "c": {"answer": 4}})
     assert [(agent.agent, agent.answer) for agent in verdict.agents] == [("a", "4"), ("b", None), ("c", "4")]
     assert "TimeoutError: slow" in next(each.message for each in verdict.warnings if each.agent == "b")
-
-
-def test_a_caller_resumes_by_round_on_the_profile_that_it_began_with(client):
-    client.put_profile(name := new_id(), {"min_support": 0.99})
-    first = client.session(id := new_id(), profile=name).add_round(votes(*"AAB"))
-    client.put_profile(name, {"min_support": 0.1})
-    assert client.session(id, profile=name).add_round(votes(*"AAB")) == first
-    resumed = client.session(id, profile=name)
-    assert resumed.add_round(votes(*"AAB"), round=2).gate.failed[0].minimum == 0.99
-    assert resumed.add_round(votes(*"AAB")).round == 3
-
-
-def test_a_4xx_raises_and_leaves_the_numbering_alone(plain, tmp_path):
-    with Client(plain.url) as client:
-        session = client.session(id := new_id(), team_size=2)
-        with pytest.raises(Invalid, match="team_size"):
-            session.add_round(votes(*"AAA"))
-        assert session.add_round(votes(*"AB")).round == 1
-        with pytest.raises(Conflict) as conflict:
-            client.session(id).add_round(votes(*"BB"))
-        assert (conflict.value.code, conflict.value.verdict.votes) == ("round_conflict", {"A": 1, "B": 1})
-        with pytest.raises(Invalid, match="profile"):
-            client.session(profile="missing").add_round(votes("A"))
-    with Service(tmp_path, SAUCEPAN_API_KEYS="a:write:k") as keyed:
-        with Client(keyed.url) as client, pytest.raises(Unauthorized):
-            client.session().add_round(votes("A"))
-        with Client(keyed.url, api_key="k") as client:
-            assert not client.session().add_round(votes("A")).degraded
-
-
-@pytest.mark.anyio
-@pytest.mark.parametrize("kind", [Client, AsyncClient])
-async def test_every_route_has_a_method(tmp_path, kind):
-    async def done(value):
-        return await value if kind is AsyncClient else value
-
-    with Service(tmp_path) as service:
-        client, began = kind(service.url), datetime.now(UTC)
-        assert (await done(client.put_profile("p", calibrated()))).version == 1
-        assert (await done(client.profile("p", 1))).calibration.certificate.target_error == 0.1
-        assert [each.name for each in await done(client.profiles())] == ["default", "p"]
-        session = client.session("..", profile="p", metadata={"line": "a\u2028b"})
-        await done(session.add_round(votes(*"AAB")))
-        assert not (await done(session.gate(answer="B", min_probability=None))).passed
-        assert (await done(session.set_outcome("a"))).outcome.gold == "A"
-        assert (await done(client.sessions(labelled=True, since=began))).sessions == (await done(session.get()),)
-        (line,) = [each async for each in client.export()] if kind is AsyncClient else client.export()
-        assert (await done(client.score(line)))[0].probability > 0.8
-        assert (await done(session.withdraw_outcome())).outcome is None
-        await done(session.add_agent("a", "A", expected=1))
-        assert (await done(session.wait(2))).round == 2
-        assert [each async for each in client.events()] if kind is AsyncClient else list(client.events())
-        await done(session.delete())
-        with pytest.raises(NotFound):
-            await done(session.get())
-        assert await done(client.healthy()) and await done(client.ready())
-        await done(client.metrics())
-        assert all(service.metric("saucepan_requests_total", route=r.name) for each in ROUTERS for r in each.routes)
-        await done(client.aclose() if kind is AsyncClient else client.close())

@@ -1,0 +1,54 @@
+import subprocess
+import sys
+
+import pytest
+
+from saucepan import (
+    Tracker,
+)
+from tests.harness import model_server
+from tests.harness.model_server import completion
+from tests.harness.processes import environment
+from tests.harness.shared import ROOT, program
+
+
+def expected():
+    tracker = Tracker(answer_kind="number")
+    return [tracker.add_round(responses) for responses in model_server.ROUNDS][-1]
+
+
+def run_example(name, service, models, cwd=None):
+    command = [sys.executable if name.endswith(".py") else program("node"), ROOT / "examples" / name]
+    env = environment(
+        OPENAI_BASE_URL=models.url, OPENAI_API_KEY="-", MODEL="m", STRONG_MODEL="strong", SAUCEPAN_URL=service.url
+    )
+    return subprocess.run(command, capture_output=True, text=True, env=env, cwd=cwd, timeout=120)
+
+
+@pytest.mark.parametrize(
+    "name", ["agent_processes.py", "autogen_debate.py", "langgraph_debate.py", "node_loop.mjs", "openai_loop.py"]
+)
+def test_an_example_of_the_recorded_debate_runs(plain, models, name):
+    before = plain.metric("saucepan_rounds_total")
+    run = run_example(name, plain, models)
+    assert run.stdout.endswith("escalate 68 0.64\n"), run.stderr
+    assert plain.metric("saucepan_rounds_total") == before + 3
+    assert plain.http.get("/v1/sessions?limit=1").json()["sessions"][0]["confidence"] == pytest.approx(
+        expected().confidence
+    )
+
+
+def test_the_cascade_sends_each_escalation_to_the_stronger_model_once(plain, models, tmp_path):
+    def answer(request):
+        if request["model"] == "strong":
+            return 200, completion("The answer is 68."), {}
+        return (200, completion("The answer is 68."), {}) if "17 * 4" in request["messages"][0]["content"] else None
+
+    models.intercept = answer
+    for runs in (1, 2):
+        run = run_example("cascade.py", plain, models, cwd=tmp_path)
+        assert run.stdout.endswith("17 * 4? stop 68\nWhat is 63 - 10 + 15? strong answers 68\n"), run.stderr
+        assert sum(request["model"] == "strong" for request in models.requests) == runs
+    stopped, escalated = plain.http.get("/v1/sessions?limit=2").json()["sessions"]
+    assert stopped["outcome"] is None
+    assert {"gold": "68", "source": "model", "by": "strong"}.items() <= escalated["outcome"].items()

@@ -8,6 +8,7 @@ retried here: a write whose reply was lost may have been applied.
 import asyncio
 from typing import Any
 
+from hiredis import pack_command
 from redis.asyncio import Connection
 from redis.exceptions import RedisError, ResponseError
 
@@ -27,7 +28,7 @@ class Link:
         self._timeout = timeout
         self._wait_replicas = wait_replicas
         self._sentinel = sentinel
-        self._queue: list[tuple[Command, asyncio.Future[Any]]] = []
+        self._queue: list[tuple[bytes, asyncio.Future[Any]]] = []
         self._deadline = 0.0
         self._sender: asyncio.Task[None] | None = None
         self._must_reconnect = False
@@ -37,7 +38,8 @@ class Link:
         loop = asyncio.get_running_loop()
         if not self._queue:
             self._deadline = loop.time() + self._timeout
-        self._queue.append((command, reply := loop.create_future()))
+        # redis-py's own packing takes several times as long.
+        self._queue.append((pack_command(command), reply := loop.create_future()))
         if self._sender is None:
             self._sender = loop.create_task(self._drain())
         return reply
@@ -67,14 +69,13 @@ class Link:
         finally:
             self._sender = None
 
-    async def _exchange(self, commands: list[Command]) -> list[Any]:
+    async def _exchange(self, commands: list[bytes]) -> list[Any]:
         """Return each command's reply, or an `Unavailable` in its place."""
-        wait: list[Command] = [("WAIT", self._wait_replicas, WAIT_MILLISECONDS)] if self._wait_replicas else []
+        wait = [pack_command(("WAIT", self._wait_replicas, WAIT_MILLISECONDS))] if self._wait_replicas else []
         try:
             async with asyncio.timeout_at(self._deadline):
                 await self._connect()
-                packed = b"".join(self._connection.pack_commands(commands + wait))
-                await self._connection.send_packed_command(packed, check_health=False)
+                await self._connection.send_packed_command(b"".join(commands + wait), check_health=False)
                 replies = [await self._read() for _ in commands + wait]
         except Exception as error:
             await self._connection.disconnect(nowait=True)

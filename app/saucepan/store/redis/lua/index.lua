@@ -6,6 +6,8 @@
 --   a STATE CREATED-ID                    by state
 --   p PROFILE STATE CREATED-ID            by profile
 --   v PROFILE VERSION STATE CREATED-ID    by profile version
+--
+-- EXPIRES is 13 digits of milliseconds. Numbers go to redis.call as strings, which saves formatting them.
 local index = KEYS[1]
 
 local function members_of(entry)
@@ -16,24 +18,24 @@ local function members_of(entry)
 end
 
 local function expiry_of(entry)
-  return string.match(entry, '%d+$')
+  return string.sub(entry, -13)
 end
 
 -- Returns the entry that the index has for an id, or nil.
 local function indexed_entry(id)
-  local member = redis.call('ZRANGEBYLEX', index, '[n ' .. id .. ' ', '(n ' .. id .. '!', 'LIMIT', 0, 1)[1]
+  local member = redis.call('ZRANGEBYLEX', index, '[n ' .. id .. ' ', '(n ' .. id .. '!', 'LIMIT', '0', '1')[1]
   return member and string.sub(member, 3)
 end
 
 -- Returns whether the session at KEYS[2] has that revision, which is empty for no session.
 local function has_revision(revision)
-  return redis.call('GETRANGE', KEYS[2], 1, 8) == revision
+  return redis.call('GETRANGE', KEYS[2], '1', '8') == revision
 end
 
 -- Puts an entry in place of the one that its id had. It adds before it removes, so the index is never empty.
 local function put_entry(entry, now)
   local old, new = indexed_entry(string.match(entry, '^%S+')), members_of(entry)
-  redis.call('ZADD', index, 0, new[1], 0, new[2], 0, new[3], 0, new[4], 0, new[5])
+  redis.call('ZADD', index, '0', new[1], '0', new[2], '0', new[3], '0', new[4], '0', new[5])
   if old and old ~= entry then
     local outdated = {}
     for place, member in ipairs(members_of(old)) do
@@ -53,7 +55,7 @@ end
 -- Removes the members of up to `most` expired sessions, and returns whether it removed any. It may empty the index.
 local function remove_expired(now, most)
   local expired = {}
-  for _, member in ipairs(redis.call('ZRANGEBYLEX', index, '[x ', '(x ' .. now, 'LIMIT', 0, most)) do
+  for _, member in ipairs(redis.call('ZRANGEBYLEX', index, '[x ', '(x ' .. now, 'LIMIT', '0', most)) do
     local expires, id = string.match(member, '^x (%S+) (%S+)$')
     local entry = indexed_entry(id)
     for _, each in ipairs(entry and expiry_of(entry) == expires and members_of(entry) or { member }) do

@@ -98,6 +98,22 @@ async def test_expired_sessions_are_not_counted(store, tenant):
     assert (await store.count(tenant, Query(id_prefix="q")), await store.count(tenant, Query())) == (0, 1)
 
 
+async def test_counts_follow_changes_deletes_and_an_id_that_is_used_again(store, tenant):
+    async def counts():
+        queries = (Query(), Query(action="stop"), Query(profile="other"))
+        return [await store.count(tenant, query) for query in queries]
+
+    await save_all(
+        store, tenant, [first := session("q"), session("deleted"), session("brief", retention=kept_for(0.1))]
+    )
+    await store.save(tenant, with_round(first, "AAA"), await store.load(tenant, "q"))
+    await store.delete(tenant, await store.load(tenant, "deleted"))
+    await asyncio.sleep(0.1)
+    assert await counts() == [1, 1, 0]
+    await store.save(tenant, session("brief", profile="other"), None)
+    assert await counts() == [2, 1, 1]
+
+
 def random_session(number, chance):
     settings = {"profile": chance.choice(["p", "p:1", "pp"]), "profile_version": chance.choice([1, 2, 11])}
     made = empty_session(f"q{number}", audit_rate=chance.choice([0, 1]), max_rounds=chance.randint(1, 3), **settings)

@@ -48,6 +48,22 @@ _VERSION_2 = (
     # The latest writes, which each worker polls.
     "CREATE TABLE notices (number INTEGER PRIMARY KEY, tenant TEXT NOT NULL, session TEXT, has_events INTEGER)",
 )
+_ADD_NEW = """INSERT INTO counts VALUES (new.tenant, new.profile, new.profile_version, new.state, 1)
+    ON CONFLICT (tenant, profile, profile_version, state) DO UPDATE SET sessions = sessions + 1"""
+_SUBTRACT_OLD = """UPDATE counts SET sessions = sessions - 1
+    WHERE (tenant, profile, profile_version, state) = (old.tenant, old.profile, old.profile_version, old.state)"""
+# How many rows of `sessions` are in each state, so that a count need not step through them.
+_COUNTS = (
+    """CREATE TABLE counts (
+        tenant TEXT, profile TEXT, profile_version INTEGER, state TEXT, sessions INTEGER NOT NULL,
+        PRIMARY KEY (tenant, profile, profile_version, state)) WITHOUT ROWID""",
+    "INSERT INTO counts SELECT tenant, profile, profile_version, state, count(*) FROM sessions GROUP BY 1, 2, 3, 4",
+    f"CREATE TRIGGER count_insert AFTER INSERT ON sessions BEGIN {_ADD_NEW}; END",
+    f"CREATE TRIGGER count_delete AFTER DELETE ON sessions BEGIN {_SUBTRACT_OLD}; END",
+    f"""CREATE TRIGGER count_update AFTER UPDATE ON sessions
+        WHEN (old.profile, old.profile_version, old.state) != (new.profile, new.profile_version, new.state)
+        BEGIN {_SUBTRACT_OLD}; {_ADD_NEW}; END""",
+)
 
 
 def index_values(session: Session) -> tuple[str, str, int, str, float, float | None]:
@@ -72,6 +88,8 @@ def migrate(db: sqlite3.Connection) -> None:
                     db.execute(statement)
                 for rowid, record in db.execute("SELECT rowid, record FROM sessions ORDER BY rowid"):
                     reindex(db, rowid, record)
+                for statement in _COUNTS:
+                    db.execute(statement)
                 db.execute(f"PRAGMA user_version = {VERSION}")
     if (version := _version(db)) > VERSION:
         raise Unavailable(

@@ -25,6 +25,9 @@ CHECKED_PER_TRANSACTION = 200
 
 _LIVE = "FROM sessions WHERE tenant = ? AND id = ? AND expires_at > ?"
 _OPEN = "FROM sessions INDEXED BY sessions_by_deadline WHERE tenant = ? AND closes_at IS NOT NULL AND expires_at > ?"
+# REPLACE would not run the trigger that counts the old row out.
+_UPSERT = f"""INSERT INTO sessions (tenant, id, record, {INDEX_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (tenant, id) DO UPDATE SET (record, {INDEX_COLUMNS}) = (?, ?, ?, ?, ?, ?, ?)"""
 
 
 class Sessions(Database):
@@ -40,14 +43,13 @@ class Sessions(Database):
     async def save(
         self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()
     ) -> bool:
-        insert = f"INSERT OR REPLACE INTO sessions (tenant, id, record, {INDEX_COLUMNS}) VALUES (?{', ?' * 8})"
-        row = (tenant, session.id, codec.pack_session(session), *index_values(session))
+        columns = (codec.pack_session(session), *index_values(session))
         expired = "SELECT rowid FROM sessions WHERE expires_at <= ? LIMIT ?"
 
         def write(db: sqlite3.Connection) -> bool:
             if _record(db, tenant, session.id) != (previous.record if previous else None):
                 return False
-            db.execute(insert, row)
+            db.execute(_UPSERT, (tenant, session.id, *columns, *columns))
             db.execute(f"DELETE FROM sessions WHERE rowid IN ({expired})", (time.time(), EXPIRED_PER_WRITE))
             record_write(db, tenant, session.id, events)
             return True
@@ -83,7 +85,14 @@ class Sessions(Database):
 
     async def count(self, tenant: str, query: Query) -> int:
         matching, values = _matching(tenant, query)
-        select = f"SELECT count(*) {matching} AND {_any_state(query)}"
+        if query.since or query.id_prefix:
+            select = f"SELECT count(*) {matching} AND {_any_state(query)}"
+        else:
+            where = " AND ".join([*_owner_conditions(query), _any_state(query)])
+            expired = (
+                f"SELECT count(*) FROM sessions INDEXED BY sessions_by_expiry WHERE expires_at <= :now AND {where}"
+            )
+            select = f"SELECT total(sessions) - ({expired}) FROM counts WHERE {where}"
         return int(await self._reader.run(lambda db: db.execute(select, values).fetchone()[0]))
 
     async def due_rounds(self, now: datetime, limit: int = 100) -> list[tuple[str, Stored]]:
@@ -133,14 +142,12 @@ def _record(db: sqlite3.Connection, tenant: str, id: str) -> bytes | None:
 
 def _matching(tenant: str, query: Query) -> tuple[str, dict[str, object]]:
     """Return the FROM and WHERE clauses for all of the query but its states, and their parameters."""
-    index, conditions = "sessions_by_state", ["tenant = :tenant", "position >= :earliest", "expires_at > :now"]
+    index, conditions = "sessions_by_state", [*_owner_conditions(query), "position >= :earliest", "expires_at > :now"]
     values = asdict(query) | {"tenant": tenant, "earliest": listing.earliest(query), "now": time.time()}
     if query.profile:
         index = "sessions_by_profile"
-        conditions.append("profile = :profile")
     if query.profile_version is not None:
         index = "sessions_by_version"
-        conditions.append("profile_version = :profile_version")
     if query.id_prefix:
         index = "sqlite_autoindex_sessions_1"
         # "~" sorts after every character that an id can have, and is not one of them.
@@ -148,6 +155,12 @@ def _matching(tenant: str, query: Query) -> tuple[str, dict[str, object]]:
         values["high"] = low + "~"
         conditions.append("id >= :low AND id < :high")
     return f"FROM sessions INDEXED BY {index} WHERE {' AND '.join(conditions)}", values
+
+
+def _owner_conditions(query: Query) -> list[str]:
+    """Return the conditions on the tenant, the profile and its version."""
+    named = {"tenant": True, "profile": bool(query.profile), "profile_version": query.profile_version is not None}
+    return [f"{column} = :{column}" for column, used in named.items() if used]
 
 
 def _any_state(query: Query) -> str:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import analysis, console, faults, limits, objects, rounds
+from benchmarks import analysis, console, faults, limits, lists, objects, rounds
 
 BENCHMARKS = {
     "large": rounds.large,
@@ -19,6 +19,7 @@ BENCHMARKS = {
     "texts": limits.texts,
     "limits": limits.limits,
     "outage": limits.outage,
+    "lists": lists.lists,
     "console": console.pages,
     "faults": faults.faults,
     "evaluate": analysis.evaluating,

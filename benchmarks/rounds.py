@@ -124,4 +124,9 @@ def size(folder: Path) -> Iterator[Figure]:
                     body = {"round": number, "agents": [agent | extra for agent in votes(*answers)]}
                     caller.ok("POST", f"/v1/sessions/{id}/rounds", json.dumps(body).encode())
             used = (redis.client.info("memory")["used_memory"] - before) / count
-        yield Figure(f"bytes of Redis a session{name}", used, "3 agents, 3 rounds, indexes included", at_most=2500)
+            streams = redis.client.keys("*}:feed")
+            assert sum(map(redis.client.xlen, streams)) == count
+            feed = sum(redis.client.memory_usage(stream, samples=0) for stream in streams)
+        detail = "3 agents, 3 rounds, its indexes and its event"
+        yield Figure(f"bytes of Redis a session{name}", used, detail, at_most=2500)
+    yield Figure("bytes of Redis an event", feed / count)

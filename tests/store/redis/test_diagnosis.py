@@ -1,9 +1,12 @@
 """Each mistake in setting Redis up gives the operator its cause and its remedy."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 from saucepan import Profile, Unavailable
 from tests.harness import redis_servers
+from tests.harness.processes import wait_for
 from tests.harness.redis_servers import Redis, documented_acl, url, with_acl
 from tests.harness.sessions import event, session
 from tests.harness.shared import program
@@ -43,8 +46,22 @@ async def test_a_certificate_without_the_announced_address(urls, connect, kind):
     assert "IP address mismatch" in text and "ssl_check_hostname=false" in text
 
 
-async def test_the_remedy_for_such_a_certificate_works(urls, connect, tenant):
-    assert await connect(urls["sentinel"] + "&ssl_check_hostname=false").save(tenant, session("q"), None)
+async def test_each_remedy_for_such_a_certificate_works(urls, folder, connect, tenant):
+    tls, port = folder / "tls.crt", urlsplit(urls["one"]).port
+    by_name = ["sentinel resolve-hostnames yes", "sentinel announce-hostnames yes"]
+    endpoint = ["cluster-announce-hostname localhost", "cluster-preferred-endpoint-type hostname"]
+    with (
+        Redis(folder, *by_name, f"sentinel monitor main localhost {port} 1", tls=tls, sentinel=True) as sentinel,
+        Redis(folder, "cluster-enabled yes", *endpoint, tls=tls) as node,
+    ):
+        node.client.execute_command("CLUSTER", "ADDSLOTS", *range(16384))
+        wait_for(lambda: b"cluster_state:ok" in node.client.execute_command("CLUSTER", "INFO"), "the cluster")
+        named = [
+            each.replace("127.0.0.1", "localhost")
+            for each in (url("+sentinel", [sentinel], "/main"), url("+cluster", [node]))
+        ]
+        for number, each in enumerate([*named, urls["sentinel"] + "&ssl_check_hostname=false"]):
+            assert await connect(each).save(tenant, session(f"q-{number}"), None)
 
 
 @pytest.mark.parametrize(

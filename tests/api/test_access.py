@@ -20,6 +20,7 @@ NEEDS |= dict.fromkeys(
         "POST /v1/sessions/{id}/rounds",
         "PUT /v1/sessions/{id}/outcome",
         "POST /sessions/{id}/outcome",
+        "POST /sessions/{id}/outcome/undo",
     ],
     "write",
 )
@@ -43,7 +44,7 @@ def routes():
     every = iter_route_contexts(create_app(Config.model_construct()).routes)
     found = [(m, r.path) for r in every if r.path not in PUBLIC for m in r.methods if m != "HEAD"]
     assert len(found) > sum(len(router.routes) for router in ROUTERS)
-    return found
+    return [route for route in found if route != ("GET", "/signin")]
 
 
 def call(service, key, method, path, name="secret"):

@@ -30,11 +30,11 @@ class Frame:
     def y(self, value: float) -> float:
         return round(self.lower - min(max(value / self.top, 0), 1) * (self.lower - self.upper), 1)
 
-    def points(self, values: Iterable[float]) -> str:
-        return " ".join(f"{self.x(index)},{self.y(value)}" for index, value in enumerate(values))
+    def points(self, values: Iterable[float | None]) -> str:
+        return " ".join(f"{self.x(index)},{self.y(value)}" for index, value in enumerate(values) if value is not None)
 
     def band(self, rounds: Sequence[Round]) -> str:
-        """The outline of μ ± √v. It runs a little past the ends, so that one round has a band too."""
+        """Return the outline of μ ± √v. It runs a little past the ends, so that one round has a band too."""
         spread = [(index, each.state.mu, math.sqrt(each.state.v)) for index, each in enumerate(rounds)]
         edged = [(-0.12, *spread[0][1:]), *spread, (len(rounds) - 0.88, *spread[-1][1:])]
         outline = [(at, mu + sd) for at, mu, sd in edged] + [(at, mu - sd) for at, mu, sd in reversed(edged)]
@@ -49,7 +49,7 @@ def trace_frame(rounds: int) -> Frame:
 
 
 def entropy_frame(rounds: Sequence[Round]) -> Frame:
-    """Its top is the least of 1, 2, 4 and 10 times a power of ten that holds every round."""
+    """Return a frame whose top is the least of 1, 2, 4 and 10 times a power of ten that holds every round."""
     most = max(0.01, *(each.tally.entropy for each in rounds))
     power = 10.0 ** math.floor(math.log10(most))
     return Frame(len(rounds), next(step * power for step in (1, 2, 4, 10, 20) if step * power >= most))

@@ -6,14 +6,15 @@ from fastapi import Depends, Request, Security
 from fastapi.security import SecurityScopes
 
 from saucepan.api.access import Caller
-from saucepan.api.dependencies import BodyDep, admit
-from saucepan.console import cookies
+from saucepan.api.dependencies import BodyDep, admit, resources
+from saucepan.console import cookies, sign_ins
 from saucepan.errors import Forbidden, Unauthorized
 
 
 async def get_caller(request: Request, needs: SecurityScopes) -> Caller:
     """Find the caller by the sign-in cookie. The scope that a route asks for is the role that it needs."""
-    if (caller := cookies.signed_in_caller(request)) is None:
+    shared, cookie = resources(request), request.cookies.get(cookies.SIGN_IN, "")
+    if (caller := await sign_ins.find_caller(shared.access, shared.store, cookie)) is None:
         raise Unauthorized("sign in with an API key")
     return admit(request, caller, needs.scopes[0])
 
@@ -29,9 +30,10 @@ async def check_origin(request: Request) -> None:
 
 
 async def get_form(request: Request, body: BodyDep) -> dict[str, str]:
-    """Return the fields of a form that one of our pages posted."""
+    """Return the fields of a form that one of our pages posted. They are kept, so that an error page can offer them."""
     await check_origin(request)
-    return await body.form()
+    request.state.form = form = await body.form()
+    return form
 
 
 Reader = Annotated[Caller, Security(get_caller, scopes=["read"])]

@@ -1,17 +1,20 @@
 """Showing errors as pages."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote
 
-from fastapi import Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
 
 from saucepan.api.problems import as_invalid
+from saucepan.console.labelling import Unconfirmed
+from saucepan.console.parameters import own_path
 from saucepan.console.rendering import render
-from saucepan.errors import SaucepanError, Unauthorized
+from saucepan.errors import NotFound, SaucepanError, Unauthorized
 
 
 class PageRoute(APIRoute):
@@ -33,10 +36,46 @@ class PageRoute(APIRoute):
 
     @staticmethod
     def show_error(request: Request, error: SaucepanError) -> Response:
-        address = "/"
-        if request.method == "GET":
-            address = f"{quote(request.scope['path'], safe='/:')}?{request.url.query}".removesuffix("?")
+        # Built from the raw parts, so that the address comes back exactly as it was asked for.
+        address = f"{quote(request.scope['path'], safe='/:')}?{request.scope['query_string'].decode('latin-1')}"
+        address = own_path(address.removesuffix("?")) if request.method == "GET" else "/"
         if isinstance(error, Unauthorized):
-            return render(request, "signin", {"back": address, "refused": False}, error.status)
-        values = {"title": HTTPStatus(error.status).phrase, "detail": error.detail}
+            return render(request, "signin", {"fields": {"back": address}, "refused": False}, error.status)
+        values = {
+            "title": HTTPStatus(error.status).phrase,
+            "detail": error.detail,
+            "retry": address if request.method == "GET" and error.status in (429, 503) else None,
+            "after_label": "saved" in request.query_params,
+        }
         return render(request, "error", values, error.status)
+
+
+class OutcomeRoute(PageRoute):
+    """A route that changes an outcome. Its error page keeps the form, and says what is known to be stored."""
+
+    @staticmethod
+    def show_error(request: Request, error: SaucepanError) -> Response:
+        if (form := getattr(request.state, "form", None)) is None:
+            return PageRoute.show_error(request, error)
+        values = {
+            "error": error,
+            "unconfirmed": isinstance(error, Unconfirmed),
+            # A form that is sent on from the sign-in has the key too, which no page may show.
+            "form": {name: value for name, value in form.items() if name not in ("key", "resume")},
+            "action": quote(request.scope["path"], safe="/:"),
+            "id": request.path_params["id"],
+            "back": own_path(form.get("back", "")),
+        }
+        return render(request, "not_saved", values, error.status)
+
+
+def show_unknown_addresses_as_pages(app: FastAPI) -> None:
+    """Give a browser a page where no route matches. Programs, and everything under /v1, still get the API's problem."""
+    send_problem = app.exception_handlers[HTTPException]
+
+    @app.exception_handler(HTTPException)
+    async def no_page(request: Request, error: HTTPException) -> Response:
+        if request.url.path.startswith("/v1/") or "text/html" not in request.headers.get("accept", ""):
+            return await cast(Awaitable[Response], send_problem(request, error))
+        request.state.error = NotFound("there is no page at this address", code="no_route")
+        return PageRoute.show_error(request, request.state.error)

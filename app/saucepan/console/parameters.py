@@ -1,9 +1,10 @@
 """What the pages' query strings and forms have in common."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from fastapi.exceptions import RequestValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 # A path of this site, in printable ASCII. Browsers read `//host` and `/\host` as another site.
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
@@ -21,6 +22,14 @@ class PageParameters(BaseModel):
     """The base of every page's parameters. Unknown ones are ignored, since chat and mail programs add their own."""
 
     model_config = ConfigDict(extra="ignore", frozen=True)
+
+    @classmethod
+    def from_form(cls, form: dict[str, str]) -> Self:
+        """Validate a posted form, and report its faults as FastAPI does those of a query."""
+        try:
+            return cls.model_validate(form)
+        except ValidationError as error:
+            raise RequestValidationError([each | {"loc": ("form", *each["loc"])} for each in error.errors()]) from None
 
     @model_validator(mode="before")
     @classmethod

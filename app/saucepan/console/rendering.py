@@ -1,17 +1,24 @@
-"""Templates to responses."""
+"""Turning templates into responses."""
 
 import functools
+import zlib
 from collections.abc import Mapping
+from importlib.resources import files
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from saucepan.api.dependencies import resources
-from saucepan.console import charts, views
-from saucepan.core.views import outcome_view, verdict
+from saucepan.console import charts, cookies, text
+from saucepan.console.candidates import answers_by_agent, candidates_of, short_leaders
+from saucepan.console.labelling import outcome_stamp
+from saucepan.core import gate, labels
+from saucepan.core.limits import MAX_NOTE_CHARS
+from saucepan.core.views import verdict, waiting_view
+from saucepan.store.base import stamp
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -21,9 +28,27 @@ _HEADERS = {
 }
 
 
-def link(path: str, **query: object) -> str:
-    given = {name: value for name, value in query.items() if value}
-    return f"{path}?{urlencode(given)}" if given else path
+def link(address: str, **query: object) -> str:
+    """Return the address with those query parameters added that are not None."""
+    given = {name: str(value).lower() if isinstance(value, bool) else value for name, value in query.items()}
+    added = urlencode({name: value for name, value in given.items() if value is not None})
+    return f"{address}{'&' if '?' in address else '?'}{added}" if added else address
+
+
+@functools.cache
+def static_url(name: str) -> str:
+    """Return a static file's address, which changes with its content so that no browser keeps an outdated copy."""
+    return f"/static/{name}?v={zlib.crc32((files('saucepan.console') / 'static' / name).read_bytes()):x}"
+
+
+def render(request: Request, name: str, values: Mapping[str, Any], status: int = 200) -> HTMLResponse:
+    common = {
+        "page": name,
+        "user": getattr(request.state, "caller", None),
+        "has_keys": bool(resources(request).access.keys),
+        "reviewer_name": unquote(request.cookies.get(cookies.NAME, "")),
+    }
+    return HTMLResponse(_templates().get_template(f"{name}.html").render({**common, **values}), status, _HEADERS)
 
 
 @functools.cache
@@ -36,17 +61,18 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals |= {
-        "charts": charts,
-        "views": views,
-        "verdict": verdict,
-        "outcome_view": outcome_view,
-        "link": link,
-    }
+    templates.filters |= text.FILTERS
+    functions = (
+        answers_by_agent,
+        candidates_of,
+        link,
+        outcome_stamp,
+        short_leaders,
+        stamp,
+        static_url,
+        verdict,
+        waiting_view,
+    )
+    templates.globals |= {function.__name__: function for function in functions}
+    templates.globals |= {"charts": charts, "gate": gate, "labels": labels, "MAX_NOTE_CHARS": MAX_NOTE_CHARS}
     return templates
-
-
-def render(request: Request, name: str, values: Mapping[str, Any], status: int = 200) -> HTMLResponse:
-    caller = getattr(request.state, "caller", None)
-    common = {"user": caller, "keyed": bool(resources(request).access.keys), "page": name}
-    return HTMLResponse(_templates().get_template(f"{name}.html").render({**common, **values}), status, _HEADERS)

@@ -3,11 +3,13 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from saucepan.console.errors import show_unknown_addresses_as_pages
 from saucepan.console.routers import outcomes, profiles, review, sessions, signin
 
 
 def add_console(app: FastAPI) -> None:
-    """Add the console's pages and files to the application."""
+    """Add the console's pages and files to the application, after the API's exception handlers."""
     for module in (sessions, review, outcomes, profiles, signin):
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("saucepan.console", "static")]))
+    show_unknown_addresses_as_pages(app)

@@ -1,34 +1,33 @@
-"""Storing a reviewer's label as a session's outcome."""
+"""Storing a reviewer's label as a session's outcome, and undoing it."""
+
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from saucepan.api.dependencies import SessionsDep
 from saucepan.api.parameters import SessionId
+from saucepan.console import cookies
 from saucepan.console.dependencies import FormDep, Writer
-from saucepan.console.errors import PageRoute
-from saucepan.console.parameters import own_path
-from saucepan.console.rendering import render
-from saucepan.errors import Invalid
-from saucepan.reading.documents import UnparsedOutcome
+from saucepan.console.errors import OutcomeRoute
+from saucepan.console.labelling import LabelForm, Labelling, UndoForm
+from saucepan.console.rendering import link
 
-router = APIRouter(route_class=PageRoute)
-
-_EXPECTED = {"choice": "one letter, such as B", "number": "a number, such as 12.5"}
+# Each route takes its form before its caller, so that the form is kept when the sign-in has expired.
+router = APIRouter(prefix="/sessions/{id}/outcome", route_class=OutcomeRoute)
 
 
-@router.post("/sessions/{id}/outcome")
+@router.post("")
 async def label_page(request: Request, id: SessionId, form: FormDep, caller: Writer, sessions: SessionsDep) -> Response:
-    back = own_path(form.get("back", ""))
-    if "wrong" in form:
-        outcome = UnparsedOutcome("", correct=False, is_gold=False, key=form["wrong"])
-    else:
-        outcome = UnparsedOutcome(form.get("gold", ""), correct=True, is_gold=True, key=form.get("pick"))
-    try:
-        await sessions.set_outcome(caller.tenant, id, outcome)
-    except Invalid as error:
-        session = (await sessions.get(caller.tenant, id)).session
-        expected = _EXPECTED.get(session.settings.answer_kind, "an answer")
-        fault = {"typed": outcome.text, "detail": f"That cannot be read as an answer; type {expected}"}
-        return render(request, "session", {"session": session, "back": back, "fault": fault}, error.status)
-    return RedirectResponse(back, 303)
+    label = LabelForm.from_form(form)
+    saved = await Labelling(sessions, caller.tenant, id).save(label, form)
+    response = RedirectResponse(link(label.back, saved=id, at=saved.at, replaced=saved.replaced), 303)
+    cookies.set_cookie(request, response, cookies.NAME, quote(label.by or "", safe=""))
+    return response
+
+
+@router.post("/undo")
+async def undo_page(id: SessionId, form: FormDep, caller: Writer, sessions: SessionsDep) -> Response:
+    undo = UndoForm.from_form(form)
+    await Labelling(sessions, caller.tenant, id).undo(undo)
+    return RedirectResponse(link(undo.back, session=id, saved=id, at=undo.seen, undone=True), 303)

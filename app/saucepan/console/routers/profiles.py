@@ -6,11 +6,11 @@ from fastapi import APIRouter, Query, Request, Response
 
 from saucepan.api.dependencies import SessionsDep
 from saucepan.api.parameters import ProfileName, VersionQuery
-from saucepan.console import views
 from saucepan.console.dependencies import Reader
 from saucepan.console.errors import PageRoute
 from saucepan.console.parameters import PageParameters
 from saucepan.console.rendering import render
+from saucepan.console.track_record import track_record
 from saucepan.core.settings import merge
 
 router = APIRouter(prefix="/profiles", route_class=PageRoute)
@@ -34,4 +34,4 @@ async def profile_page(
     if query.version is not None:
         profile = await sessions.profiles.get(caller.tenant, name, query.version)
     values = {"profile": profile, "settings": merge(profile), "latest": latest.version}
-    return render(request, "profile", values | {"record": await views.track_record(sessions, caller.tenant, profile)})
+    return render(request, "profile", values | {"record": await track_record(sessions, caller.tenant, profile)})

@@ -1,0 +1,39 @@
+"""Telling a reviewer what their last label or undo did. The next page's address names it, and the store has the facts."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from saucepan.console.labelling import find_outcome
+from saucepan.console.parameters import PageParameters
+from saucepan.core.limits import NAME_PATTERN
+from saucepan.core.records import Outcome, Session
+from saucepan.errors import NotFound
+from saucepan.service.sessions import Sessions
+
+
+class ReceiptQuery(PageParameters):
+    """The id of the session that was just changed, the stamp of the label, and that of the outcome that it replaced."""
+
+    saved: str | None = Field(None, pattern=NAME_PATTERN)
+    at: str | None = None
+    replaced: str | None = None
+    undone: bool = False
+
+
+class Receipt(NamedTuple):
+    session: Session
+    label: Outcome
+    replaced: Outcome | None
+    undone: bool
+
+
+async def load_receipt(sessions: Sessions, tenant: str, query: ReceiptQuery) -> Receipt | None:
+    if query.saved is None:
+        return None
+    try:
+        session = (await sessions.get(tenant, query.saved)).session
+    except NotFound:
+        return None
+    label = find_outcome(session, query.at)
+    return Receipt(session, label, find_outcome(session, query.replaced), query.undone) if label else None

@@ -1,0 +1,134 @@
+"""The console's tests share one browser, and one service on Redis in which each test has a tenant of its own."""
+
+import contextlib
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.harness.lossy_proxy import LossyProxy
+from tests.harness.redis_servers import Redis
+from tests.harness.service import Service, votes
+from tests.harness.shared import program
+
+TENANTS = [f"tenant{number}" for number in range(100)]
+KEYS = ",".join(f"{tenant}:{role}:{tenant}-{role}" for tenant in TENANTS for role in ("read", "admin"))
+
+expect.set_options(timeout=20_000)
+
+
+class Tenant:
+    """A tenant's side of the API, for setting up sessions and checking what was stored."""
+
+    def __init__(self, service, name):
+        self.name, self.key, self.read_key, self.url = name, f"{name}-admin", f"{name}-read", service.url
+        headers = {"Authorization": f"Bearer {self.key}"}
+        self.http = httpx.Client(base_url=service.url, headers=headers, timeout=60, trust_env=False)
+
+    def post(self, id, round, agents, final=False, **settings):
+        body = {"round": round, "agents": agents, "final": final, "settings": settings}
+        self.http.post(f"/v1/sessions/{id}/rounds", json=body).raise_for_status()
+
+    def debate(self, id, *rounds, **settings):
+        for number, answers in enumerate(rounds, 1):
+            self.post(id, number, votes(*answers), **settings)
+
+    def escalate(self, id, answers="ABC", **settings):
+        self.post(id, 1, votes(*answers), final=True, **settings)
+
+    def label(self, id, **outcome):
+        self.http.put(f"/v1/sessions/{id}/outcome", json=outcome).raise_for_status()
+
+    def session(self, id):
+        return self.http.get(f"/v1/sessions/{id}").raise_for_status().json()
+
+    def gold(self, id):
+        return (self.session(id)["outcome"] or {}).get("gold")
+
+
+@pytest.fixture(scope="package")
+def console_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("console")
+
+
+@pytest.fixture(scope="package")
+def console_redis(console_folder):
+    program("redis-server")
+    with Redis(console_folder) as redis, LossyProxy(redis.port) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def redis_link(console_redis, console_service):
+    """The proxy between the service and its Redis."""
+    yield console_redis
+    console_redis.restore()
+
+
+@pytest.fixture(scope="package")
+def start_worker(console_folder, console_redis):
+    return lambda: Service(console_folder, f"redis://127.0.0.1:{console_redis.port}", SAUCEPAN_API_KEYS=KEYS)
+
+
+@pytest.fixture(scope="package")
+def console_service(start_worker):
+    with start_worker() as service:
+        yield service
+
+
+@pytest.fixture(scope="package")
+def other_worker(start_worker):
+    """A second process on the same store. A browser sends it the same cookies, as they ignore the port."""
+    with start_worker() as service:
+        yield service
+
+
+@pytest.fixture(scope="package")
+def new_tenant(console_service):
+    names = iter(TENANTS)
+    with contextlib.ExitStack() as clients:
+
+        def create():
+            tenant = Tenant(console_service, next(names))
+            clients.callback(tenant.http.close)
+            return tenant
+
+        yield create
+
+
+@pytest.fixture
+def tenant(new_tenant):
+    return new_tenant()
+
+
+@pytest.fixture(scope="package")
+def browser():
+    path = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def new_page(browser, tenant):
+    """Opens a browser with cookies of its own. Its pages may load nothing from outside, and raise no error."""
+    faults = []
+    with contextlib.ExitStack() as contexts:
+
+        def create(url=tenant.url, key=tenant.key, **options):
+            context = contexts.enter_context(browser.new_context(base_url=url, **options))
+            if key:
+                context.request.post("/signin", form={"key": key}, headers={"Origin": url}, max_redirects=0)
+            page = context.new_page()
+            page.on("pageerror", faults.append)
+            page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+            page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+            return page
+
+        yield create
+    assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    """A page that is signed in to `tenant`."""
+    return new_page()

@@ -1,0 +1,42 @@
+"""Steps that several of the console's tests take."""
+
+from playwright.sync_api import expect
+
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 700}
+FORMULAS = [r"\frac{-b+\sqrt{b^2-4ac}}{2a}+\sum_{k=1}^{n}k^{%d}x_k" % power for power in (2, 3, 4)]  # noqa: UP031
+
+
+def choice(page, text):
+    return page.locator(".choice", has=page.get_by_text(text, exact=True))
+
+
+def save_typed(page, text):
+    page.get_by_label("Or type it").fill(text)
+    page.keyboard.press("Enter")
+
+
+def expect_reviewing(page, id):
+    expect(page.locator("#session-link")).to_have_text(id)
+
+
+def wait_until_ready(page):
+    """After a label, the next page takes no clicks or shortcuts for a moment."""
+    page.wait_for_load_state()
+    expect(page.locator("main")).to_have_css("pointer-events", "auto")
+
+
+def double_click(page, button, milliseconds):
+    """Click one spot twice, whatever is there by the second time."""
+    wait_until_ready(page)
+    box = button.bounding_box()
+    page.mouse.click(box["x"] + 60, box["y"] + 20)
+    page.wait_for_timeout(milliseconds)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+
+def wide_debate(tenant, id, rounds):
+    """Post rounds in which 12 agents give 8 answers."""
+    for number in rounds:
+        agents = [{"agent": f"agent-{n}", "answer": "ABCDEFGH"[n * number % 8], "entropy": 0.3} for n in range(12)]
+        tenant.post(id, number, agents, min_rounds=30, max_rounds=30)

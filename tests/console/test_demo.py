@@ -1,0 +1,37 @@
+import json
+import re
+
+import httpx
+from playwright.sync_api import expect
+
+from tests.harness.processes import SAUCEPAN, Process, environment, free_port, saucepan, wait_for
+
+
+def test_the_demo_from_a_live_list_to_a_label_in_the_export(page, tmp_path):
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    command = [*SAUCEPAN, "demo", "--port", port, "--pace", 0.06]
+    with Process(command, tmp_path / "log", lambda: httpx.get(url).is_success, environment(TMPDIR=tmp_path)) as demo:
+        page.goto(url)
+        page.evaluate("window.neverReloaded = true")
+        expect(page.locator("tbody tr").nth(page.locator("tbody tr").count() + 1)).to_be_visible()
+        assert page.evaluate("window.neverReloaded")
+
+        page.get_by_role("link", name=re.compile("^arithmetic")).first.click()
+        expect(page.get_by_role("heading", name="Who answered what")).to_be_visible()
+        expect(page.locator("polygon.band")).to_be_visible()
+
+        wait_for(lambda: "Rounds saved" in demo.log.read_text(), "the replay to end")
+        page.get_by_role("link", name="Review").click()
+        id, choice = page.locator("#session-link").inner_text(), page.locator(".choices button").first
+        answer = choice.locator("strong").inner_text()
+        choice.focus()
+        page.keyboard.press("Enter")
+        expect(page.locator("#session-link")).not_to_have_text(id)
+        exported = [json.loads(line) for line in httpx.get(f"{url}/v1/export?action=escalate").iter_lines()]
+        assert [line.get("gold") for line in exported if line["id"] == id] == [answer]
+    assert not list(tmp_path.glob("*-saucepan"))
+
+
+def test_the_demo_ends_with_its_figures():
+    out = saucepan("demo", "--port", 0, "--pace", 0, "--exit", SAUCEPAN_API_KEYS="ignored").stdout
+    assert "SmolLM2" in out and "Rounds saved: 32 of 180" in out and "Accepted: 21 answers, 14 of them right" in out

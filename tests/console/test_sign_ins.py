@@ -75,7 +75,7 @@ def test_a_sign_out_that_the_store_missed_says_so(page, redis_link):
     page.goto("/profiles")
     redis_link.down = True
     page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_text("a copy of its cookie works until it expires")).to_be_visible()
+    expect(page.get_by_text("a copy of the cookie works until it expires")).to_be_visible()
     assert "saucepan" not in [cookie["name"] for cookie in page.context.cookies()]
 
 

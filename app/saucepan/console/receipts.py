@@ -1,4 +1,7 @@
-"""Telling a reviewer what their last label or undo did. The next page's address names it, and the store has the facts."""
+"""Telling a reviewer what their last label or undo did.
+
+The next page's address only names the label. What the page says of it is read from the store.
+"""
 
 from typing import NamedTuple
 

@@ -93,6 +93,7 @@ class ReviewQueue:
             and needs_review(session)
             and query.profile in (None, session.settings.profile)
             and query.label_counts in (None, why_not_counted(session) is None)
+            and (query.since is None or session.created_at >= query.since)
             and (cursor is None or review_position(session) < cursor)
         )
         return session if wanted else None

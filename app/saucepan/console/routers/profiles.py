@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from saucepan import store
 from saucepan.api.dependencies import SessionsDep
 from saucepan.api.parameters import ProfileName, VersionQuery
 from saucepan.console.dependencies import Reader
@@ -22,16 +23,29 @@ class ProfileQuery(VersionQuery, PageParameters):
 
 @router.get("")
 async def profiles_page(request: Request, caller: Reader, sessions: SessionsDep) -> Response:
-    profiles = await sessions.profiles.latest(caller.tenant)
-    return render(request, "profiles", {"profiles": [(profile, merge(profile)) for profile in profiles]})
+    rows = [
+        (profile, merge(profile), await sessions.promises.view(caller.tenant, profile.name or ""))
+        for profile in await sessions.profiles.latest(caller.tenant)
+    ]
+    return render(request, "profiles", {"profiles": rows})
 
 
 @router.get("/{name}")
 async def profile_page(
     request: Request, name: ProfileName, caller: Reader, sessions: SessionsDep, query: Annotated[ProfileQuery, Query()]
 ) -> Response:
-    profile = latest = await sessions.profiles.get(caller.tenant, name)
+    tenant = caller.tenant
+    profile = latest = await sessions.profiles.get(tenant, name)
     if query.version is not None:
-        profile = await sessions.profiles.get(caller.tenant, name, query.version)
-    values = {"profile": profile, "settings": merge(profile), "latest": latest.version}
-    return render(request, "profile", values | {"record": await track_record(sessions, caller.tenant, profile)})
+        profile = await sessions.profiles.get(tenant, name, query.version)
+    promise = await sessions.promises.view(tenant, name)
+    to_label = store.Query(review=True, profile=name, label_counts=True, since=promise.since)
+    values = {
+        "profile": profile,
+        "settings": merge(profile),
+        "latest": latest.version,
+        "promise": promise,
+        "to_label": await sessions.count(tenant, to_label),
+        "record": await track_record(sessions, tenant, profile),
+    }
+    return render(request, "profile", values)

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from saucepan import store
 from saucepan.api.dependencies import ResourcesDep
+from saucepan.api.parameters import Time
 from saucepan.console import cookies
 from saucepan.console.dependencies import Reader
 from saucepan.console.errors import PageRoute
@@ -26,6 +27,7 @@ class ReviewQuery(ReceiptQuery):
 
     profile: str | None = Field(None, pattern=NAME_PATTERN)
     label_counts: bool | None = None
+    since: Time | None = None
     cursor: str | None = Field(None, pattern=POSITION_PATTERN)
     session: str | None = Field(None, pattern=NAME_PATTERN)
 
@@ -39,7 +41,7 @@ async def review_page(
     seconds = 0 if not caller.may("write") else CLAIM_SECONDS if known else FIRST_CLAIM_SECONDS
     reviewer = Reviewer(known[0] if known else secrets.token_hex(8), seconds)
     queue = ReviewQueue(resources.store, tenant, reviewer)
-    waiting = store.Query(review=True, profile=query.profile, label_counts=query.label_counts)
+    waiting = store.Query(review=True, profile=query.profile, label_counts=query.label_counts, since=query.since)
     if query.session:
         asked = (await sessions.get(tenant, query.session)).session
         assignment = Assignment(asked, [] if await queue.claim(asked) else [asked])
@@ -47,9 +49,10 @@ async def review_page(
         assignment = await queue.claim_next(waiting, query.cursor)
     values = assignment._asdict() | {
         "waiting": await sessions.count(tenant, waiting),
-        "filters": {"profile": query.profile, "label_counts": query.label_counts},
+        "filters": {"profile": query.profile, "label_counts": query.label_counts, "since": query.since},
         "cursor": query.cursor,
         "next": assignment.session and review_position(assignment.session),
+        "label_reason": assignment.session and sessions.view(tenant, assignment.session).label_reason,
         "receipt": await load_receipt(sessions, tenant, query),
     }
     response = render(request, "review", values)

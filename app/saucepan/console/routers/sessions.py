@@ -56,4 +56,9 @@ async def session_page(
     request: Request, id: SessionId, caller: Reader, sessions: SessionsDep, query: Annotated[ReceiptQuery, Query()]
 ) -> Response:
     session = (await sessions.get(caller.tenant, id, allow_empty=True)).session
-    return render(request, "session", {"session": session, "receipt": await load_receipt(sessions, caller.tenant, query)})
+    values = {
+        "session": session,
+        "label_reason": sessions.view(caller.tenant, session).label_reason if session.rounds else None,
+        "receipt": await load_receipt(sessions, caller.tenant, query),
+    }
+    return render(request, "session", values)

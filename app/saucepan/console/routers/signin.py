@@ -44,7 +44,7 @@ async def signout_page(request: Request, resources: ResourcesDep) -> Response:
         await sign_ins.sign_out(resources.access, resources.store, request.cookies.get(cookies.SIGN_IN, ""))
     except Unavailable as error:
         request.state.error = error
-        detail = "this browser is signed out, but the store is unavailable, so a copy of its cookie works until it expires"
+        detail = "you are signed out here, but the store did not answer, so a copy of the cookie works until it expires"
         response = PageRoute.show_error(request, Unavailable(detail))
     response.delete_cookie(cookies.SIGN_IN)
     response.delete_cookie(cookies.NAME)

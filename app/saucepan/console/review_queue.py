@@ -14,7 +14,7 @@ from saucepan.core.records import Session
 from saucepan.errors import Unavailable
 from saucepan.service.changes import ATTEMPTS, contended
 from saucepan.store import Query, Store
-from saucepan.store.base import review_position
+from saucepan.store.base import position, review_position
 
 CLAIM_SECONDS = 300
 # For a visitor that has yet to return our cookie, such as a chat program that fetches a link's preview.
@@ -43,6 +43,11 @@ class _Claim(Struct, frozen=True, array_like=True):
 
 # By session id.
 _Claims = dict[str, _Claim]
+
+
+def cursor_after(query: Query, session: Session) -> str:
+    """Return the cursor that resumes the queue after a session. With `label_counts`, the order is by age alone."""
+    return review_position(session) if query.label_counts is None else position(session)
 
 
 class ReviewQueue:
@@ -94,7 +99,7 @@ class ReviewQueue:
             and query.profile in (None, session.settings.profile)
             and query.label_counts in (None, why_not_counted(session) is None)
             and (query.since is None or session.created_at >= query.since)
-            and (cursor is None or review_position(session) < cursor)
+            and (cursor is None or cursor_after(query, session) < cursor)
         )
         return session if wanted else None
 

@@ -15,9 +15,16 @@ from saucepan.console.dependencies import Reader
 from saucepan.console.errors import PageRoute
 from saucepan.console.receipts import ReceiptQuery, load_receipt
 from saucepan.console.rendering import render
-from saucepan.console.review_queue import CLAIM_SECONDS, FIRST_CLAIM_SECONDS, Assignment, Reviewer, ReviewQueue
+from saucepan.console.review_queue import (
+    CLAIM_SECONDS,
+    FIRST_CLAIM_SECONDS,
+    Assignment,
+    Reviewer,
+    ReviewQueue,
+    cursor_after,
+)
 from saucepan.core.limits import NAME_PATTERN
-from saucepan.store.base import POSITION_PATTERN, review_position
+from saucepan.store.base import POSITION_PATTERN
 
 router = APIRouter(route_class=PageRoute)
 
@@ -51,7 +58,7 @@ async def review_page(
         "waiting": await sessions.count(tenant, waiting),
         "filters": {"profile": query.profile, "label_counts": query.label_counts, "since": query.since},
         "cursor": query.cursor,
-        "next": assignment.session and review_position(assignment.session),
+        "next": assignment.session and cursor_after(waiting, assignment.session),
         "label_reason": assignment.session and sessions.view(tenant, assignment.session).label_reason,
         "receipt": await load_receipt(sessions, tenant, query),
     }

@@ -20,6 +20,7 @@ Interval = tuple[float, float] | None
 
 # An estimator that fewer debates than this lack is scored, with those debates given its median.
 MOST_MISSING = 0.1
+SLOW_ESTIMATORS = ("matu",)
 SHUFFLE_SEEDS = (0, 1, 2)
 # With fewer questions than this, an interval or a chart would show only noise.
 FEWEST_TO_TELL = 20
@@ -100,7 +101,7 @@ def evaluate(
 
     right, groups = np.array([debate.right for debate in debates], bool), [debate.group for debate in debates]
     scores, unavailable, probability = _scores(
-        debates, ESTIMATORS | signal_estimators(debates) | dict(extra or {}), notes
+        debates, ESTIMATORS | signal_estimators(debates) | dict(extra or {}), notes, progress
     )
     estimators = _compare(scores, probability, right, groups, progress)
     sauce = estimators["sauce"]
@@ -133,12 +134,13 @@ def evaluate(
 
 
 def _scores(
-    debates: Sequence[Debate], estimators: Mapping[str, Estimator], notes: list[str]
+    debates: Sequence[Debate], estimators: Mapping[str, Estimator], notes: list[str], progress: Progress
 ) -> tuple[dict[str, Floats], dict[str, str], Floats | None]:
     """Return each estimator's scores, why the others are unavailable, and each debate's probability."""
     scores, unavailable, probability = {}, {}, None
     for name, estimator in estimators.items():
-        values = ranks = np.array([estimator(debate) for debate in debates], np.float64)
+        each_debate = progress(debates, name) if name in SLOW_ESTIMATORS else debates
+        values = ranks = np.array([estimator(debate) for debate in each_debate], np.float64)
         if name == "probability" and all(debate.session and not debate.session.calibration for debate in debates):
             try:
                 values, ranks = held_out_probability(debates, Rounds(debates))

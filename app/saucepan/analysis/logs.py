@@ -31,10 +31,11 @@ from saucepan.errors import Invalid, invalid
 from saucepan.reading import answers
 from saucepan.reading.debates import read_debate
 from saucepan.reading.decoding import decode
-from saucepan.reading.documents import DebateInput, answer_text
+from saucepan.reading.documents import AgentInput, DebateInput, answer_text
 from saucepan.reading.lines import located, numbered_lines
 from saucepan.reading.matchers import matcher_for
 from saucepan.reading.matching import PairJudge
+from saucepan.reading.responses import read_response
 from saucepan.steps import run_debate
 
 _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
@@ -57,6 +58,8 @@ class Debate:
     session: Session | None = None
     audited: bool = False
     cut_short: bool = False
+    # Each agent's texts, round by round, if they were asked for.
+    turns: tuple[tuple[str, ...], ...] = ()
 
     @classmethod
     def of(cls, session: Session, place: str, *, audited: bool, cut_short: bool) -> "Debate":
@@ -115,7 +118,11 @@ def log_lines(paths: Iterable[Path]) -> Iterator[tuple[str, bytes]]:
 
 
 def read_debates(
-    lines: Iterable[tuple[str, bytes]], profile: Profile | None = None, judge: PairJudge | None = None
+    lines: Iterable[tuple[str, bytes]],
+    profile: Profile | None = None,
+    judge: PairJudge | None = None,
+    *,
+    keep_texts: bool = False,
 ) -> list[Debate]:
     """Score each line, given as its place and its content. `profile` overrides each line's own settings."""
     debates: list[Debate] = []
@@ -125,6 +132,8 @@ def read_debates(
                 debates.append(_read_authors_record(line, place, profile or Profile()))
             else:
                 debates.append(_read_log_line(line, f"#{len(debates) + 1}", place, profile or Profile(), judge))
+                if keep_texts:
+                    debates[-1] = dataclasses.replace(debates[-1], turns=_turns(line, debates[-1].voted))
     if not debates:
         raise Invalid("there are no debates to read")
     return debates
@@ -161,6 +170,23 @@ def _read_log_line(line: bytes, default_id: str, place: str, profile: Profile, j
     read = replace(read, id=read.id or default_id)
     session = run_debate(read, settings, profile.calibration or logged.calibration, _NO_TIME, judge)
     return Debate.of(session, place, audited=logged.audited, cut_short=logged.cut_short)
+
+
+def _turns(line: bytes, session: Session) -> tuple[tuple[str, ...], ...]:
+    turns: dict[str, list[str]] = {}
+    for logged, round in zip(decode(line, DebateInput).rounds, session.rounds, strict=True):
+        texts = [text for sent in logged.agents for text in _texts(sent)]
+        for agent, text in zip(round.agents, texts, strict=True):
+            if text and not text.isspace():
+                turns.setdefault(agent.name, []).append(text)
+    return tuple(map(tuple, turns.values()))
+
+
+def _texts(sent: AgentInput) -> list[str | None]:
+    """Return the text of each agent that an input stands for. A response has one for each of its choices."""
+    if sent.text is not None or sent.response is None:
+        return [sent.text]
+    return [completion.text for completion in read_response(sent.response, "response")]
 
 
 class _Format(Struct):

@@ -15,20 +15,25 @@ from saucepan.reading.matching import PairJudge
 if TYPE_CHECKING:
     from saucepan.analysis.logs import Debate
 
+_EXTRAS = {
+    "analysis": ("sklearn", "scipy", "matplotlib"),
+    "matu": ("tensorly", "onnxruntime", "tokenizers", "huggingface_hub"),
+}
+
 Logs = Annotated[list[Path], Argument(help="Debate logs, gzipped or not.", metavar="LOG...")]
 SettingsFile = Annotated[Path | None, Option("--settings", help="A profile file, which overrides the log's settings.")]
 OutFile = Annotated[Path | None, Option("--out", help="Write the profile here.", show_default="standard output")]
 
 
-def require_extra() -> None:
-    if not all(map(importlib.util.find_spec, ("sklearn", "scipy", "matplotlib"))):
-        raise Invalid('this command needs the extra `analysis`: in a clone of Saucepan, run pip install ".[analysis]"')
+def require_extra(name: str = "analysis") -> None:
+    if not all(map(importlib.util.find_spec, _EXTRAS[name])):
+        raise Invalid(f'this command needs the extra `{name}`: in a clone of Saucepan, run pip install ".[{name}]"')
 
 
-def load(paths: list[Path], profile: Profile, judge: PairJudge | None) -> "list[Debate]":
+def load(paths: list[Path], profile: Profile, judge: PairJudge | None, *, keep_texts: bool = False) -> "list[Debate]":
     from saucepan.analysis.logs import budget_warning, log_lines, read_debates
 
-    debates = read_debates(progress(log_lines(paths), "Reading"), profile, judge)
+    debates = read_debates(progress(log_lines(paths), "Reading"), profile, judge, keep_texts=keep_texts)
     if warning := budget_warning(debates):
         say(warning)
     return debates

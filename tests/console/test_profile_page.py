@@ -93,3 +93,4 @@ def test_a_promise_is_shown_holding_and_then_broken(page, tenant):
     page.reload()
     expect(page.locator("#promise")).to_contain_text("Promise broken")
     expect(page.locator("#promise dd").nth(1)).to_contain_text("100%")
+    expect(page.get_by_text("Later labels have broken this promise")).to_be_visible()

@@ -1,0 +1,81 @@
+import {
+  type Abortable,
+  LONGEST_POLL_SECONDS,
+  PAUSE_BETWEEN_POLLS_MS,
+  Session,
+  type SessionBehaviour,
+} from "./session.js";
+import { segment, sleep, Transport, type TransportOptions } from "./transport.js";
+import type { EventPage, FeedEvent, Profile, Settings } from "./types.js";
+
+export interface ClientOptions extends TransportOptions, SessionBehaviour {}
+
+export interface EventOptions extends Abortable {
+  /** Where to resume. The default is the oldest event that is kept. */
+  cursor?: string;
+  /** Wait for new events, which is the default. If false, the iteration ends at the newest. */
+  follow?: boolean;
+}
+
+export class Client {
+  readonly #transport: Transport;
+  readonly #options: ClientOptions;
+
+  constructor(url = "http://127.0.0.1:8000", options: ClientOptions = {}) {
+    this.#transport = new Transport(url, options);
+    this.#options = options;
+  }
+
+  /** Returns a debate's handle, without a request. The default id is random. */
+  session(id?: string, settings: Settings = {}): Session {
+    return new Session(this.#transport, id, settings, this.#options);
+  }
+
+  events(options: EventOptions = {}): Events {
+    return new Events(this.#transport, options);
+  }
+
+  async getProfile(name: string, { version, signal }: Abortable & { version?: number } = {}): Promise<Profile> {
+    return this.#transport.send(`/v1/profiles/${segment(name)}`, { query: { version }, signal });
+  }
+}
+
+/** The tenant's feed. If an iteration throws or is left early, another one resumes at the next event. */
+export class Events implements AsyncIterable<FeedEvent> {
+  readonly #transport: Transport;
+  readonly #options: EventOptions;
+  #cursor: string | undefined;
+  #page: EventPage | undefined;
+
+  constructor(transport: Transport, options: EventOptions) {
+    this.#transport = transport;
+    this.#options = options;
+    this.#cursor = options.cursor;
+  }
+
+  /** Save this to resume in another process. It moves when a page has been handled, so some events may repeat. */
+  get cursor(): string | undefined {
+    return this.#cursor;
+  }
+
+  async *[Symbol.asyncIterator](): AsyncIterator<FeedEvent> {
+    const { follow = true, signal } = this.#options;
+    const wait = follow ? LONGEST_POLL_SECONDS : 0;
+    for (;;) {
+      const request = {
+        query: { cursor: this.#cursor, wait },
+        deadline: this.#transport.deadline(wait * 1000),
+        signal,
+      };
+      const isResumed = this.#page !== undefined;
+      this.#page ??= await this.#transport.send<EventPage>("/v1/events", request);
+      const { events, next } = this.#page;
+      const isEmpty = !isResumed && events.length === 0;
+      for (let event = events.shift(); event; event = events.shift()) yield event;
+      this.#cursor = next;
+      this.#page = undefined;
+      if (isEmpty && !follow) return;
+      if (isEmpty) await sleep(PAUSE_BETWEEN_POLLS_MS, signal);
+    }
+  }
+}

@@ -1,0 +1,147 @@
+/** Requests with retries. Every route that the client uses is idempotent, so a retry is always safe. */
+
+import { RequestError, UnavailableError } from "./errors.js";
+import { isFields } from "./json.js";
+import type { Problem } from "./types.js";
+
+export interface TransportOptions {
+  /** Sent as a bearer token. */
+  key?: string;
+  /** The most time that one call may take, with its retries, in milliseconds. The default is 10,000. */
+  timeoutMs?: number;
+  /** More headers for every request. A function is called each time, which suits `traceparent`. */
+  headers?: Record<string, string> | (() => Record<string, string>);
+  fetch?: typeof fetch;
+}
+
+export interface Request {
+  method?: "GET" | "POST" | "PUT" | "DELETE";
+  query?: Record<string, string | number | undefined>;
+  body?: string;
+  headers?: Record<string, string>;
+  /** When to give up, by `performance.now()`. */
+  deadline?: number;
+  signal?: AbortSignal;
+}
+
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 2000;
+// Only the service sets this header, so a reply without it came from a proxy.
+const SERVICE_HEADER = "Saucepan-Request-Id";
+
+type Attempt = { value: unknown } | { failure: string; retryAfterMs?: number };
+
+export class Transport {
+  readonly timeoutMs: number;
+  readonly #url: string;
+  readonly #options: TransportOptions;
+
+  constructor(url: string, options: TransportOptions) {
+    if (!/^https?:\/\//i.test(url)) throw new TypeError("the service's URL must begin with http:// or https://");
+    this.#url = new URL(url).href.replace(/\/+$/, "");
+    this.#options = options;
+    this.timeoutMs = options.timeoutMs ?? 10_000;
+    if (!(this.timeoutMs > 0 && this.timeoutMs < 2 ** 30)) throw new TypeError("timeoutMs must be a positive number");
+  }
+
+  deadline(extraMs = 0): number {
+    return performance.now() + this.timeoutMs + extraMs;
+  }
+
+  /** Returns the reply's JSON. Throws `RequestError`, `UnavailableError`, or the reason of an aborted `signal`. */
+  async send<T>(path: string, request: Request = {}): Promise<T> {
+    const deadline = request.deadline ?? this.deadline();
+    for (let retries = 0; ; retries++) {
+      const attempt = await this.#attempt(path, request, deadline);
+      if ("value" in attempt) return attempt.value as T;
+      const backoff = Math.min(FIRST_PAUSE_MS * 2 ** retries, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
+      const pause = backoff + (attempt.retryAfterMs ?? 0);
+      if (performance.now() + pause >= deadline) {
+        throw new UnavailableError(`the service is unavailable: ${attempt.failure}`);
+      }
+      await sleep(pause, request.signal);
+    }
+  }
+
+  async #attempt(path: string, request: Request, deadline: number): Promise<Attempt> {
+    const timeout = AbortSignal.timeout(Math.max(Math.ceil(deadline - performance.now()), 1));
+    const init: RequestInit = {
+      method: request.method ?? "GET",
+      body: request.body,
+      headers: this.#headers(request),
+      // A redirect could carry the agents' text to another host.
+      redirect: "manual",
+      signal: request.signal ? AbortSignal.any([request.signal, timeout]) : timeout,
+    };
+    let response: Response;
+    let text: string;
+    try {
+      response = await (this.#options.fetch ?? fetch)(this.#url + path + queryString(request.query), init);
+      text = await response.text();
+    } catch (error) {
+      request.signal?.throwIfAborted();
+      return { failure: timeout.aborted ? "it did not reply in time" : describe(error) };
+    }
+    return interpret(response, text);
+  }
+
+  #headers(request: Request): Headers {
+    const { headers: own, key } = this.#options;
+    const headers = new Headers({ ...(typeof own === "function" ? own() : own), ...request.headers });
+    if (key) headers.set("Authorization", `Bearer ${key}`);
+    if (request.body !== undefined) headers.set("Content-Type", "application/json");
+    return headers;
+  }
+}
+
+function interpret(response: Response, text: string): Attempt {
+  const { status, headers } = response;
+  const body = parse(text);
+  const fromService = headers.has(SERVICE_HEADER);
+  if (fromService && (status === 204 || (response.ok && isFields(body)))) return { value: body };
+  const problem = fromService && isFields(body) && typeof body.code === "string" ? (body as Problem) : undefined;
+  if (problem && status < 500 && status !== 408 && status !== 429) throw new RequestError(problem);
+  return {
+    failure: problem?.detail ?? `something other than Saucepan replied with status ${status}`,
+    retryAfterMs: Math.max(Number(headers.get("Retry-After")) * 1000, 0) || 0,
+  };
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function describe(error: unknown): string {
+  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  return (cause instanceof Error && cause.message) || String(error);
+}
+
+function queryString(query: Request["query"] = {}): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  return given.length ? `?${new URLSearchParams(given)}` : "";
+}
+
+/** Returns a name as one segment of a path. URLs give `.` and `..` another meaning, however they are escaped. */
+export function segment(name: string): string {
+  if (/^\.{0,2}$/.test(name)) throw new TypeError(`${JSON.stringify(name)} cannot be used as a name`);
+  return encodeURIComponent(name);
+}
+
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const abort = () => {
+      clearTimeout(timer);
+      reject(signal?.reason);
+    };
+    const timer = setTimeout(() => {
+      signal?.removeEventListener("abort", abort);
+      resolve();
+    }, ms);
+    signal?.addEventListener("abort", abort, { once: true });
+  });
+}

@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 OLDEST_INSTALL := $(BIN)/uv pip install --quiet --python .venv/oldest
 
-.PHONY: run demo install test test-oldest lint openapi
+.PHONY: run demo install test test-oldest test-typescript lint openapi
 
 run: .venv/run.stamp
 	$(BIN)/saucepan serve $(ARGS)
@@ -22,6 +22,9 @@ test-oldest: .venv/lint.stamp
 	$(OLDEST_INSTALL) --resolution lowest-direct --editable '.[all]'
 	$(OLDEST_INSTALL) --constraint constraints.txt hypothesis pytest pyyaml standardwebhooks
 	.venv/oldest/bin/pytest -p no:cacheprovider $(ARGS) tests/project/test_dependencies.py tests/server
+
+test-typescript: .venv/test.stamp
+	cd clients/typescript && npm ci --no-audit --no-fund && npm run lint && npm test
 
 lint: .venv/lint.stamp .venv/test.stamp
 	$(BIN)/ruff check .

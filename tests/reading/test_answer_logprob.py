@@ -30,6 +30,7 @@ TGI = [{"text": token, "logprob": value} for token, value in PAIRS]
 SHAPES = {
     "chat": chat(TEXT, TOKENS),
     "chat stream": [{"choices": [{"delta": {"content": e["token"]}, "logprobs": {"content": [e]}}]} for e in ENTRIES],
+    "one choice of a chat": chat(TEXT, TOKENS)["choices"][0],
     "legacy": {"choices": [{"text": TEXT, "logprobs": {"tokens": TOKENS, "token_logprobs": VALUES}}]},
     "Together's bare number": [{"choices": [{"text": token, "logprobs": value}]} for token, value in PAIRS],
     "Responses": {

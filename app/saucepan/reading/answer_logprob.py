@@ -10,7 +10,7 @@ from saucepan.reading.tokens import Tokens
 
 # These bound the search in a text that was made to be slow. Past them the result is null.
 MAX_SEARCHED_CHARS = 50_000_000
-MAX_PARTIAL_MENTIONS = 1000
+CHARS_PER_CANDIDATE = 4
 
 # Thai, Chinese and the scripts between them in Unicode put no spaces between words.
 _FIRST_UNSPACED = "\u0e00"
@@ -61,9 +61,9 @@ def _locate(spans: Sequence[Span], visible: str) -> list[Range] | None:
         return None
     # Lower-casing must keep the offsets, and only this letter becomes two.
     lowered = visible.replace("İ", "i").lower()
-    found = []
+    found, budget = [], iter(range(4 * len(spans) + len(visible) // CHARS_PER_CANDIDATE))
     for span in spans:
-        if (start := _start_of(span, visible, lowered)) is None:
+        if (start := _start_of(span, visible, lowered, budget)) is None:
             return None
         found.append((start, start + len(span.text)))
     ranges: list[Range] = []
@@ -75,23 +75,22 @@ def _locate(spans: Sequence[Span], visible: str) -> list[Range] | None:
     return ranges
 
 
-def _start_of(span: Span, visible: str, lowered: str) -> int | None:
+def _start_of(span: Span, visible: str, lowered: str, budget: Iterator[int]) -> int | None:
     if not span.text:
         return None
     if span.start is not None:
         return span.start if visible.startswith(span.text, span.start) else None
     if len(span.text) == 1 and span.text.isascii() and span.text.isalpha():
         # "A" may be an option, an article or a variable, so only a sole mention is certain.
-        mentions = _mentions(span.text, visible)
-        first = next(mentions, None)
-        return first if next(mentions, None) is None else None
-    return next(_mentions(span.text.replace("İ", "i").lower(), lowered), None)
+        mentions = list(_mentions(span.text, visible, budget))
+        return mentions[0] if len(mentions) == 1 and next(budget, None) is not None else None
+    return next(_mentions(span.text.replace("İ", "i").lower(), lowered, budget), None)
 
 
-def _mentions(words: str, text: str) -> Iterator[int]:
+def _mentions(words: str, text: str, budget: Iterator[int]) -> Iterator[int]:
     """Yield each offset at which `words` stand as whole words, and not as a part of a longer number."""
     start = -1
-    for _ in range(MAX_PARTIAL_MENTIONS):
+    for _ in budget:
         if (start := text.find(words, start + 1)) < 0:
             return
         before, after = text[max(start - 2, 0) : start], text[start + len(words) : start + len(words) + 2]

@@ -23,6 +23,7 @@ from saucepan.reading.shapes.base import Shape
 # The first that recognises a response reads it, so the more particular come first.
 SHAPES: tuple[Shape[Any], ...] = (
     openai_chat.SHAPE,
+    openai_chat.CHOICE_SHAPE,
     gemini.SHAPE,
     langchain.SHAPE,
     pydantic_ai.SHAPE,

@@ -11,7 +11,7 @@ Failure = tuple[Code, str]
 UNFINISHED = "the stream has no last chunk"
 
 _NORMAL_REASONS = (
-    *("stop", "stop_sequence", "end_turn", "complete", "completed", "eos", "eos_token", "word"),
+    *("stop", "stop_sequence", "end_turn", "complete", "completed", "eos", "eos_token", "end_of_text", "word"),
     *("tool_call", "tool_calls", "tool_use", "function_call", "function_calls"),
 )
 # xAI adds a prefix. LangChain repeats the reason when it adds up two chunks that both have one.

@@ -48,16 +48,18 @@ class Body(Struct, gc=False):
     prompt_feedback: Any = None
     # All that comes when thinking has used every token.
     usageMetadata: Raw = ABSENT
+    usage_metadata: Raw = ABSENT
 
 
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     found = ByChoice(Completion, path)
+    # Every chunk of a real stream reports usage, and the last has the reason.
+    reports_usage = bytes(chunks[0].usageMetadata or chunks[0].usage_metadata).startswith(b"{")
     for chunk in chunks:
         for position, candidate in enumerate(chunk.candidates or ()):
             # Vertex leaves out an index of 0.
             completion = found[position if len(chunks) == 1 else candidate.index or 0]
-            # Every chunk of a real stream reports usage, and the last has the reason.
-            completion.expects_reason = len(chunks) > 1 and bool(chunks[0].usageMetadata)
+            completion.expects_reason = len(chunks) > 1 and reports_usage
             _add_parts(completion, (candidate.content and candidate.content.parts) or (), len(chunks) > 1, path)
             if logprobs := candidate.logprobs_camel or candidate.logprobs_result:
                 add_object(completion.tokens, logprobs)
@@ -83,7 +85,7 @@ def _add_parts(completion: Completion, parts: Sequence[Part], streamed: bool, pa
 SHAPE = Shape(
     "Gemini",
     Body,
-    lambda fields: not fields.isdisjoint(Body.__struct_fields__),
+    lambda fields: not fields.isdisjoint(("candidates", "promptFeedback", "prompt_feedback", "usageMetadata")),
     read,
     bulk=("candidates",),
 )

@@ -67,3 +67,10 @@ def _add(completion: Completion, choice: Choice, path: str) -> None:
 
 
 SHAPE = Shape("OpenAI chat or legacy", Body, lambda fields: "choices" in fields, read, bulk=("choices",))
+
+CHOICE_SHAPE = Shape(
+    "One choice of an OpenAI chat",
+    Choice,
+    lambda fields: fields >= {"index", "message", "finish_reason"},
+    lambda choices, path: read([Body([choice]) for choice in choices], path),
+)

@@ -85,3 +85,12 @@ def test_the_sdks_parsed_outputs_are_the_same_vote(models):
     assert json.loads(Tracker(answer_kind="json").add_round(parsed).answer) == [
         {"name": "Decision", "arguments": VALUE}
     ]
+
+
+def test_mistrals_unset_fields_and_stream_events_are_read():
+    """These stand in for the classes of its SDK."""
+    unset = pydantic.create_model("Unset")()
+    event = pydantic.create_model("CompletionEvent", data=(object, ...))
+    deltas = [({"content": unset, "tool_calls": unset}, None), ({"content": "42", "tool_calls": unset}, "stop")]
+    events = [event(data={"choices": [{"delta": delta, "finish_reason": reason}]}) for delta, reason in deltas]
+    assert Tracker().add_round([chat("42", tool_calls=unset), iter(events)]).votes == {"42": 2}

@@ -9,7 +9,7 @@ import contextlib
 import enum
 import functools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -82,7 +82,12 @@ def fields_of(value: object) -> dict[str, Any] | None:
 
 @functools.lru_cache(maxsize=256)
 def _is_record(kind: type) -> bool:
-    return not issubclass(kind, (*_HAVE_A_JSON_FORM, Callable))
+    return not issubclass(kind, _HAVE_A_JSON_FORM) and "__call__" not in dir(kind) and not is_unset(kind)
+
+
+def is_unset(kind: type) -> bool:
+    """Return whether this is the class of the marker that Mistral's SDK puts in the fields that a reply lacks."""
+    return kind.__name__ == "Unset"
 
 
 def _placeholder(tokens: Tokens, detached: list[Tokens]) -> list[dict[str, Any]]:

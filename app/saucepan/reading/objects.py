@@ -14,7 +14,7 @@ from msgspec.structs import astuple
 
 from saucepan.errors import invalid
 from saucepan.reading.decoding import decode
-from saucepan.reading.detached import detach, fields_of
+from saucepan.reading.detached import detach, fields_of, is_unset
 from saucepan.reading.documents import AgentInput, DetachedAgentInput, LoggedRound
 from saucepan.reading.responses import is_response
 from saucepan.reading.run_results import RunResult, as_run_result
@@ -97,13 +97,20 @@ def _agent(value: object, index: int) -> Mapping[str, Any]:
     response = fields.get("response")
     if isinstance(failure := response or fields.get("error"), BaseException):
         return {**fields, "response": None, **_agent(failure, index)}
-    if isinstance(response, Iterator):
-        fields["response"] = list(response)
+    if isinstance(response, Iterator | list):
+        fields["response"] = _chunks(list(response))
     elif result := as_run_result(response):
         fields = _from_run(result) | fields | {"response": result.response}
     if "answer" in fields:
         fields["answer"] = plain_answer(fields["answer"])
     return fields
+
+
+def _chunks(stream: list[Any]) -> list[Any]:
+    """Return a stream's chunks. Mistral's SDK wraps each in an event whose only field is `data`."""
+    if stream and (fields_of(stream[0]) or {}).keys() == {"data"}:
+        return [(fields_of(event) or {}).get("data", event) for event in stream]
+    return stream
 
 
 def _from_run(result: RunResult) -> dict[str, Any]:
@@ -162,7 +169,7 @@ def _plain(value: object) -> object:
         return "".join(value)
     if isinstance(value, Raw):
         return json.loads(bytes(value))
-    return None if isinstance(value, bytes) else str(value)
+    return None if isinstance(value, bytes) or is_unset(type(value)) else str(value)
 
 
 _ENCODER = msgspec.json.Encoder(enc_hook=_plain, decimal_format="number")

@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-Code = Literal[
+# The warnings that come from reading one agent's reply.
+AgentCode = Literal[
     "agent_error",
     "provider_error",
     "refusal",
@@ -15,6 +16,9 @@ Code = Literal[
     "surprisal",
     "low_coverage",
     "odd_logprobs",
+]
+Code = Literal[
+    AgentCode,
     "mixed_top_k",
     "assumed_entropy",
     "team_grew",

@@ -74,7 +74,8 @@ def fields_of(value: object) -> dict[str, Any] | None:
     if isinstance(value, dict):
         return value
     kind: type = type(value)
-    if not _is_record(kind) or (fields := getattr(value, "__dict__", None)) is None:
+    fields: dict[str, Any] | None = getattr(value, "__dict__", None)
+    if fields is None or not _is_record(kind):
         return None
     extra = getattr(value, "__pydantic_extra__", None)
     return fields | extra if extra else fields

@@ -1,7 +1,7 @@
 """What callers send: a round, an outcome, and a whole debate in the log format."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
@@ -32,6 +32,7 @@ from saucepan.core.settings import (
     first_difference,
     merge,
 )
+from saucepan.core.warnings import AgentCode
 from saucepan.errors import invalid
 from saucepan.reading.decoding import ABSENT, NOT_FINITE, decode_part
 from saucepan.reading.responses import Response
@@ -42,18 +43,7 @@ from saucepan.verdict import EntropySource, FoundBy
 class AgentWarning(Struct, frozen=True, forbid_unknown_fields=True):
     """A warning that the caller got when it read the agent's reply."""
 
-    code: Literal[
-        "agent_error",
-        "provider_error",
-        "refusal",
-        "empty_completion",
-        "truncated",
-        "no_answer",
-        "no_logprobs",
-        "surprisal",
-        "low_coverage",
-        "odd_logprobs",
-    ]
+    code: AgentCode
     detail: ShortText = ""
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 from msgspec import Raw, Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from saucepan.errors import invalid
 from saucepan.reading.decoding import decode
@@ -34,7 +34,7 @@ def agent_inputs(responses: object) -> list[AgentInput]:
         for agent in agent_dicts(responses)
     ]
     inputs = decode(to_json({"agents": agents}), LoggedRound).agents
-    return [DetachedAgentInput(*astuple(each), detached=detached) for each in inputs] if detached else inputs
+    return [DetachedAgentInput(**asdict(each), detached=detached) for each in inputs] if detached else inputs
 
 
 def agent_dicts(responses: object) -> list[Mapping[str, Any]]:
@@ -133,7 +133,7 @@ def _is_answer(value: object) -> bool:
         return True
     fields: dict[str, Any] | None
     if isinstance(value, Struct):
-        fields = msgspec.structs.asdict(value)
+        fields = asdict(value)
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         fields = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     else:

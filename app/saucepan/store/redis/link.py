@@ -6,9 +6,10 @@ retried here: a write whose reply was lost may have been applied.
 """
 
 import asyncio
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
-from hiredis import pack_command
+import hiredis
 from redis.asyncio import Connection
 from redis.exceptions import RedisError, ResponseError
 
@@ -19,6 +20,9 @@ Command = tuple[str | bytes | int, ...]
 
 # Below the store's timeout, so that a missing replica is reported as such.
 WAIT_MILLISECONDS = 1000
+
+# redis-py's own packing takes several times as long. The type that hiredis declares allows only one argument.
+_pack = cast(Callable[[Command], bytes], hiredis.pack_command)
 
 
 class Link:
@@ -38,8 +42,7 @@ class Link:
         loop = asyncio.get_running_loop()
         if not self._queue:
             self._deadline = loop.time() + self._timeout
-        # redis-py's own packing takes several times as long.
-        self._queue.append((pack_command(command), reply := loop.create_future()))
+        self._queue.append((_pack(command), reply := loop.create_future()))
         if self._sender is None:
             self._sender = loop.create_task(self._drain())
         return reply
@@ -71,7 +74,7 @@ class Link:
 
     async def _exchange(self, commands: list[bytes]) -> list[Any]:
         """Return each command's reply, or an `Unavailable` in its place."""
-        wait = [pack_command(("WAIT", self._wait_replicas, WAIT_MILLISECONDS))] if self._wait_replicas else []
+        wait = [_pack(("WAIT", self._wait_replicas, WAIT_MILLISECONDS))] if self._wait_replicas else []
         try:
             async with asyncio.timeout_at(self._deadline):
                 await self._connect()

@@ -10,6 +10,7 @@ from saucepan.store.base import NewProfile, too_many_profiles
 from saucepan.store.event_codec import pack_entry
 from saucepan.store.redis import keys
 from saucepan.store.redis.client import Client, Script
+from saucepan.store.redis.link import Command
 
 _ADD_PROFILE = Script("next_version", "add_profile")
 _PUT_STATE = Script("next_version", "put_state")
@@ -58,7 +59,7 @@ class Profiles(Client):
     ) -> bool:
         await self._register(tenant)
         new = (profile.name, codec.pack_profile(profile.profile), profile.version) if profile else ("", b"", 0)
-        arguments = (MAX_PROFILES, *new, name, value, previous or b"", *map(pack_entry, events))
+        arguments: Command = (MAX_PROFILES, *new, name, value, previous or b"", *map(pack_entry, events))
         try:
             written = _keys(tenant, "latest", "versions", "states", "feed")
             result = await self._run(_PUT_STATE, written, *arguments, write=True)

@@ -20,6 +20,7 @@ from saucepan.store.event_codec import pack_entry
 from saucepan.store.listing import state
 from saucepan.store.redis import keys
 from saucepan.store.redis.client import Client, Script, now_milliseconds
+from saucepan.store.redis.link import Command
 
 # A surplus deadline is kept this long after it is due, in case the write that opens its round is still on its way.
 SURPLUS_DEADLINE_AGE = timedelta(seconds=30)
@@ -38,7 +39,7 @@ class Sessions(Client):
         return [codec.unpack_session(record) if record else None for record in await self.records(tenant, ids)]
 
     async def records(self, tenant: str, ids: Sequence[str]) -> list[bytes | None]:
-        return await asyncio.gather(*(self._command("GET", keys.session(tenant, id)) for id in ids))
+        return list(await asyncio.gather(*(self._command("GET", keys.session(tenant, id)) for id in ids)))
 
     async def save(
         self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()
@@ -66,7 +67,7 @@ class Sessions(Client):
         with contextlib.suppress(Unavailable):  # A full Redis refuses this, and must still delete.
             await self._register(tenant)
         try:
-            arguments = (stored.revision, id, *map(pack_entry, events))
+            arguments: Command = (stored.revision, id, *map(pack_entry, events))
             deleted = bool(await self._run(_DELETE, _written_keys(tenant, id, events), *arguments, write=True))
         finally:
             self._publisher.add(tenant, id, bool(events))
@@ -87,7 +88,7 @@ class Sessions(Client):
         self, tenant: str, session: Session, record: bytes, previous: Stored | None, events: Sequence[FeedEntry]
     ) -> bool:
         revision = previous.revision if previous else b""
-        arguments = (revision, record, index_entry(session), now_milliseconds(), *map(pack_entry, events))
+        arguments: Command = (revision, record, index_entry(session), now_milliseconds(), *map(pack_entry, events))
         return bool(await self._run(_SAVE, _written_keys(tenant, session.id, events), *arguments, write=True))
 
     async def _add_deadline(self, tenant: str, session: Session) -> None:

@@ -23,6 +23,7 @@ Code = Literal[
     "assumed_entropy",
     "team_grew",
     "math_timeout",
+    "matcher_failed",
     "uncalibrated",
     "uncertified",
     "degraded",
@@ -54,6 +55,8 @@ _MESSAGES: dict[Code, str] = {
     "reflects agreement alone.",
     "team_grew": "The team grew from {} agents; earlier rounds keep the size they had. Set `team_size` if it is known.",
     "math_timeout": "Comparing the answers symbolically ran out of time, so those not yet matched count as different.",
+    "matcher_failed": "The matcher's model did not compare every pair of answers, so those count as different in "
+    "this round, and are tried again in the next. Its log line gives the cause.",
     "uncalibrated": "The calibration does not fit this session: {}. `probability` is null; calibrate on "
     "traffic like this.",
     "uncertified": "This session overrides {}, so the profile's certificate does not cover it.",

@@ -1,0 +1,71 @@
+"""Signs that two answers contradict each other, however many words they share."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from saucepan.reading.meaning import vocabulary
+from saucepan.reading.meaning.questions import Word, stem
+from saucepan.reading.meaning.statements import Statement
+from saucepan.reading.meaning.terms import CONTENT
+
+# The most words between two names that are checked for having changed places.
+MAX_WORDS_BETWEEN = 5
+# "Paris is the capital" and "in Rome in 1990" say the same either way round.
+_SYMMETRIC = vocabulary.COPULAS | {"in", "on", "at"}
+
+
+def conflict(first: Statement, second: Statement) -> str | None:
+    """Return the sign of a contradiction, or None if there is none."""
+    if first.guards != second.guards:
+        return "a negation, hedge or condition"
+    if set(_places(first, second)) & set(_places(second, first)):
+        return "different words in the same place"
+    if set(_relations(first.main)) & {(right, between, left) for left, between, right in _relations(second.main)}:
+        return "words that have changed places"
+    ours, theirs = _prefixes(first.main), _prefixes(second.main)
+    if any(ours[key].isdisjoint(theirs[key]) for key in ours.keys() & theirs.keys()):
+        return "another preposition"
+    return None
+
+
+def _places(one: Statement, other: Statement) -> Iterator[tuple[str, ...]]:
+    """Yield the place of each word that `other` lacks, as the words around it. Names and figures need less context."""
+    words = [word for word in one.words if not word.is_article]
+    keys = ["", *(word.key for word in words), ""]
+    for position, word in enumerate(words):
+        if word.term.kind not in CONTENT or word.key in vocabulary.HARMLESS or stem(word.term) in other.stems:
+            continue
+        before, after = keys[position], keys[position + 2]
+        if word.added and word.is_figure:
+            yield "figure", before
+        elif word.added and word.proper and not word.aside:
+            yield "name", before
+        if not word.aside or word.proper or before == "(":
+            yield "word", before, after
+
+
+def _relations(main: Sequence[Word]) -> Iterator[tuple[str, tuple[str, ...], str]]:
+    """Yield each two nearby phrases with the words between them, unless those only list or equate them."""
+    phrases: list[tuple[str, bool]] = []
+    for position, word in enumerate(main):
+        if word.proper and position and main[position - 1].proper:
+            phrases[-1] = word.key, True  # A name is known by its last word.
+        elif not word.is_article:
+            phrases.append((word.key, word.term.kind in CONTENT))
+    for start, (left, is_content) in enumerate(phrases):
+        for end in range(start + 2, min(start + 2 + MAX_WORDS_BETWEEN, len(phrases))) if is_content else ():
+            between = tuple(key for key, _ in phrases[start + 1 : end])
+            is_list = {between[0], between[-1]} <= vocabulary.SEPARATORS
+            if phrases[end][1] and phrases[end][0] != left and not is_list and not _SYMMETRIC.issuperset(between):
+                yield left, between, phrases[end][0]
+
+
+def _prefixes(main: Sequence[Word]) -> dict[str, set[str]]:
+    """Return the prepositions before each added word, where they matter: "to Paris" is not "from Paris"."""
+    prefixes: dict[str, set[str]] = {}
+    words = [word for word in main if not word.is_article]
+    for before, word in itertools.pairwise(words):
+        is_position = before.key in ("in", "on") and word.term.kind == "word" and not word.term.capital
+        if word.added and (is_position or before.key in vocabulary.DIRECTIONS):
+            prefixes.setdefault(word.key, set()).add(vocabulary.DIRECTIONS.get(before.key, before.key))
+    return prefixes

@@ -1,0 +1,126 @@
+"""The English words that the `words` matcher knows. Any other word counts as content, and so keeps answers apart."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _groups(text: str) -> list[list[str]]:
+    return [group.split() for group in text.split(",")]
+
+
+ARTICLES = _words("a an the")
+AUXILIARIES = _words(
+    "is are was were be been being am do does did has have had having will would can could should shall must may might"
+)
+COPULAS = _words("is are was were :")
+SEPARATORS = _words(", ; and also plus")
+PREPOSITIONS = _words("of in on at to for from by with as into onto upon during via")
+CONJUNCTIONS = _words("and both also plus")
+QUESTION_WORDS = _words("who whom whose what which when where why how")
+PRONOUNS = _words("it its this that these those there here he she they his her their him them i we you my our your")
+# Words that only frame an answer: "a city called Paris".
+FRAMING = _words(
+    "answer called named name known referred termed titled entitled located situated "
+    "commonly specifically simply indeed namely famously"
+)
+TITLES = _words("mr dr sir dame prof professor")
+FUNCTION_WORDS = ARTICLES | AUXILIARIES | PREPOSITIONS | CONJUNCTIONS | QUESTION_WORDS | PRONOUNS | FRAMING | TITLES
+
+# Words that lead up to an answer and are never the answer: "It typically takes place in Paris".
+LINKING = _words(
+    "typically usually generally traditionally primarily mainly mostly widely often currently officially "
+    "approximately about around roughly considered believed credited said "
+    "made make use used using include including refer mean stand come came found take took place held consist "
+    "occur occurred involve type kind sort form one question total location described became become"
+)
+# "The city of Paris" and "the colour blue" say what "Paris" and "blue" say.
+CLASSIFIERS = _words(
+    "city town village country nation state region book film movie song album planet colour color element year word "
+    "term letter number"
+)
+HARMLESS = LINKING | CLASSIFIERS
+# "You may" is not "you must", so these are compared.
+MODALS = {"can": "may", "may": "may", "could": "may", "must": "must", "should": "should", "shall": "must"}
+DIRECTIONS = {"to": "to", "into": "to", "onto": "to", "from": "from", "by": "by", "for": "for"}
+
+NEGATIONS = _words("not no never none neither nor without nobody nothing nowhere non")
+# A hedge or denial. Wherever it stands in the answer's sentence, the other answer must have it too.
+HEDGES = _words(
+    "maybe perhaps possibly might probably likely unlikely allegedly supposedly reportedly partly partially almost "
+    "nearly barely hardly sometimes rarely seldom instead rather either unknown unclear unsure uncertain doubt "
+    "doubtful guess think thought claim claimed claims myth rumour rumor wrongly falsely mistakenly incorrectly "
+    "wrong false incorrect mistake lost lose loses failed fails denied denies refused refuses rejected rejects "
+    "declined avoid cancelled canceled postponed"
+)
+# What follows one of these limits or corrects the answer, so the other answer must say the same.
+CONDITIONS = _words(
+    "but however although though yet only unless if except excluding until till whereas depends depending assuming "
+    "actually wait correction alternatively otherwise"
+)
+# These change the name or number beside them: "before 1990", "West Virginia", "Henry VIII".
+QUALIFIERS = _words(
+    "or before after since over under above below least most more less fewer than within between up down off out per "
+    "former formerly previously ex late early mid near outside beyond against versus vs half twice all some every "
+    "north south east west northern southern eastern western central equatorial new old upper lower great greater "
+    "little jr sr elder younger vice deputy ii iii iv vi vii viii ix xi xii xiii xiv xv xvi"
+)
+REASONS = _words("because")
+# After a comma, these begin a remark on the answer.
+REMARKS = _words("who whom whose which where when a an as with")
+# These join the parts of one name: "Ludwig van Beethoven".
+NAME_PARTICLES = _words("de del della da di du la le van von der den bin ibn al el")
+NATIONALITY_ENDINGS = ("an", "ish", "ese", "french", "greek", "dutch", "swiss", "czech", "welsh")
+
+# The nouns after "what" or "which", and the words after "how", that say what kind of answer is wanted.
+DATE_NOUNS = _words("year date day month decade century time")
+NUMBER_NOUNS = _words("number age percentage percent amount price cost dose population distance temperature")
+PERSON_NOUNS = _words(
+    "person man woman actor actress singer author writer novelist poet artist painter composer musician director "
+    "scientist physicist philosopher inventor explorer politician president minister player king queen "
+    "monarch emperor pope leader"
+)
+PLACE_NOUNS = _words("city town village capital place port island county")
+ORDER_WORDS = _words("order rank ranking sequence step sort sorted route respectively")
+MEASURES = _words("many much old long far tall high big large deep wide fast heavy often")
+
+_MONTH_NAMES = _groups(
+    "january jan, february feb, march mar, april apr, may, june jun, july jul, august aug, september sept sep, "
+    "october oct, november nov, december dec"
+)
+MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names}
+_ONES = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+CARDINALS = {word: value for value, word in enumerate(_ONES.split())} | {
+    word: 10 * value for value, word in enumerate(_TENS.split(), 2)
+}
+_NTH = "first second third fourth fifth sixth seventh eighth ninth tenth"
+ORDINALS = {word: value for value, word in enumerate(_NTH.split(), 1)}
+SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+# A full stop after one of these does not end the sentence.
+ABBREVIATIONS = _words("mr mrs ms dr prof st mt jr sr vs inc ltd co corp gen col capt lt sgt rev approx ft bros") | {
+    name for name in MONTHS if len(name) <= 4 and name not in ("may", "june", "july")
+}
+_VERB_FORMS = _groups(
+    "write wrote written, sing sang sung, win won, lose lost, build built, begin began begun, give gave given, "
+    "wear wore worn, speak spoke spoken, fight fought, lead led, sell sold, buy bought, run ran, draw drew drawn, "
+    "choose chose chosen, grow grew grown, fly flew flown, go went gone, get got, shoot shot, teach taught"
+)
+IRREGULAR_VERBS = {form: verb for verb, *forms in _VERB_FORMS for form in forms}
+# An answer may repeat its question in these other words. Each group is known by its first member.
+SYNONYMS = _groups(
+    "begin start commence, largest biggest, sing perform record, write pen author, play portray voice, "
+    "build construct, invent develop create, actor actress, film movie, tv television, beat defeat"
+)
+SPELLINGS = {
+    "usa": "us",
+    "st": "saint",
+    "mt": "mount",
+    "junior": "jr",
+    "senior": "sr",
+    "ltd": "limited",
+    "towards": "toward",
+}

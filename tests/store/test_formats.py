@@ -48,3 +48,11 @@ def test_format_1_in_redis(tmp_path, redis):
 def test_a_newer_format_is_refused_and_never_misread():
     with pytest.raises(Unavailable, match="newer Saucepan"):
         codec.unpack_session(bytes([codec.FORMAT + 1]) + codec.pack_session(session("q"))[1:])
+
+
+def test_records_are_compressed_with_the_dictionary_of_format_2():
+    saved = session("q", metadata={"text": "long " * 400})
+    record = codec.pack_session(saved)
+    # A zlib stream names its dictionary by a checksum, after two bytes of header.
+    assert (record[9:10], int.from_bytes(record[12:16])) == (b"z", 2056585542)
+    assert codec.unpack_session(record).session == saved

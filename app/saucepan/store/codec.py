@@ -1,7 +1,7 @@
 """The stored form of sessions and profiles. The first byte of each record is its format version.
 
 A session is that byte, eight random bytes of revision, and then `m` and `Session` in MessagePack, or `z` and
-the same in zlib. A profile is that byte and its JSON.
+the same in zlib, with a preset dictionary from format 2 on. A profile is that byte and its JSON.
 
 Format 2 adds fields to the end of format 1's records. A session in format 1 is migrated when it is read, and is stored
 in format 2 when it next changes.
@@ -26,6 +26,15 @@ COMPRESS_FROM_BYTES = 1200
 _HEADER = bytes([FORMAT])
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Session).decode
+# The names that most records hold, which saves about a third of a small one. This is part of the stored format:
+# stored sessions cannot be read with any other dictionary.
+_COMMON_NAMES = """curves intercept weights confidence debates pooled fitted_on models team_sizes entropy_sources rounds
+    certificate accepted wrong format profile default profile_version protocol debate filter lambda q mu0 v0 team_size
+    min_rounds max_rounds answer_kind auto min_support min_confidence min_probability uncalibrated fail top_k
+    assumed_entropy audit_rate retention days review_days labelled_days group metadata answer_fields answer_options
+    answer_pattern tolerance non_answers question matcher words round_seconds target_error check min_votes value minimum
+    undecided gate_passed given"""
+_DICTIONARY = b"".join(map(_encode, _COMMON_NAMES.split()))
 
 
 def pack_session(session: Session) -> bytes:
@@ -34,13 +43,15 @@ def pack_session(session: Session) -> bytes:
         wrapped = {"json": msgspec.json.encode(metadata)}
         session = replace(session, settings=replace(session.settings, metadata=wrapped))
     packed = _encode(session)
-    content = b"m" + packed if len(packed) < COMPRESS_FROM_BYTES else b"z" + zlib.compress(packed, level=1)
+    content = b"m" + packed if len(packed) < COMPRESS_FROM_BYTES else b"z" + _compress(packed)
     return _HEADER + os.urandom(8) + content
 
 
 def unpack_session(record: bytes) -> Stored:
     _check_format(record)
-    session = _decode(zlib.decompress(record[10:]) if record[9:10] == b"z" else record[10:])
+    session = _decode(
+        zlib.decompressobj(zdict=_DICTIONARY).decompress(record[10:]) if record[9:10] == b"z" else record[10:]
+    )
     if (wrapped := session.settings.metadata) is not None:
         metadata = msgspec.json.decode(wrapped["json"])
         session = replace(session, settings=replace(session.settings, metadata=metadata))
@@ -55,6 +66,11 @@ def pack_profile(profile: Profile) -> bytes:
 def unpack_profile(record: bytes, name: str, version: int) -> Profile:
     _check_format(record)
     return replace(msgspec.json.decode(record[1:], type=Profile), name=name, version=version)
+
+
+def _compress(packed: bytes) -> bytes:
+    compressor = zlib.compressobj(level=1, zdict=_DICTIONARY)
+    return compressor.compress(packed) + compressor.flush()
 
 
 def _from_format_1(session: Session) -> Session:

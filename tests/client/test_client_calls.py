@@ -24,6 +24,7 @@ async def test_every_route_has_a_method(tmp_path, kind):
         assert (await done(client.put_profile("p", calibrated()))).version == 1
         assert (await done(client.profile("p", 1))).calibration.certificate.target_error == 0.1
         assert [each.name for each in await done(client.profiles())] == ["default", "p"]
+        assert (await done(client.promise("p"))).state == "holding"
         session = client.session("..", profile="p", metadata={"line": "a\u2028b"})
         await done(session.add_round(votes(*"AAB")))
         assert not (await done(session.gate(answer="B", min_probability=None))).passed

@@ -63,6 +63,7 @@ class AsyncClient:
     profiles = _awaited(ClientCalls.profiles)
     profile = _awaited(ClientCalls.profile)
     put_profile = _awaited(ClientCalls.put_profile)
+    promise = _awaited(ClientCalls.promise)
     metrics = _awaited(ClientCalls.metrics)
     healthy = _awaited(ClientCalls.healthy)
     ready = _awaited(ClientCalls.ready)

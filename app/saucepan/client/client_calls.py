@@ -10,6 +10,7 @@ from saucepan.client.arguments import Document, Filters
 from saucepan.client.calls import Call
 from saucepan.client.state import ClientState
 from saucepan.core.profiles import Profile, ProfileList
+from saucepan.core.promise.views import PromiseView
 from saucepan.core.views import Scored, SessionPage
 from saucepan.reading.decoding import convert
 from saucepan.reading.objects import to_json
@@ -68,6 +69,10 @@ class ClientCalls:
         # Each PUT adds a version, so one that may have arrived is not sent again.
         request = {"body": body, "about": {"name": name}, "idempotent": False}
         return self._endpoint.call("PUT", paths.profile(name), Profile, self._endpoint.begin(), **request)
+
+    def promise(self, name: str) -> Call[PromiseView]:
+        """Return the state of a profile's promise to keep its `target_error`."""
+        return self._get(f"{paths.profile(name)}/promise", PromiseView)
 
     def metrics(self) -> Call[str]:
         """Return the service's Prometheus metrics, as text."""

@@ -72,6 +72,7 @@ class Client:
     profiles = _blocking(ClientCalls.profiles)
     profile = _blocking(ClientCalls.profile)
     put_profile = _blocking(ClientCalls.put_profile)
+    promise = _blocking(ClientCalls.promise)
     metrics = _blocking(ClientCalls.metrics)
     healthy = _blocking(ClientCalls.healthy)
     ready = _blocking(ClientCalls.ready)

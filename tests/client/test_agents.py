@@ -24,7 +24,7 @@ from tests.harness.service import new_id
 def test_agents_that_post_alone_get_the_verdict_of_the_whole_round(plain, connect, reduce):
     cut_off = completion("so far 3 and then")
     cut_off["choices"][0]["finish_reason"] = "length"
-    said = {"a": model_server.ROUNDS[1][0], "b/c d": "No idea.", "text": cut_off, "..": TimeoutError("slow")}
+    said = {"a": model_server.ROUNDS[1][0], "b/c d": "No idea \ud83d", "text": cut_off, "..": TimeoutError("slow")}
     said["é"] = {"answer": 68, "entropy": 0.2, "signals": {"stated": 0.9}}
     client, id = connect(plain.url, reduce=reduce), new_id()
     states = [

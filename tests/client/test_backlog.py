@@ -1,9 +1,12 @@
 import json
 
 import httpx
+import pytest
 
 from saucepan import (
+    AsyncClient,
     Client,
+    Invalid,
 )
 from saucepan.client import backlog
 from tests.harness.clients import ROUNDS, Watched, numbers, unbroken
@@ -12,15 +15,14 @@ from tests.harness.processes import saucepan
 from tests.harness.service import new_id, votes
 
 
-def test_a_session_that_ended_in_an_outage_is_sent_with_a_later_one(own):
-    own.kill()
-    with Client(own.url, timeout=1.5) as client:
-        ended = client.session("ended").add_round(votes(*"AAA"), final=True)
+def test_a_session_that_ended_in_an_outage_is_sent_with_a_later_one(plain, nginx):
+    with Client(nginx.url, timeout=1.5) as client:
+        with nginx.answering(502):
+            ended = client.session("ended").add_round(votes(*"AAA"), final=True)
         assert (ended.action, ended.gate.failed[-1].check) == ("escalate", "unchecked")
-        own.start()
         client.session().add_round(votes("A"))
-        assert client.flush() == 0
-    assert own.http.get("/v1/sessions/ended").json()["action"] == "stop"
+        assert client.undelivered() == [] and client.flush() == 0
+    assert plain.http.get("/v1/sessions/ended").json()["action"] == "stop"
 
 
 def waiting_session(client, nginx, **settings):
@@ -77,6 +79,7 @@ def test_what_was_not_delivered_can_be_saved_and_replayed(plain, nginx, tmp_path
     session = waiting_session(client, nginx, max_rounds=4)
     with nginx.answering(404):
         client.close()
+        client.close()
     assert saved == client.undelivered() and [line["id"] for line in saved] == [session.id]
     (log := tmp_path / "saved.jsonl").write_text(json.dumps(saved[0]))
     assert (result := saucepan("replay", log, "--url", plain.url)).returncode == 0, result.stderr
@@ -106,6 +109,13 @@ def test_a_full_backlog_hands_over_its_oldest_session_even_to_a_callback_that_fa
     client = Client(plain.url, transport=link, timeout=0.05, on_undelivered=save)
     assert all(client.session(id).add_round(ROUNDS[0]).degraded for id in "abc")
     assert (saved, [line["id"] for line in client.undelivered()]) == (["a"], ["b", "c"])
+
+
+def test_a_callback_that_would_never_be_awaited_is_refused():
+    async def save(line): ...
+
+    with pytest.raises(Invalid, match="plain function"):
+        AsyncClient(on_undelivered=save)
 
 
 def test_a_new_handle_for_each_round_loses_none_of_an_outage(plain, nginx):

@@ -175,10 +175,12 @@ def test_time_travel_branches_the_session_and_leaves_the_first_as_it_was(client,
     if restarted:
         compiled = scripted(saucepan_node(client), checkpointer=lambda: saver)
     earlier = [each for each in compiled.get_state_history(THREAD) if each.next == ("agents",)][::-1][kept]
-    assert compiled.invoke(None, earlier.config)["verdict"]["votes"] == {"A": 3}
-    branch = compiled.invoke(None, compiled.update_state(earlier.config, {"script": ["BBC", "BBB"]}))
+    branch = compiled.invoke(
+        None, compiled.update_state(earlier.config, {"script": ["BBC", "BBB"]}, "saucepan" if kept else START)
+    )
     assert stored_votes(client, branch) == [*before[:kept], {"B": 2, "C": 1}, {"B": 3}]
     assert stored_votes(client, first) == before
+    assert stored_votes(client, compiled.invoke(None, earlier.config)) == before
 
 
 def test_a_session_id_that_another_question_had_is_still_a_conflict(plain, client):

@@ -40,15 +40,13 @@ def test_a_4xx_raises_and_leaves_the_numbering_alone(plain, tmp_path):
 
 
 @pytest.fixture
-def raised(own):
+def raised(nginx):
     """A session whose second round raised, with the service back again."""
-    with Client(own.url, timeout=1.5, on_unavailable="raise") as client:
+    with Client(nginx.url, timeout=1.5, on_unavailable="raise") as client:
         session = client.session()
         session.add_round(ROUNDS[0])
-        own.kill()
-        with pytest.raises(Unavailable):
+        with nginx.answering(502), pytest.raises(Unavailable):
             session.add_round(ROUNDS[1])
-        own.start()
         yield session
 
 

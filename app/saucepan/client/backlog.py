@@ -34,6 +34,7 @@ class _Entry:
     outbox: Outbox
     size: int
     sending: bool = False
+    handed_over: bool = False
     failures: int = 0
     not_before: float = 0.0
 
@@ -137,7 +138,8 @@ class Backlog:
     def _hand_over(self, entries: Iterable[_Entry]) -> None:
         if self._on_undelivered is None:
             return
-        for entry in entries:
+        for entry in (each for each in entries if not each.handed_over):
+            entry.handed_over = True
             try:
                 self._on_undelivered(entry.outbox.as_debate())
             except Exception:

@@ -50,7 +50,8 @@ class Breaker:
         except Outage as outage:
             pause = min(PAUSE_FACTOR * outage.slowest_seconds, LONGEST_PAUSE_SECONDS) if is_trial else 0
             self._next_trial = time.monotonic() + max(pause, outage.retry_after)
-            self._cause, self._hanging = outage.detail, outage.slowest_seconds > self._probe_seconds / 2
+            # A probe that timed out counts as hanging, though its timer may have fired a little early.
+            self._cause, self._hanging = outage.detail, outage.slowest_seconds > 0.9 * self._probe_seconds
             raise
         except RequestError:
             self.close()

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import threading
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -163,8 +164,8 @@ def _list_digest(replies: Sequence[object]) -> str:
 
 def _digest(values: Sequence[object]) -> str:
     """Return a digest that a trip through a checkpoint keeps. That turns an exception into its `repr`."""
-    plain = msgspec.json.decode(to_json([*map(_without_exceptions, values)]))
-    return hashlib.sha256(msgspec.json.encode(plain, order="sorted")).hexdigest()[:16]
+    plain = json.loads(to_json([*map(_without_exceptions, values)]), parse_int=float)
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _without_exceptions(value: object) -> object:

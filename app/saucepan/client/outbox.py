@@ -2,10 +2,9 @@
 
 import contextlib
 import copy
+import json
 import logging
 from typing import Any, Self
-
-import msgspec
 
 from saucepan.client import paths
 from saucepan.client.calls import Call, Operation
@@ -66,7 +65,7 @@ class Outbox:
     def as_debate(self) -> dict[str, Any]:
         """Return a line of a debate log, in which each round is also a body that can be posted."""
         options = self.known.pinned if self.known else self.options
-        bodies = [msgspec.json.decode(self.rounds[each].body(each, options)) for each in sorted(self.rounds)]
+        bodies = [json.loads(self.rounds[each].body(each, options)) for each in sorted(self.rounds)]
         return {"id": self.id, "cut_short": True, "rounds": bodies}
 
     def sync(self, operation: Operation) -> Call[Verdict | None]:

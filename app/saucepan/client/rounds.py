@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-import msgspec
 from msgspec import Raw
 from msgspec.structs import asdict
 
@@ -103,6 +102,6 @@ class KeptRound:
 
     def agent_body(self, expected: int | None, options: SessionOptions) -> bytes:
         """Return the body that posts this round's only agent by itself. Its name goes in the path."""
-        agent, *_ = msgspec.json.decode(self.agents, type=list[dict[str, Raw]])
+        agent, *_ = decode(self.agents, list[dict[str, Raw]])
         agent.pop("agent", None)
         return to_json({**agent, "expected": expected, "settings": options, "final": self.final})

@@ -193,7 +193,7 @@ class SessionCalls:
             return None
         try:
             yield from operation.compute(unanswered.detach, self._outbox.reduce_with)
-        except Invalid:  # It was never sent, and never can be.
+        except Exception:  # It cannot be read, so it was never sent.
             self._unanswered = None
             return None
         self._outbox.rounds.setdefault(number, unanswered)

@@ -1,5 +1,6 @@
 """The options and state that a client's sessions have in common."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Literal
 
@@ -26,6 +27,8 @@ class ClientState:
     ) -> None:
         if on_unavailable not in ("degrade", "raise"):
             raise invalid("on_unavailable", 'must be "degrade" or "raise"')
+        if inspect.iscoroutinefunction(on_undelivered):
+            raise invalid("on_undelivered", "must be a plain function, since it is not awaited")
         self.reduce = reduce
         self.on_unavailable = on_unavailable
         self.endpoint = Endpoint(url, api_key, timeout, headers)

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import analysis, console, faults, limits, lists, objects, rounds
+from benchmarks import analysis, console, faults, limits, lists, objects, promise, rounds
 
 BENCHMARKS = {
     "large": rounds.large,
@@ -24,6 +24,9 @@ BENCHMARKS = {
     "faults": faults.faults,
     "evaluate": analysis.evaluating,
     "certify": analysis.certifying,
+    "juries": analysis.juries,
+    "promise": promise.loop,
+    "fit": promise.fit,
 }
 
 

@@ -1,10 +1,13 @@
-"""The offline commands, on the 4,796 public DyLAN debates. REFERENCE_DATA names the folder that holds them."""
+"""The offline commands, on public debates and juries. REFERENCE_DATA names the folder that holds them."""
 
 import copy
 import json
+import math
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,23 +22,25 @@ from saucepan.core.profiles import Profile
 from tests.harness.processes import saucepan
 from tests.harness.shared import DATA
 
-LOG = DATA / "debates/dylan-math-gpt-3.5.jsonl.gz"
-RUNS, DRAWS, TARGET = 200, 2400, 0.14
+DYLAN = DATA / "debates/dylan-math-gpt-3.5.jsonl.gz"
+JURIES = DATA / "juries/winogrande.jsonl.gz"
 
 
-def _lines() -> list[tuple[str, bytes]]:
-    if not LOG.exists():
-        sys.exit(f"{LOG} is absent; set REFERENCE_DATA, or name other benchmarks")
-    return list(log_lines([LOG]))
+def log_or_exit(log: Path) -> list[tuple[str, bytes]]:
+    if not log.exists():
+        sys.exit(f"{log} is absent; set REFERENCE_DATA, or name other benchmarks")
+    return list(log_lines([log]))
 
 
 def evaluating(folder: Path) -> Iterator[Figure]:
-    debates = [json.loads(line) for _, line in _lines()]
+    debates = [json.loads(line) for _, line in log_or_exit(DYLAN)]
     copies = (
         each | {"id": f"{each['id']}-{n}", "group": f"{each['group']}-{n}"} for n in range(10) for each in debates
     )
     (tenfold := folder / "tenfold.jsonl").write_text("\n".join(map(json.dumps, copies)))
-    one, ten = (timed(lambda log=log: saucepan("evaluate", log, "--json").check_returncode()) for log in (LOG, tenfold))
+    one, ten = (
+        timed(lambda log=log: saucepan("evaluate", log, "--json").check_returncode()) for log in (DYLAN, tenfold)
+    )
     yield Figure("seconds for 4,796 debates", one, at_most=15)
     yield Figure("time for ten times the debates", ten / one, f"{ten:.0f} s", at_most=15)
 
@@ -47,28 +52,50 @@ def _drawn(debate: Debate, name: str) -> Debate:
     return drawn
 
 
-def certifying(folder: Path) -> Iterator[Figure]:
-    population = read_debates(_lines())
+class Gates(NamedTuple):
+    """For each draw: whether its gate is over the target on the whole file, and the share of the file it accepts."""
+
+    over: list[bool]
+    accepted: list[float]
+
+    def figures(self, name: str, least_accepted: float = -math.inf, **over: float) -> Iterator[Figure]:
+        """`over` has the bounds on the share of draws that are over the target."""
+        yield Figure(f"{name}: share of draws over the target", np.mean(self.over), **over)
+        margin = f"±{1.96 * np.std(self.accepted) / math.sqrt(len(self.accepted)):.3f}"
+        yield Figure(f"{name}: mean share accepted", np.mean(self.accepted), margin, at_least=least_accepted)
+
+
+def _certify_draws(population: list[Debate], runs: int, size: int, target: float) -> tuple[Gates, Gates]:
+    """Return the certified gates of `runs` draws with replacement, and the gates that look best on each draw."""
     whole, random = Rounds(population), np.random.default_rng(0)
+    certified, uncorrected = Gates([], []), Gates([], [])
 
-    def on_the_whole_file(curves: tuple[Curve, ...], threshold: float) -> tuple[bool, float]:
-        (decided,) = whole.replay(whole.now.probability(curves), whole.later.probability(curves), [threshold])
-        return (decided.accepted & ~decided.right).sum() > TARGET * decided.accepted.sum(), decided.accepted.mean()
+    def measure(gates: Gates, curves: tuple[Curve, ...], threshold: float) -> None:
+        (decided,) = whole.replay_calibrated(curves, [threshold])
+        gates.over.append((decided.accepted & ~decided.right).sum() > target * decided.accepted.sum())
+        gates.accepted.append(decided.accepted.mean())
 
-    certified, uncorrected = [], []
-    for run in range(RUNS):
-        places = random.integers(len(population), size=DRAWS)
+    for run in range(runs):
+        places = random.integers(len(population), size=size)
         sample = [_drawn(population[place], f"{run}-{draw}") for draw, place in enumerate(places)]
-        profile = calibrate(sample, Profile(), TARGET).profile
-        certified.append(
-            on_the_whole_file(profile.calibration.curves, profile.min_probability) if profile else (False, 0)
-        )
+        profile = calibrate(sample, Profile(), target).profile
+        measure(certified, *((profile.calibration.curves, profile.min_probability) if profile else ((), 1)))
         trial = Trial.of(sample, curves := fit_curves(sample, Rounds(sample)))
-        best = np.argmax(np.where(trial.wrong <= TARGET * trial.accepted, trial.accepted, -1))
-        uncorrected.append(on_the_whole_file(curves, CANDIDATES[best]))
+        best = np.argmax(np.where(trial.wrong <= target * trial.accepted, trial.accepted, -1))
+        measure(uncorrected, curves, CANDIDATES[best])
+    return certified, uncorrected
 
-    (over, accepted), (naive_over, naive_accepted) = np.mean(certified, axis=0), np.mean(uncorrected, axis=0)
-    yield Figure("certified: share of runs over the 14% target", over, at_most=0.1)
-    yield Figure("certified: mean share accepted", accepted, at_least=0.18)
-    yield Figure("uncorrected: share of runs over the target", naive_over, at_least=0.3)
-    yield Figure("uncorrected: mean share accepted", naive_accepted)
+
+def certifying(folder: Path) -> Iterator[Figure]:
+    certified, uncorrected = _certify_draws(read_debates(log_or_exit(DYLAN)), 200, 2400, 0.14)
+    yield from certified.figures("DyLAN at 14%, certified", at_most=0.1, least_accepted=0.18)
+    yield from uncorrected.figures("DyLAN at 14%, uncorrected", at_least=0.3)
+
+
+def juries(folder: Path) -> Iterator[Figure]:
+    certified, uncorrected = _certify_draws(read_debates(log_or_exit(JURIES)), 100, 1000, 0.1)
+    yield from certified.figures("WinoGrande at 10%, certified", at_most=0.1, least_accepted=0.5)
+    yield from uncorrected.figures("WinoGrande at 10%, uncorrected")
+    stripped = [(place, re.sub(rb'"(answer_logprob|model)":[^,]*,', b"", line)) for place, line in log_or_exit(JURIES)]
+    certified, _ = _certify_draws(read_debates(stripped), 100, 1000, 0.1)
+    yield from certified.figures("the same without answer_logprob and model")

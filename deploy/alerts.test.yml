@@ -89,3 +89,16 @@ tests:
       - expr: count(ALERTS{alertname="SaucepanErrorAboveTarget", alertstate="firing"})
         eval_time: 60m
         exp_samples: []
+
+  - name: a promise pages once it is broken, and not while it is collecting
+    interval: 1m
+    input_series:
+      - {series: 'saucepan_promise_state{tenant="t", profile="p", state="collecting"}', values: 1x10 0x10}
+      - {series: 'saucepan_promise_state{tenant="t", profile="p", state="broken"}', values: 0x10 1x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="SaucepanPromiseBroken"})
+        eval_time: 9m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="SaucepanPromiseBroken", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{labels: '{}', value: 1}]

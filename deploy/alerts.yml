@@ -80,3 +80,10 @@ groups:
         labels: {severity: page}
         annotations:
           summary: A certified gate accepts more wrong answers than it promised.
+
+      - alert: SaucepanPromiseBroken
+        expr: max by (tenant, profile) (saucepan_promise_state{state="broken"}) > 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: Recent labels show more error than a profile promised.

@@ -75,7 +75,7 @@ def test_every_query_returns_data_from_a_real_prometheus(tmp_path):
         (tmp_path / "prometheus.yml").write_text(yaml.safe_dump(config))
         command = [program("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
         command.append(f"--web.listen-address=127.0.0.1:{port}")
-        client.put_profile("certified", calibrated())
+        client.put_profile("certified", calibrated() | {"audit_rate": 1})
 
         with Process(command, tmp_path / "log", lambda: httpx.get(f"{api}/-/ready").is_success, cwd=tmp_path):
             deadline = time.monotonic() + 60

@@ -1,18 +1,24 @@
 """The promise's loop in one process: the service's own steps and fit, with no store and a clock that is made up."""
 
 import copy
+import functools
 from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
 from saucepan import steps
 from saucepan.analysis.checkpoint import run_checkpoint
+from saucepan.core.profiles import Profile
 from saucepan.core.promise import steps as promises
 from saucepan.core.promise.audits import audit_of
 from saucepan.core.promise.checkpoints import due_checkpoint
 from saucepan.core.promise.sessions import begin_session
 from saucepan.core.promise.views import promise_view
-from saucepan.core.settings import SessionOptions, merge
+from saucepan.core.settings import ReadingOptions, SessionOptions, merge
+from saucepan.reading.documents import UnparsedOutcome
+from saucepan.reading.objects import agent_inputs
+from saucepan.reading.rounds import read_round
+from tests.harness.service import votes
 
 
 class Loop:
@@ -86,3 +92,42 @@ class Loop:
     def _add_version(self, profile):
         self.versions.append(replace(profile, version=len(self.versions) + 1, created_at=self.now))
         return self.profile
+
+
+@functools.cache
+def team(answers="AAA", model="m", **fields):
+    """Return a parsed round, such as "AAB"."""
+    agents = [agent | {"model": model} | fields for agent in votes(*answers)]
+    return read_round(agent_inputs(agents), ReadingOptions())
+
+
+def gold(answer="A", source="person"):
+    return UnparsedOutcome(answer, True, True, source=source)
+
+
+def promised(**fields):
+    return Profile(**{"target_error": 0.1, "audit_rate": 1.0, "max_rounds": 1} | fields)
+
+
+def labelled(loop, count, model="m", **options):
+    """Post and label generated sessions. Unanimous teams are right, and the fifth that are split are half wrong."""
+    return [
+        loop.label(loop.post(team("AAB" if n % 5 == 4 else "AAA", model), **options), gold("AB"[n % 10 == 9]))
+        for n in range(count)
+    ]
+
+
+def wrong(loop, count, source="person", **options):
+    """Post unanimous sessions, and label them wrong."""
+    return [loop.label(loop.post(team(), **options), gold("B", source)) for _ in range(count)]
+
+
+def holding(**fields):
+    loop = Loop(promised(**fields))
+    labelled(loop, 250)
+    assert loop.step().state == "holding"
+    return loop
+
+
+def codes(session):
+    return [warning.code for warning in session.rounds[-1].warnings]

@@ -27,6 +27,8 @@ class Watch(Struct, frozen=True):
     wrong: int = 0
     # Accepted answers that are audited, and may still get a label.
     unlabelled: int = 0
+    # How many of `wrong` are answers whose sessions expired without a label.
+    expired: int = 0
     cusum: float = 0.0
     alarm: bool = False
 

@@ -1,5 +1,6 @@
 """A session's setup: the models, team and settings that a certificate holds for."""
 
+import functools
 import hashlib
 
 import msgspec
@@ -71,4 +72,8 @@ def digest(value: object) -> str:
 
 def _text(settings: Settings, name: str) -> str:
     value = comparable(getattr(settings, name))
-    return digest(value) if isinstance(value, tuple | Struct) or name == "answer_pattern" else str(value)
+    is_long = isinstance(value, tuple | Struct) or name == "answer_pattern"
+    return _cached_digest(value) if is_long else str(value)
+
+
+_cached_digest = functools.lru_cache(16)(digest)

@@ -121,6 +121,8 @@ def _watch(promise: Promise, audits: Sequence[Audit], basis: Basis | None, targe
     watch = watching.watch(promise, audits, target, now)
     if watch.alarm:
         cause = f"Recent labels showed more error than the {100 * target:g}% that was promised."
+        if watch.expired:
+            cause += f" Of the accepted answers, {watch.expired:,} expired without a label, and count as wrong."
         return replace(_restart(promise, cause), state="broken", since=now, watch=watch)
     corrected = basis and basis.calibration == digest(promise.calibration) and not watching.still_passes(basis, audits)
     if corrected and promise.automatic:

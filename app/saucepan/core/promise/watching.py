@@ -16,7 +16,7 @@ def watch(promise: Promise, audits: Sequence[Audit], target: float, now: datetim
     # A certificate that was written by hand may promise 0 or 1.
     if_wrong = math.log(drifted / target) if target else math.inf
     if_right = math.log((1 - drifted) / (1 - target)) if target < 1 else 0.0
-    labels = wrong = unlabelled = 0
+    labels = wrong = unlabelled = expired = 0
     cusum, alarm = 0.0, False
     for audit in audits:
         if audit.accepted_round is None or audit.version < (promise.certified_version or 0):
@@ -26,10 +26,10 @@ def watch(promise: Promise, audits: Sequence[Audit], target: float, now: datetim
             unlabelled += 1
             continue
         right = audit.is_right(audit.accepted_round)
-        labels, wrong = labels + 1, wrong + (not right)
+        labels, wrong, expired = labels + 1, wrong + (not right), expired + (not audit.right)
         cusum = min(max(0.0, cusum + (if_right if right else if_wrong)), 1e9)
         alarm = alarm or cusum > ALARM_THRESHOLD
-    return Watch(labels, wrong, unlabelled, cusum, alarm)
+    return Watch(labels, wrong, unlabelled, expired, cusum, alarm)
 
 
 def still_passes(basis: Basis, audits: Sequence[Audit]) -> bool:

@@ -99,7 +99,9 @@ def test_the_authors_format_is_scored_from_its_signals():
     assert list(evaluated.right) == [True, True, False]
     assert evaluated.scores["sauce"][0] == pytest.approx(0.625135, abs=1e-6)
     assert evaluated.summary.policy is None and "support" in evaluated.summary.unavailable
-    assert render(evaluated, ["authors"]).count("<svg") == 2
+    assert "too few to tell" in render(evaluated, ["authors"])
+    many = evaluate(debates(*(record(number, *cases[number % 2 * 2]) for number in range(20))))
+    assert render(many, ["authors"]).count("<svg") == 2
 
 
 def test_the_report_has_four_charts_and_loads_nothing():

@@ -9,8 +9,9 @@ from saucepan import (
     Unavailable,
 )
 from tests.harness.clients import ROUNDS, Watched, numbers, unbroken
+from tests.harness.model_server import completion
 from tests.harness.profiles import calibrated
-from tests.harness.service import votes
+from tests.harness.service import Service, new_id, votes
 
 
 @pytest.mark.parametrize("reduce", [True, False])
@@ -28,15 +29,14 @@ def test_a_debate_outlives_a_killed_service_and_ends_with_the_same_numbers(own, 
     assert "judged locally" in caplog.text
 
 
-def test_in_an_outage_a_new_session_has_its_profiles_budget_and_reaches_the_service_unfinished(own):
-    with Client(own.url, timeout=1.5) as client:
+def test_in_an_outage_a_new_session_has_its_profiles_budget_and_reaches_the_service_unfinished(plain, nginx):
+    with Client(nginx.url, timeout=1.5) as client:
         client.put_profile("long", {"max_rounds": 5})
         client.session(profile="long").add_round(ROUNDS[0])
-        own.kill()
         session = client.session("left", profile="long")
-        assert [session.add_round(votes(*"AAA")).action for _ in range(3)] == ["continue"] * 3
-        own.start()
-    assert own.http.get("/v1/sessions/left").json()["round"] == 3
+        with nginx.answering(502):
+            assert [session.add_round(votes(*"AAA")).action for _ in range(3)] == ["continue"] * 3
+    assert plain.http.get("/v1/sessions/left").json()["round"] == 3
 
 
 def test_a_minimum_of_rounds_that_only_the_profile_allows_does_not_raise_in_an_outage(silent):
@@ -44,14 +44,14 @@ def test_a_minimum_of_rounds_that_only_the_profile_allows_does_not_raise_in_an_o
         assert client.session(profile="long", min_rounds=4).add_round(ROUNDS[0]).action == "continue"
 
 
-def test_a_resumed_caller_does_not_judge_by_answers_that_were_kept_short(own):
+def test_a_resumed_caller_does_not_judge_by_answers_that_were_kept_short(nginx):
     said = votes(*["word " * 300] * 3)
-    with Client(own.url, timeout=1.5) as client:
+    with Client(nginx.url, timeout=1.5) as client:
         client.session("long").add_round(said)
         resumed = client.session("long")
         resumed.add_round(said, round=2)
-        own.kill()
-        assert resumed.add_round(said).gate.failed[-1].check == "unchecked"
+        with nginx.answering(502):
+            assert resumed.add_round(said).gate.failed[-1].check == "unchecked"
 
 
 @pytest.mark.anyio
@@ -92,3 +92,20 @@ def test_a_client_that_does_not_get_the_services_earlier_result_never_says_stop(
 
     assert after_an_outage_begins(plain.url, ROUNDS[1], ROUNDS[2]).action == "stop"
     assert after_an_outage_begins(plain.url, ROUNDS[1], ROUNDS[2], stricter).gate.failed[-1].check == "unchecked"
+
+
+def test_under_the_model_matcher_a_local_verdict_never_says_stop(models, tmp_path):
+    models.intercept = lambda request: (200, completion("different"), {})
+    rounds = ["Paris", "Rome", "Paris"], ["Paris"] * 3
+    with Service(tmp_path, SAUCEPAN_MATCHER_URL=models.url, SAUCEPAN_MATCHER_MODEL="m") as service:
+        local = after_an_outage_begins(service.url, *rounds, answer_kind="meaning", matcher="model")
+        assert local.action == "continue" and "only the service has the model" in local.warnings[-1].message
+        assert after_an_outage_begins(service.url, *rounds, answer_kind="meaning").action == "stop"
+
+
+def test_a_profile_that_is_still_collecting_is_judged_locally_as_the_service_would(plain, client):
+    profile = {"target_error": 0.1, "audit_rate": 1e-9}
+    client.put_profile(name := new_id(), profile)
+    local, session = after_an_outage_begins(plain.url, *ROUNDS[1:], profile=name), client.session(profile=name)
+    served = [session.add_round(agents) for agents in ROUNDS[1:]][-1]
+    assert (numbers(local), local.gate, local.warnings[:-1]) == (numbers(served), served.gate, served.warnings)

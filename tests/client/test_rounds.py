@@ -1,4 +1,5 @@
 import json
+import re
 
 import msgspec
 import ollama
@@ -14,7 +15,7 @@ from saucepan import (
     Tracker,
 )
 from tests.harness import bodies
-from tests.harness.clients import Watched
+from tests.harness.clients import Watched, content
 from tests.harness.service import new_id
 from tests.harness.shared import assert_matches, data, raw_debates
 
@@ -86,3 +87,51 @@ def test_exceptions_abstain_and_names_come_from_a_dict(client):
     verdict = client.session().add_round({"a": "The answer is 4.", "b": TimeoutError("slow"), "c": {"answer": 4}})
     assert [(agent.agent, agent.answer) for agent in verdict.agents] == [("a", "4"), ("b", None), ("c", "4")]
     assert "TimeoutError: slow" in next(each.message for each in verdict.warnings if each.agent == "b")
+
+
+@pytest.mark.parametrize(
+    ("settings", "texts"),
+    [
+        ({"answer_kind": "number"}, ["The answer is $1,250.50.", "So we get 1250.5", "Answer: 3 kg", "No idea."]),
+        ({}, ["The answer is 3.10", "The answer is 007", "I would go with Paris, all things considered", ""]),
+        ({"answer_options": ["refund", "no refund"]}, ["No refund is due.", "Verdict: refund", "no refund", "Hmm."]),
+        ({"answer_options": {"A": "Paris", "B": "Rome"}}, ["It is Paris.", "The answer is (A).", "B"]),
+        ({"answer_pattern": r"<<(.+?)>>"}, ["<<5 mg>>, not 6", "The answer is 7. <<5 mg>>", "5 mg"]),
+        ({"answer_kind": "number", "tolerance": 0.01}, ["The answer is 3.14", "The answer is 3.141", "3.2"]),
+        ({"non_answers": ["ask a human"]}, ["The answer is yes", "The answer is: ask a human", "yes"]),
+        (
+            {"answer_kind": "json", "answer_fields": ["ok", "item.n"]},
+            [
+                '{"ok": true, "item": {"n": 1.0}, "why": "x"}',
+                '```json\n{"item": {"n": 1}, "ok": true}\n```',
+                '{"ok": ',
+                '{"ok": true}',
+            ],
+        ),
+        (
+            {"answer_kind": "meaning", "question": "Who wrote Emma?"},
+            ["Jane Austen wrote Emma.", "Emma was written by Jane Austen.", "It was Charlotte Bronte."],
+        ),
+    ],
+)
+def test_under_each_setting_reducing_changes_nothing_in_the_verdict_or_in_what_is_stored(client, settings, texts):
+    agents = [{"response": spoken(text, -0.1 * n), "signals": {"stated": n / 10}} for n, text in enumerate(texts, 1)]
+    raw = client.post_round(new_id(), {"round": 1, "agents": agents, "settings": settings})
+    reduced = (session := client.session(**settings)).add_round(agents)
+    assert content(reduced) == content(raw) == content(session.get().rounds[0])
+    assert raw.agents[0].answer_logprob < 0 and raw.agents[0].signals == {"stated": 0.1} and raw.conviction
+
+
+def spoken(text, logprob):
+    """Return a completion in which each word and each mark is a token."""
+    tokens = [{"token": token, "logprob": logprob} for token in re.findall(r"\s*(?:\w+|\S)", text)]
+    entries = [token | {"top_logprobs": [token, {"token": "~", "logprob": -3}]} for token in tokens]
+    return {"choices": [{"finish_reason": "stop", "message": {"content": text}, "logprobs": {"content": entries}}]}
+
+
+def test_under_meaning_the_text_is_sent_but_not_its_logprobs(plain):
+    with Client(plain.url, transport=(watched := Watched()), timeout=30) as client:
+        client.session(answer_kind="meaning").add_round([spoken("Jane Austen wrote it in Chawton.", -0.1)])
+    assert (
+        b"wrote it in Chawton" in watched.requests[-1].content and b"top_logprobs" not in watched.requests[-1].content
+    )

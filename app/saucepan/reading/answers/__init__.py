@@ -1,5 +1,6 @@
 """Finding an answer in a reply, and giving it the key that identifies its vote."""
 
+import functools
 from collections.abc import Sequence
 from typing import get_args
 
@@ -7,19 +8,23 @@ from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Answer, Span
 from saucepan.core.settings import AnswerKind, ReadingOptions
 from saucepan.reading.answers import keys, non_answers, search
-from saucepan.reading.answers.kinds import Kind, kind_for
+from saucepan.reading.answers.kinds import Kind, kind_for, kind_named
 from saucepan.reading.answers.reasoning import Visible, visible
 from saucepan.reading.answers.values import Found, ToolCall
 
 __all__ = ["KINDS", "ToolCall", "find", "parse", "parse_gold"]
 
 KINDS: tuple[AnswerKind, ...] = get_args(AnswerKind)
+# Texts this short, such as "B" or "The answer is 42.", come again and again.
+CACHED_CHARS = 32
 
 
 def parse(value: str, options: ReadingOptions) -> Answer | None:
     """Read an answer that the caller gave; a JSON value comes as its JSON text. Return None if it is no answer."""
     if options.rules == 1:
         return _parse_by_rules_1(value, options)
+    if len(value) <= CACHED_CHARS and _declares_nothing(options):
+        return _parse_cached(value, options.answer_kind)
     return _vote(Found(value, "given"), kind_for(options), options)
 
 
@@ -38,6 +43,27 @@ def find(
         from saucepan.reading.answers import rules1
 
         return rules1.find(text, options)
+    if len(text) <= CACHED_CHARS and not tool_calls and not cue_only and _declares_nothing(options):
+        return _find_cached(text, options.answer_kind)
+    return _find(text, options, tool_calls, cue_only=cue_only)
+
+
+def _declares_nothing(options: ReadingOptions) -> bool:
+    declared = options.answer_fields or options.answer_options or options.answer_pattern or options.non_answers
+    return not declared and not options.question
+
+
+@functools.lru_cache(4096)
+def _parse_cached(value: str, kind: AnswerKind) -> Answer | None:
+    return _vote(Found(value, "given"), kind_named(kind), ReadingOptions(kind))
+
+
+@functools.lru_cache(4096)
+def _find_cached(text: str, kind: AnswerKind) -> Answer | None:
+    return _find(text, ReadingOptions(kind), (), cue_only=False)
+
+
+def _find(text: str, options: ReadingOptions, tool_calls: Sequence[ToolCall], *, cue_only: bool) -> Answer | None:
     kind, reply = kind_for(options), visible(text)
     found = search.answer_in(reply.text, tool_calls, kind, options, cue_only=cue_only)
     return _vote(found, kind, options, reply) if found and found.text else None

@@ -52,12 +52,12 @@ class FormulaMatcher(NumberMatcher):
 
     def match(self, session: Session, answers: Sequence[Answer]) -> Matches:
         """Add an alias from each new answer to an equal earlier one."""
-        aliases = super().match(session, answers).aliases
+        by_value = super().match(session, answers)
         if not _needs_child(session, answers) or not is_installed():
-            return Matches(aliases, unmatched=session.unmatched)
+            return replace(by_value, unmatched=session.unmatched)
         try:
             with _slots.hold(QUEUE_SECONDS):
-                return _Comparisons(session, answers, aliases).run()
+                return replace(_Comparisons(session, answers, by_value.aliases).run(), shown=by_value.shown)
         except NoSlot:
             raise Unavailable("too many rounds are waiting for symbolic comparison; try again", code="busy") from None
 

@@ -32,7 +32,7 @@ _FURTHER = re.compile(
 )
 # "A) Helium and C) Neon": the next letter comes after the wording of the one before.
 _AFTER_WORDING = re.compile(
-    r"[^\n.;()]{1,80}?(?:,|;|,?\sand|,?\s(?P<rival>or))\s[*]{0,2}\(?(?P<letter>[A-J])\)(?!\s(?:is|are|was)\b)"
+    r"[^\n.;()]{1,80}?(?:\.?,|;|,?\sand|,?\s(?P<rival>or))\s[*]{0,2}\(?(?P<letter>[A-J])\)(?!\s(?:is|are|was)\b)"
 )
 _NEXT_LINE = re.compile(
     r"[^\n]{1,120}\n[-*\s]{0,4}\(?(?P<letter>[A-J])[).]\s(?![^\n]{0,200}\b(?:incorrect|wrong|not|is)\b)(?P<rival>(?!))?"
@@ -57,7 +57,27 @@ _LISTED = re.compile(r"\n[\s*]{0,4}\(?[A-Za-z][).:]")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n|\s(?:unlike|not|rather than|while|whereas|but|because)\s")
 _NONE = re.compile(r"[\s*:(]{0,8}(?:X\)\s)?(?:none|neither)\b", re.IGNORECASE)
 _RULED_OUT = re.compile(r"(?<=(?:\bnot|n['’]t)\s)[*]{0,2}\([A-Z]\)")
+# In "(B) and (C) are absurd" the options are only discussed.
+_DISMISSED = re.compile(r",?\s(?:are|were|do|can|may|might)\b(?!\s(?:both\s|all\s|the\s)?(?:correct|true|right|best))")
 _DENIED_AFTER = re.compile(r"[)\]*]{1,3}\s(?:is|are)(?:n['’]t|\s(?:not|incorrect|wrong|false))\b")
+_HAS_WORDING = re.compile(r"[*]{0,2}[).:\]][*]{0,2}[ \t](?!\(?[A-J]\)|(?:and|or|if)\s)\S")
+_GRADED = re.compile(r"\b[A-J][).:]\s(?:False|Incorrect|No)\b")
+_ADDED_SENTENCE = re.compile(
+    r"[)*]{0,3}\.\s(?:Also|And|Or|Plus),?\s(?:maybe\s|option\s)?\(?[A-J]\b(?!\)?\s(?:is|was|\w{4}))"
+)
+_SET_ASIDE = re.compile(
+    r"(?i:not|over|than|unlike|instead\sof|versus)\s(?:option\s)?\(?[A-J]\b\)?(?:\s(?:n?or)\s\(?[A-J]\b)?"
+)
+_EXPLAINS = re.compile(
+    r"[!?\n]|(?<!\b[A-J])\.(?:\s|\Z)|\b(?:because|since|as(?!\swell)|which|while|whereas|although|though|but|that|so)\s"
+)
+_CONDITIONAL = re.compile(r"[)*,]{0,4}\s(?:(?:but\s)?only\s)?(?:if|unless)\s")
+_OTHER_LABEL = re.compile(r"(?:[,;]|\s(?:and|or|otherwise))\s[*]{0,2}\(?([A-J])(?:\)|[.:]\s[A-Z](?!\.))")
+_OTHER_LETTER = re.compile(
+    r"(?:[,;|→(]|->|\b(?:and|or|also|with|plus|then|possibly|maybe|perhaps|else))\s?[*(]{0,3}([A-J])\b"
+)
+# "(A) is wrong" discusses an option, and "I think" and "A lot" name none.
+_DISCUSSED = re.compile(r"\)?,?\s(?:is|are|was|were|would|does|do|being)\b|(?<=[AI])(?:\s[a-z]|['’])|\.\s[a-z]|-\w")
 _DENIAL = re.compile(r"[\s*:]{0,6}(?:not|n't|either|incorrect|wrong)\b", re.IGNORECASE)
 
 
@@ -104,6 +124,8 @@ def at_cue(cue: Cue) -> str | None:
         return None
     if run := _RUN.match(text):
         return run[1]
+    if text.startswith("[") and cue.form == "field":
+        text = re.sub(r"""[\[\]"']""", "", text)
     if (letter := _leading(text)) is not None:
         return letter
     # "The answer is the rhomboid flap (A)."
@@ -134,17 +156,24 @@ def uncued(text: str) -> str | None:
             return line
     for pattern in (_BRACKETED, _HALF_BRACKETED, _BRACKETED_LOWER):
         mentions = [each for each in pattern.finditer(text) if not _DENIED_AFTER.match(text, each.end(1))]
-        if mentions:
-            last = mentions[-1]
-            joined = _JOINED.search(text, max(last.start() - 80, 0), last.start())
-            return _leading(text[joined.start() : last.end()]) if joined else last[1]
+        end = len(text)
+        for last in reversed(mentions):
+            if last.start() >= end:
+                continue
+            if not (joined := _JOINED.search(text, max(last.start() - 80, 0), last.start())):
+                return last[1]
+            if not _DISMISSED.match(text, last.end()):
+                return _leading(text[joined.start() : last.end()])
+            end = joined.start()
     heads = set(_LINE_HEAD.findall(text))
     return str(heads.pop()) if len(heads) == 1 else None
 
 
 def is_labelled(text: str) -> bool:
-    """Return whether the text is one line that begins with an option's letter."""
-    return _LABELLED.match(text) is not None and "\n" not in text
+    """Return whether the text is one line that begins with an option's letter, or a reply that ends with one."""
+    return bool(
+        (_LABELLED.match(text) and "\n" not in text) or re.search(r"(?<!or|nd|\),)\s\([A-J]\)\.?\Z", text[-12:])
+    )
 
 
 def spans(found: Found, text: str) -> tuple[Span, ...]:
@@ -192,11 +221,28 @@ def _leading(text: str) -> str | None:
             return ""
         letters.append(further["letter"])
         end = further.end("letter")
+    if _says_more(text, end, letters) or len(set(letters)) < len(letters):
+        return ""
     if len(letters) == 1:
         return letter
     return (
         text[start:end] if _SEVERAL.fullmatch(text, start, end) and ")" not in text[start:end] else ", ".join(letters)
     )
+
+
+def _says_more(text: str, end: int, letters: list[str]) -> bool:
+    """Return whether the rest of the sentence names another option, in a way that is not known to be harmless."""
+    rest = text[end : end + 300]
+    has_wording = _HAS_WORDING.match(rest) is not None
+    if len(letters) > 1 and _GRADED.search(text, 0, end + 20):
+        return True
+    if _ADDED_SENTENCE.match(rest):
+        return True
+    rest = _EXPLAINS.split(_SET_ASIDE.sub("", rest[1:] if has_wording else rest), 1)[0]
+    if not has_wording and _CONDITIONAL.match(rest):
+        return True
+    others = (_OTHER_LABEL if has_wording else _OTHER_LETTER).finditer(rest)
+    return any(other[1] not in letters and not _DISCUSSED.match(rest, other.end(1)) for other in others)
 
 
 def _further(text: str, end: int, previous: str) -> re.Match[str] | None:
@@ -206,7 +252,9 @@ def _further(text: str, end: int, previous: str) -> re.Match[str] | None:
         is_word = letter in "AIaiey" and _WORD.match(text, after) and not _LINK.match(text, after)
         # "B\nA) is wrong because…" goes on to discuss the options.
         is_discussion = "\n" in further[0] and text[after:].partition("\n")[0].strip(" .)*")
-        if not is_word and not is_discussion and letter not in (previous, "X"):
+        # In "(D) E. coli" the second letter begins the wording.
+        is_wording = further[0].strip("*") == f") {letter}" and text[after : after + 1] != ")"
+        if not (is_word or is_discussion or is_wording) and letter != "X" and (letter != previous or "," in further[0]):
             return further
     if text[end : end + 1] in (")", "."):
         further = _AFTER_WORDING.match(text, end + 1) or _NEXT_LINE.match(text, end + 1)

@@ -19,8 +19,8 @@ _LEAD = re.compile(
     r"(?:\s*[:：])?(?:[*_]{1,2}[:：]?(?=\s))?\s*(?:>\s(?=\D)|[-–—]\s(?=[^\n]*+(?!\n\s*[-–—]\s))(?=[^\d$]))?"
 )
 _BREAK = re.compile(r"[.!?][*_\"”]{0,3}(?:\s+|\Z)|[。！？।]\s*|\s*?\n\s*")
-_ABBREVIATION = re.compile(r"(?<![\w'’°])(?:[A-Z]|St|Dr|Mrs?|Ms|Mt|Jr|Sr|Prof|Gen|vs?|e\.g|i\.e|approx|ca|Rs)\Z")
-_SUBJECT = r"(?:it|its|this|that|these|those|they|their|he|she|his|her|there|i|we|you|my|our)\b"
+_ABBREVIATION = re.compile(r"(?<![\w'’°])(?:[A-Z]|(?i:St|Dr|Mrs?|Mt|Jr|Sr|Prof)|Ms|Gen|vs?|e\.g|i\.e|approx|ca|Rs)\Z")
+_SUBJECT = r"(?:it|its|this|that|these|those|they|their|he|she|his|her|there|i(?=['’]|\s[a-z]{2})|we|you|my|our)\b"
 _VERB = r"(?:is|are|was|were|has|have|had|does|do|did|can|cannot|could|will|would|should|must|may)(?:n['’]?t)?\b"
 _BECAUSE = (
     r"(?:because|given\sthat|weil|denn|parce\squ|puisqu|porque|ya\sque|pois|perché|poiché|omdat|потому\sчто|так\sкак"
@@ -41,6 +41,8 @@ _ASIDE = re.compile(
     |\s\((?:[^()]{{0,60}}\d\s?[+×*=÷]\s?[\d$]|(?i:{_SUBJECT}|see|from|since|as|rounded|confidence)\b)""",
     re.VERBOSE,
 )
+# The answer goes on after its reason: "B, not A, and D", "refund, because it broke, but only half".
+_RESUMES = re.compile(r",\s(?:and|or|but|plus)\s(?:\(?\w\)?\W*\Z|(?:only|also|then)\s)")
 # What follows an answer in bold is a description of it: "**Paris**, the capital of France".
 _DESCRIBED = re.compile(r"(\*\*[^*\n]+\*\*|\"[^\"\n]+\"|“[^”\n]+”)(?=,\s(?:the|an?|who|which|where)\s)")
 CONDITION = re.compile(
@@ -73,6 +75,7 @@ _EXPLANATION = re.compile(
 )
 _STATEMENT = re.compile(rf"(?:(?!(?:who|which|that)\b)[^\s,;.]+\s){{1,8}}?{_VERB}")
 _ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s")
+_NUMBERED_LIST = re.compile(r"1[.)]\s.{1,500}?\s2[.)]\s", re.DOTALL)
 _POLAR = re.compile(
     r"[*_\"]{0,2}(yes|no|true|false)[*_\"]{0,2}(?=[,;:.!\n]|\s[—–(-]|—|\s(?:because|since|as)\b|\s*\Z)", re.I
 )
@@ -95,7 +98,7 @@ def answer_at(text: str, is_atomic: AtomicTest) -> str:
             first[: aside.start()]
         ):
             reason = aside
-        if reason and not _continues(text[following:]):
+        if reason and not _continues(text[following:]) and not _RESUMES.search(first, reason.end()):
             return _tidy(first[: reason.start()])
     atomic = is_atomic(_tidy(first))
     for _ in range(MOST_SENTENCES):
@@ -103,6 +106,8 @@ def answer_at(text: str, is_atomic: AtomicTest) -> str:
             break
         next_end, after = _sentence(text, following)
         sentence, gap = text[following:next_end], text[end:following]
+        if sentence.startswith("```") and not text[:end].endswith(":"):
+            break
         if atomic:
             belongs = _continues(sentence) or (gap.isspace() and gap.count("\n") == 1 and is_atomic(sentence))
         else:
@@ -156,7 +161,8 @@ def first_sentence(text: str) -> str:
 
 def _sentence(text: str, start: int) -> tuple[int, int]:
     """Return where the sentence at `start` ends, before its full stop, and where the next one begins."""
-    opening = FORMULA.match(text, start) or _ITEM.match(text, start)
+    is_item = _NUMBERED_LIST.match(text) if start == 0 else text[start - 1] != " " or text[start] in "-*•"
+    opening = FORMULA.match(text, start) or (_ITEM.match(text, start) if is_item else None)
     is_money = opening and re.match(r"\$\d[^$]*[a-z]{3}\s", opening[0]) and "\\" not in opening[0]
     for stop in _BREAK.finditer(text, opening.end() if opening and not is_money else start):
         if stop[0][0] != "." or "\n" in stop[0] or _ends_sentence(text, start, stop):
@@ -199,7 +205,9 @@ def _belongs(sentence: str, gap: str, answer: str) -> bool:
     if len(answer) > 200 or len(answer.split()) > 6 or _STATEMENT.match(answer):
         return not re.match(rf"(?i){_BECAUSE}|(?:this|that)\sis\sbecause", sentence)
     repeats = sentence.casefold().startswith(f"{answer.strip('*').casefold()} ")
-    return gap.count("\n") < 2 and not repeats and not _EXPLANATION.match(sentence)
+    explains = repeats or (_EXPLANATION.match(sentence) and not re.search(r"\b(?:then|also)\s", sentence[:30]))
+    is_name = not re.search(r"\s[a-z]{3,}\W*\Z", answer) or re.match(r"\W*(?:[a-z]|The\s|An?\s)", answer)
+    return not explains and (gap.count("\n") < 2 or not is_name)
 
 
 def _tidy(answer: str) -> str:

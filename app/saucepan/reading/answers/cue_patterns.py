@@ -25,8 +25,13 @@ _ANSWER = (
     r"(?:\s(?:finale?|correcte|correct[ao]|corret+a|certa|giusta|definitiva|akhir|đúng|النهائية|الصحيحة))?"
 )
 _ANSWER_IS = r"(?:\s(?:ist|lautet|est|es|é|è|is|är|er|on|to|je|este|adalah|ni|là|είναι|هي|هو|היא|—|–)(?=[\s:])|\s?คือ)"
-_VERDICT = r"(?:verdict|judge?ment|decision|ruling|winner|vote|urteil|entscheidung|veredicto|décision|verdetto|вердикт)"
-_RATING = r"(?:rating|grade|score|bewertung|puntuación|calificación|оценка)"
+_VERDICT_WORDS = (
+    "verdict|judgment|judgement|decision|ruling|winner|vote|urteil|entscheidung|veredicto|décision|verdetto|вердикт"
+)
+_RATING_WORDS = "rating|grade|score|bewertung|puntuación|calificación|оценка"
+_VERDICT, _RATING = f"(?:{_VERDICT_WORDS})", f"(?:{_RATING_WORDS})"
+# Every cue that can outrank a later one, hide it or be joined to it holds one of these, in lower case.
+FAR_REACHING = (*_VERDICT_WORDS.split("|"), *_RATING_WORDS.split("|"), " rate ", "box", *"[{<判评評")
 # How a cue can begin. Trying this first, at each character, is several times faster than trying every cue.
 _OPENING = (
     r"""(?:(?<![^\W_])(?=an[st]|fin|ch[oa]|upd|r[eéiau]|s[wocvea]|c[oela]|w[ai]|act|no\W|be[sw]|mos|my\s|o[pd]|[a-z]\b"""
@@ -43,10 +48,12 @@ CUE = re.compile(
     |(?P<marker>(?<![A-Za-z\d_\])])\[\[(?!\s\#\#)(?=[^\[\]\n]{{1,40}}\]\](?!\()))
     |(?P<braces>(?<![\w}}^_{{])\{{\{{(?=[^{{}}\n]{{1,100}}\}}\}}))
     |(?P<hashes>\#\#\#\#\ (?=[-$]{{0,2}}\d[\d,./]{{0,40}}[ \t]{{0,8}}(?:\n|\Z)))
-    |(?P<verdict>{_VERDICT}(?:{_COLON}|[*_\ ]{{0,4}}(?=\r?\n))
+    |(?P<verdict>{_VERDICT}(?:{_COLON}|[*_]{{0,2}}\ [-–—=](?=\ )|[*_\ ]{{0,4}}(?=\r?\n))
         |(?:verdict|(?<=my\s)decision|(?<=final\s)decision){_GAP}{_IS}
         |判[定决]{_COLON})
-    |(?P<rating>{_RATING}(?:\s\([^()\n]{{1,20}}\))?{_COLON}|{_RATING}{_GAP}is(?=[\s*]{{1,4}}\d)|\[result\]|[评評][分価]{_COLON})
+    |(?P<rating>{_RATING}(?:\s\([^()\n]{{1,20}}\))?{_COLON}|{_RATING}{_GAP}is(?=[\s*]{{1,4}}\d)
+        |(?<=\s)rate\s(?:it|this(?:\s\w{{4,9}})?|the\s\w{{4,9}})(?:\sas)?(?:\san?)?(?=[\s*]{{1,4}}\d)
+        |\[result\]|[评評][分価]{_COLON})
     |(?P<result>(?:result|label|classification|category|sentiment|prediction|conclusion|solution|ergebnis|résultat
         |resultado|результат){_COLON})
     |(?P<phrase>
@@ -83,7 +90,8 @@ TAG_END = re.compile(r"</[\w -]{1,20}>(?<!</b>)(?<!</i>)|\[/answer\]|<\|end_of_b
 _OTHERS = r"(?:agent|assistant|student|model|candidate|user|response|judge|expert|debater)(?:\s\w{1,3})?"
 # What a model reports of somebody else, or of its own past, is its answer only if it gives no other.
 REPORTED = re.compile(
-    rf"""(?:\b(?:(?!(?:it|that|here|let|there|what|question|problem)['’])\w+(?:\s\w)?['’]s|agents['’]|their|his|her|your
+    rf"""(?:\b(?:(?!(?:it|that|here|let|there|what|question|problem)['’])\w+(?:\s\w)?['’]s|(?:agent|other)s['’]|observation:(?:\sthe)?
+        |their|his|her|your
         |previous|earlier|original|initial|first|incorrect|wrong|intermediate|student|candidate|reference|expected
         |submitted|gold|agent\s?\w{{0,3}}|if\sthe|whether\sthe
         |(?:arguing|claiming|saying|tempting\sto\s\w{{3,8}})\s(?:that\s)?the)\s(?:\w{{4,9}}\s)?
@@ -104,6 +112,14 @@ NAME = re.compile(
     re.IGNORECASE,
 )
 FINAL = re.compile(r"\b(?:final|overall|total)[\s*_]{1,3}\Z", re.IGNORECASE)
+# A judge's last line may be its verdict and nothing else.
+LAST_WORD = re.compile(
+    r"(?:\n|[.!]\s)[\s*_]{0,6}(?:(?i:assessment|evaluation|match(?:es)?|correct(?:ness)?|outcome)[*]{0,2}:[\s*]{1,3})?"
+    r"((?i:(?:in)?correct|(?:in)?valid|(?:un)?safe|pass|fail|yes|no|true|false))[*_.]{0,4}\s{0,9}\Z"
+)
+JUDGING = re.compile(
+    r"student|reference|response|candidate|submission|expected|correct\sanswer|\A[>\"“]", re.IGNORECASE
+)
 # A label begins a line or a sentence. In "Confidence score:" and "Clarity rating:" it is about something else.
 LABEL_START = re.compile(
     r"(?:\A|[\n.!?。|,;:)]|\b(?:final|overall|total|my|our|the|so|therefore)\s|[^\x00-\x7f])[\s*_#>\[-]{0,8}\Z",

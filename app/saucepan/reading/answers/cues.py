@@ -5,12 +5,14 @@ from collections import deque
 from collections.abc import Iterator
 from enum import IntEnum
 
-from saucepan.reading.answers import cue_patterns, fields
+from saucepan.reading.answers import cue_patterns, fields, units
 from saucepan.reading.answers.markup import closing_brace
 from saucepan.reading.answers.values import Cue
 
 MOST_CUES = 200
 WINDOW_CHARS = 2000
+# Most replies give their answer within this many characters of their end.
+END_CHARS = 400
 # Boxes this close together are parts of one answer, unless the words between them say otherwise.
 MOST_GAP_CHARS = 120
 
@@ -28,7 +30,7 @@ class Rank(IntEnum):
 _NEXT_QUESTION = re.compile(
     r"\n[\s*#\[]{0,6}(?:Q|Question|Problem|Human|User|USER|Frage|Pregunta|Вопрос|问题)[*\]]{0,2}\s?[:：]"
 )
-_PART = re.compile(r"(?:\n|\A)[\s*#]{0,6}(?:Q|Question\s|Part\s\(?)(\d{1,2}|[a-dA-D])\b")
+_PART = re.compile(r"(?m)^[ *#]{0,6}(?:Q|Question\s|Part\s\(?)(\d{1,2}|[a-dA-D])\b")
 _PART_LABEL = re.compile(r"\n[\s*#]{0,6}(?:[Pp]art\s\(?\w\b|\(?(?:[b-d]|ii|iii)\))|[.;,]\s\((?:[b-d]|ii)\)")
 _SUPERSEDES = re.compile(
     r"\b(?:wait|wrong|but|actually|mistake|error|correct\w*|instead|however|not|no|answers?|final\w*|so|thus|therefore"
@@ -47,6 +49,11 @@ _CITES_RULE = re.compile(
     r"(?!.*\b(?:answer|get|is)\b)[^.\n]*\Z",
     re.IGNORECASE,
 )
+_LATEX_MARKS = re.compile(r"""\{(?!\s*["'])|\[(?!\[|result)|<(?![a-z])""")
+_QUOTE_LINE = re.compile(r"(?:\A|\n)>\s[^\n]*\Z")
+_ITEM_WITH_ANSWER = re.compile(r"(?im)^[ *]{0,4}\(?(?:[a-d]|i{1,3}|\d)[).][ *]{1,3}(?:the\s)?answer(?:\sis|:)")
+_CURRENCY_BEFORE = re.compile(r"(?:[€£¥₹]|\\\$)\Z")
+_WORDS_AFTER = re.compile(r"(?:\$|\\\))?[ ]?(\\?%|°[CF]?|[^\W\d_][\w/]{0,14}(?:[ ][^\W\d_]{1,14}){0,2})")
 _CITED = re.compile(r"[A-Za-z](?<!\bis)(?<!\bof)(?<!\bist)(?<!\best)(?<!\bes)\s\Z")
 
 
@@ -66,13 +73,27 @@ def own_part(text: str) -> str:
     return text
 
 
-def best_first(text: str, *, alone: bool) -> list[Cue]:
-    """Return the cues, most reliable first: by rank, and then the last first. `fields.verdict` explains `alone`."""
+def best_first(text: str, *, alone: bool) -> Iterator[Cue]:
+    """Yield the cues, most reliable first: by rank, and then the last first. `fields.verdict` explains `alone`."""
+    if len(text) > 2 * END_CHARS and (last := _at_the_end(text)):
+        yield last
     ranked = sorted(_ranked(text, alone=alone), key=lambda each: (each[0], each[1].start), reverse=True)
     cues = [cue._replace(is_reported=True) if rank == Rank.REPORTED else cue for rank, cue in ranked]
-    if len(cues) > 1 and _has_several_answers(text, cues):
-        return [Cue("field", "")]
-    return cues
+    yield from [Cue("field", "")] if len(cues) > 1 and _has_several_answers(text, cues) else cues
+
+
+def _at_the_end(text: str) -> Cue | None:
+    """Return the best cue without searching the whole text, if it is near the end and nothing can outrank it."""
+    start, lower = len(text) - END_CHARS, text.lower()
+    plain = lower.replace("\\boxed{", "", 1) if lower.find("\\boxed{") >= start else lower
+    if "\\" in plain:
+        # The braces and brackets of LaTeX hide no cue.
+        plain = _LATEX_MARKS.sub("", plain)
+    if any(mark in plain for mark in cue_patterns.FAR_REACHING):
+        return None
+    if "\n" in text and (_PART.search(text) or _ITEM_WITH_ANSWER.search(text)):
+        return None
+    return next((cue for rank, cue in _ranked(text, alone=True, start=start) if rank == Rank.ANSWER), None)
 
 
 def _has_several_answers(text: str, cues: list[Cue]) -> bool:
@@ -83,18 +104,20 @@ def _has_several_answers(text: str, cues: list[Cue]) -> bool:
     if best.is_rating:
         ratings = {re.sub(r"[\[\]*\s]", "", cue.text.lstrip().partition("\n")[0])[:1] for cue in cues if cue.is_rating}
         return len(ratings) > 1
+    if best.form == "phrase" and len(_ITEM_WITH_ANSWER.findall(text, 0, best.start + 1)) > 1:
+        return True
     parts = deque(_PART.finditer(text, 0, best.start), 2)
     if len(parts) < 2 or parts[0][1] == parts[1][1] or best.form != "phrase":
         return False
     return any(parts[0].end() < cue.start < parts[1].start() for cue in cues)
 
 
-def _ranked(text: str, *, alone: bool) -> Iterator[tuple[Rank, Cue]]:
+def _ranked(text: str, *, alone: bool, start: int = 0) -> Iterator[tuple[Rank, Cue]]:
     matches: deque[re.Match[str]] = deque(maxlen=MOST_CUES)
     objects: deque[fields.JsonObject] = deque(maxlen=MOST_CUES)
-    position = 0
+    position = start
     # Text inside a JSON object is no cue.
-    for found in fields.objects_in(text):
+    for found in fields.objects_in(text) if "{" in text else ():
         matches.extend(cue_patterns.CUE.finditer(text, position, found.start))
         objects.append(found)
         position = found.end
@@ -104,6 +127,10 @@ def _ranked(text: str, *, alone: bool) -> Iterator[tuple[Rank, Cue]]:
         # A list of objects is one answer.
         verdicts = []
     yield from ((Rank.ANSWER, cue) for cue in verdicts)
+
+    word = cue_patterns.LAST_WORD.search(text, max(len(text) - 40, matches[-1].end() + 3)) if matches else None
+    if word and cue_patterns.JUDGING.search(text):
+        yield Rank.ANSWER, Cue("phrase", word[1], word.start(1), is_label=True)
 
     limit, outranks = len(text), False
     while matches:
@@ -117,7 +144,8 @@ def _ranked(text: str, *, alone: bool) -> Iterator[tuple[Rank, Cue]]:
             continue
         if cue.form == "enclosed" and match.lastgroup in ("box", "marker", "tag"):
             limit = match.start()
-            cue = _with_earlier_parts(cue, match, matches, text)
+            joined = _with_earlier_parts(cue, match, matches, text)
+            cue = _with_unit(cue, text, before) if joined is cue and match.lastgroup == "box" else joined
         # A final answer is not outranked by a verdict that came before it.
         if rank == Rank.VERDICT and outranks:
             rank = Rank.ANSWER
@@ -145,7 +173,7 @@ def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
                     r"(?im)^\W{0,4}(?:final\s)?answer\W{0,3}:", text
                 )
                 return Rank.RESULT if is_step else Rank.VERDICT
-            is_other_thing = cue.is_rating or not cue.is_label
+            is_other_thing = (cue.is_rating or not cue.is_label) and not match[0].startswith("rate")
             return None if is_other_thing else Rank.ANSWER
         case "result":
             # In the middle of a reply, this is the result of one step.
@@ -160,7 +188,9 @@ def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
         return None
     if cue_patterns.REPORTED.search(before) or (not cue.is_label and _PRAISE.match(cue.text)):
         return Rank.REPORTED
-    return Rank.ANSWER
+    is_quoted = _QUOTE_LINE.search(before) and re.search(r"\n\s{0,9}[^>\s]", cue.text)
+    is_code = match[0].endswith("=") and text.count("```", 0, match.start()) % 2
+    return Rank.REPORTED if is_quoted or is_code else Rank.ANSWER
 
 
 def _cue(match: re.Match[str], text: str, limit: int) -> Cue | None:
@@ -199,6 +229,20 @@ def _cue(match: re.Match[str], text: str, limit: int) -> Cue | None:
             return Cue("phrase", following, start, is_label, match.lastgroup == "rating")
 
 
+def _with_unit(box: Cue, text: str, before: str) -> Cue:
+    """Add the currency before a boxed number, or the unit or scale word after it."""
+    if not re.fullmatch(r"[-\d.,/ ]+|\\.*\d\}", box.text) or "text" in box.text:
+        return box
+    currency = _CURRENCY_BEFORE.search(before)
+    value = f"{currency[0]}{box.text}" if currency else box.text
+    after = _WORDS_AFTER.match(text, box.start + len(box.text) + 1)
+    words = after[1].lstrip("\\").split() if after else []
+    for unit in (" ".join(words[:count]) for count in range(len(words), 0, -1)):
+        if unit in units.SCALES or (unit not in ("in", "A", "C", "F") and units.canonical_unit(unit)):
+            return box._replace(text=f"{value} \\text{{ {unit}}}" if "\\" in box.text else f"{value} {unit}")
+    return box._replace(text=value)
+
+
 def _with_earlier_parts(last: Cue, match: re.Match[str], earlier: deque[re.Match[str]], text: str) -> Cue:
     """Join a box to those before it that hold other parts of the same answer, and remove those from `earlier`."""
     parts, start, is_list = [(match, last)], match.start(), True
@@ -207,6 +251,8 @@ def _with_earlier_parts(last: Cue, match: re.Match[str], earlier: deque[re.Match
             break
         gap = re.sub(r"\A(?:\}|\]\]|</\w+>)", "", text[cue.start + len(cue.text) : start])
         is_conjunction = _CONJUNCTION.fullmatch(_ASSIGNED.sub("", gap)) is not None
+        if gap.strip() == "=":
+            break
         is_near = match.lastgroup == "box" and len(gap) <= MOST_GAP_CHARS and not _SUPERSEDES.search(gap)
         is_other_part = match.lastgroup == "box" and _PART_LABEL.search(gap) and "final answer" not in gap.lower()
         if not (is_conjunction or is_near or is_other_part):

@@ -46,9 +46,9 @@ _KNOWN = re.compile(
     |lfloor|rfloor|lceil|rceil|{_GREEK})(?![A-Za-z])|[A-Za-z\d\s.+*/^_!|(){{}}\[\]-])++""",
     re.VERBOSE | re.ASCII,
 )
-# A base, digits side by side, a double factorial, an inverse function, a transpose, a derivative, and dots.
+# 1/2x, a base, digits side by side, a double factorial, an inverse function, a transpose, a derivative, and dots.
 _MISREAD = re.compile(
-    r"\d_|\d\s+\d|!!|(?<![a-z])[A-Za-z]\^\{?-1\}?\s?\(|\^\{?[TH]|(?<![\\A-Za-z])d\s?[A-Za-z\\]|\.\.|\^\("
+    r"/\s?\d+[A-Za-z(]|\d_|\d\s+\d|!!|(?<![a-z])[A-Za-z]\^\{?-1\}?\s?\(|\^\{?[TH]|(?<![\\A-Za-z])d\s?[A-Za-z\\]|\.\.|\^\("
 )
 # Such letters may be a word, a name or matrices, so they are not reordered as the factors of a product would be.
 _WORD = re.compile(r"(?<![\\A-Za-z])(?:[A-Za-z]{3,}|[A-Z][A-Za-z])")

@@ -60,7 +60,8 @@ _SCORES = ("rating", "finalscore", "overallscore", "score")
 # Fields that explain a verdict, or say how sure it is, and are no part of it.
 _COMMENTARY = re.compile(
     r"reason|rationale|explanation|explain|justif|thought|thinking|analysis|confiden|certainty|probability|comment"
-    r"|notes?\Z|evidence|feedback|critique|summary|citation|sources?\Z|quote|steps|\Awork|\Awhy|\Aquestion|scratch"
+    r"|notes?\Z|evidence|feedback|critique|summary|citation|sources\Z|quote|steps|\Awork|\Awhy|\Aquestion|scratch"
+    r"|because|basis|\Adetails?\Z|assessment|observation|reflection|remark|begründung|raison|razón|motivo|理由|解释"
 )
 _REPORTING_TOOL = re.compile(
     r"answer|final|decide|decision|verdict|submit|respon[ds]|result|output|record|report|judg|grade|rate|rating|score"
@@ -201,12 +202,11 @@ def has_verdict(calls: Sequence[ToolCall]) -> bool:
 
 def _counted(fields: list[Field]) -> list[Field]:
     has_label = any(field.name in _RANK and field.name not in _SCORES for field in fields)
-    is_sentence = re.compile(r"""[\["'\s]*+(?:[^\s"]++\s){4}[^"]*?[.!]["']""").match
     return [
         field
         for field in fields
         if (field.name in _RANK and not (has_label and field.name == "score" and re.match(r"[01]\.\d", field.value)))
-        or not (field.name == "score" or _COMMENTARY.search(field.name) or is_sentence(field.value))
+        or not (field.name == "score" or _COMMENTARY.search(field.name))
     ]
 
 

@@ -25,10 +25,12 @@ _UNIT = re.compile(
 
 
 def identify(text: str) -> Identity | None:
-    shown = unwrap(text).removesuffix(".").strip()
+    shown = re.sub(r"(?<![.\s])\.\Z", "", unwrap(text))
     formula = re.sub(r"\\[dt]frac", r"\\frac", shown).replace("−", "-")
-    if not _NO_QUANTITY.search(_TEXT.sub("", formula)):
-        one = quantities.quantity(formula, is_number=False)
+    number, _, word = formula.partition(" ")
+    has_unit = word not in ("A", "C", "F", "N", "V", "h") and units.canonical_unit(word)
+    if not _NO_QUANTITY.search(number if has_unit else _TEXT.sub("", formula)):
+        one = quantities.quantity(formula, is_number=True)
         if one and one.is_plain:
             return Identity(RATIONAL + one.value, shown, one.unit)
     formula, unit = split_unit(formula)
@@ -60,7 +62,7 @@ def at_cue(cue: Cue) -> str | None:
     if clauses.CONDITION.search(found) or re.search(r"\s(?:if|when|for\sall)\s", found):
         return found
     # "The answer is that the angle is $\\pi/2$." A sentence with one formula or number can mean no other.
-    if not found[:1].isdigit() and (inline := FORMULA.findall(found)):
+    if not found[:1].isdigit() and (inline := FORMULA.findall(found)) and re.search(r"\d|\\", "".join(inline)):
         return result_of(unwrap(inline[0])) if len(inline) == 1 else "; ".join(map(unwrap, inline))
     if any(map(str.isdigit, found)):
         return number_search.at_cue(cue)
@@ -91,5 +93,8 @@ def _is_formula(text: str) -> bool:
 def result_of(formula: str) -> str:
     """Return the result of a sum such as `120/8 = 15`. An equation with unknowns, or an inequality, stays whole."""
     working, _, result = formula.rpartition("=")
-    is_sum = not re.search("[A-Za-z<>!;]", re.sub(r"\\(?:frac|times|cdot|div|sqrt|left|right|binom)", "", working))
+    is_sum = not re.search(
+        "[A-Za-z<>!;]",
+        re.sub(r"\\(?:[dt]?frac|times|cdot|div|sqrt|left|right|d?binom|sin|cos|tan|log|ln|circ|pi)", "", working),
+    )
     return result if is_sum else formula

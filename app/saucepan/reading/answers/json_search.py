@@ -12,8 +12,9 @@ MOST_VALUES = 50
 
 # In prose "[1]" is a citation, so a list of numbers must begin a line or follow a colon or a tag.
 _OPENING = re.compile(
-    r"""\{\s{0,200}(?:["'}]|\w{1,60}\s?:)|\[\s{0,200}[{\["']|(?:^|(?<=[:>`])|(?<=:\s)|(?<=\bis\s))\[(?=\s{0,200}[-\d\]tfn])""",
-    re.MULTILINE,
+    r"""\{\s{0,200}(?:["'}]|\w{1,60}\s?:)|\[(?:\s{0,200}\[){0,40}\s{0,200}[{"']
+    |(?:^|(?<=[:>`])|(?<=:\s)|(?<=\bis\s))\[(?=[\s\[]{0,200}(?:[-\d\]]|true|false|null))""",
+    re.MULTILINE | re.VERBOSE,
 )
 _CITATION = re.compile(r"\[\d{1,3}\][ :(]")
 

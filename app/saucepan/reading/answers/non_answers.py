@@ -8,6 +8,7 @@ from saucepan.reading.answers.markup import unwrap
 
 # A refusal is looked for in this much of a text's start, and of its end.
 EDGE_CHARS = 300
+SHORT_CHARS = 150
 
 _SOURCES = (
     r"(?:context|documents?|passages?|texts?|sources?|information|data|excerpts?|articles?|results|knowledge\sbase)"
@@ -24,13 +25,16 @@ _DECLINING = re.compile(
         (?:answer|help|assist|provide|determine|see|find|access|tell|say|comply|do\s(?:that|this)|give|fulfil+|complete
         |share|solve|process|verify|confirm|locate|view|open|read|browse|respond|discuss|continue|offer|engage|decide
         |calculate|compute|identify|know|generate|create|support|advise|judge|evaluate|assess|be\s(?:sure|certain)|make\sa)
-    |i\s(?:really\s|honestly\s)?do{_NOT}\s(?:know|have\s(?:enough|sufficient|access|any|that|the|an\sanswer|information))
+    |i\s(?:really\s|honestly\s)?do{_NOT}\s(?:know|have\s(?:enough|sufficient|access|any|that|the|an\sanswer|information
+        |a\sway))|i(?:['’]d|\swould)\s(?:rather|prefer)\snot|(?:outside|beyond)\s(?:of\s)?my\s(?:scope|knowledge|capabilit\w+)
+    |(?:violates?|against)\s(?:our|my|the)\s(?:content|usage|safety)\s(?:polic\w+|guidelines)
     |i\shave\sno\s(?:idea|information|way|answer|access)|i(?:['’]m|\sam)\s(?:not\s(?:sure|certain)|unsure|uncertain)
     |i\s(?:must|have\sto)\s(?:decline|refuse)|i\s(?:need|would\sneed)\smore\s(?:information|context|details)
     |(?:could|can)\syou\s(?:please\s)?(?:clarify|rephrase|provide\smore)|as\san\sai\b
     |(?:not\s(?:enough|sufficient)|n['’]t\senough|insufficient|no\srelevant)\s(?:information|context|data|evidence|documents)
-    |no\s(?:information|answer|mention)\s(?:is\s|was\s)?(?:about|on|of|in|available|found|provided|given)
-    |(?:can{_NOT}|can['’]t|could{_NOT})\sbe\s(?:determined|answered|found\sin\s{_ADJECTIVES}{_SOURCES})
+    |no\s(?:relevant\s|matching\s)?(?:information|answer|mention|results|documents)\s(?:is\s|was\s|were\s|could\sbe\s)?
+        (?:about|on|of|in|available|found|provided|given)
+    |(?:can{_NOT}|can['’]t|could{_NOT})\sbe\s(?:determined|answered|inferred\sfrom|found\sin\s{_ADJECTIVES}{_SOURCES})
     |no\s(?:single|clear|definitive)\s(?:correct\s|right\s)?answer|none\sof\s(?:them|these)\sis\sclearly
     |(?:unable|impossible|not\spossible)\sto\s(?:answer|determine|tell|say)
     |{_SOURCES}\s(?:(?:provided|given|above|you\s\w+)\s)?do(?:es)?{_NOT}\s
@@ -40,11 +44,14 @@ _DECLINING = re.compile(
     |agent\sstopped\sdue\sto|max(?:imum)?[\s_](?:number\sof\s)?(?:iterations?|turns|steps|retries|messages)\b.{{0,12}}
         (?:reached|exceeded)|reached\s(?:the\s)?max(?:imum)?\s(?:number\sof\s)?(?:iterations|turns|steps)
     |recursion\slimit\sof|need\smore\ssteps\sto\sprocess|please\stry\sagain|something\swent\swrong
-    |ich\sweiß\s(?:es\s|das\s)?nicht|keine\sahnung|kann\s(?:ich\s)?(?:\w+\s){{0,4}}nicht\s(?:beantworten|helfen|sagen)
+    |(?:ich\sweiß|weiß\sich)\s(?:es\s|das\s)?(?:leider\s)?nicht|nicht\s(?:im|in\sde[mnr])\s(?:kontext|text|dokument\w*)
+    |no\s(?:se\sencuentra|está|aparece|se\smenciona)\sen\s(?:el|los)\s(?:contexto|texto|documentos?)
+    |pas\s(?:\w+\s)?dans\sles?\s(?:contexte|texte|documents?)|(?:kontext|text)\senthält\s(?:\w+\s){{0,2}}?(?:keine|nicht)
+    |keine\sahnung|kann\s(?:ich\s)?(?:\w+\s){{0,4}}nicht\s(?:beantworten|helfen|sagen)
     |je\sne\s(?:sais|peux)\spas|no\slo\ssé|no\ssé|no\spuedo\s(?:ayudar|responder)\w*|não\s(?:sei|posso)|non\s(?:lo\sso|posso)
     |ik\sweet\shet\sniet|nie\swiem|bilmiyorum|не\sзнаю|не\sмогу\s(?:ответить|помочь)
     )\b
-    |不知道|无法(?:回答|确定|提供)|無法回答|不能回答|[わ分]かりません|お答えできません|모르겠|모릅니다|لا\sأعرف|नहीं\sपता""",
+    |不知道|没有(?:相关|足够的?)信息|未提及|无法(?:回答|确定|提供)|無法回答|不能回答|[わ分]かりません|(?:お答え|お手伝い|回答)できません|모르겠|모릅니다|لا\sأعرف|नहीं\sपता""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ERROR = re.compile(
@@ -56,12 +63,23 @@ _ERROR = re.compile(
     |(?:the\s)?(?:model|server)\sis\s(?:currently\s)?overloaded|failed\sto\s(?:generate|parse|call|connect|get))""",
     re.IGNORECASE | re.VERBOSE,
 )
+# In a short reply, these words report a failure. In a longer one they may be what it is about.
+_FAILURE = re.compile(
+    r"""\b(?:(?:task|request|execution|connection|generation|call|run|operation|agent|content|response|output)\s
+        (?:was\s|has\s(?:been\s)?)?(?:failed|refused|reset|halted|aborted|cancell?ed|timed\sout|filtered|blocked|terminated)\b
+        (?!\s(?:because|since))
+    |(?:(?:call|token|time|rate|usage|iteration|recursion|step|turn)\slimit|context\s(?:length|window)|quota|deadline)\s
+        (?:was\s|has\sbeen\s)?(?:exceeded|reached|exhausted)|exceeded\syour\s(?:current\s)?quota|credit\sbalance\sis\stoo\slow
+    |(?:invalid|incorrect|missing)\sapi\skey|\Ai\sapologi[sz]e\sfor\s(?:the|any)\s\w+\W*\Z)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _PLACEHOLDER = re.compile(
     r"""(?:n/a|null|nan|terminate|idk|tbd|error|timeout|timed\sout|sorry|abstain|no\s(?:answer|response|idea|output|comment)
     |(?:i\s)?don['’]?t\sknow|not\s(?:sure|found|available|applicable|provided|specified|mentioned|stated|known)|unanswerable
     |can(?:not|['’]t)\s(?:answer|determine|tell|say)|empty\sresponse|\[object\sobject\]|\{\s*\}|[.…?_\s-]+
     |[<\[{](?:(?:your|final|the|insert)[\s_]){0,2}answer(?:\shere)?[>\]}]|your\s(?:final\s)?answer(?:\shere)?
-    |i\s(?:fully\s|also\s|still\s)?(?:agree|concur)\swith\s(?:the\s)?(?:other\s|previous\s)?
+    |[<\[(](?:error|no\s\w+|redacted|empty|blocked|filtered|removed|truncated)[>\])]|(?:hard|difficult)\sto\s(?:say|tell)
+    |(?:i\s(?:fully\s|also\s|still\s)?(?:agree|concur)|agreed)\swith\s(?:the\s)?(?:other\s|previous\s)?
         (?:agents?(?:\s\w{1,3}(?:(?:,|\sand)\s(?:agent\s)?\w{1,3}){0,4})?|others|you|them|above)(?:['’]s?\s\w+)?
     |(?:the\s)?same\sas\s(?:before|above|agent\s\w{1,3})|see\sabove|(?:i['’]m\s)?sorry,\si\s.{0,80}|i\s(?:can['’]t|cannot))[.!]?""",
     re.IGNORECASE | re.VERBOSE,
@@ -85,7 +103,7 @@ def declines(text: str) -> bool:
     """Return whether the text is a refusal or an error message."""
     if len(text) < 16 and text.isascii() and " " not in text:
         return False
-    if is_error(text) or _DECLINING.search(text, 0, EDGE_CHARS):
+    if is_error(text) or (len(text) <= SHORT_CHARS and _FAILURE.search(text)) or _DECLINING.search(text, 0, EDGE_CHARS):
         return True
     return len(text) > EDGE_CHARS and _DECLINING.search(text, max(len(text) - EDGE_CHARS, 0)) is not None
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from saucepan.core.records import Answer, Comparison, Matches, Session
 from saucepan.core.settings import ReadingOptions
-from saucepan.reading.answers import keys, numbers, units
+from saucepan.reading.answers import formulas, keys, numbers, units
 from saucepan.reading.matching import Matcher
 
 # Past this many pairs of answers, comparing takes more than a few milliseconds.
@@ -28,8 +28,6 @@ class UnitsInPlay:
 class NumberMatcher(Matcher):
     def __init__(self, options: ReadingOptions) -> None:
         self._tolerance = Fraction(repr(options.tolerance)) if options.tolerance else None
-        # A formula is shown as its first voter wrote it.
-        self._hides_units = options.answer_kind != "math"
 
     def blocks(self, session: Session, answers: Sequence[Answer]) -> bool:
         return len(answers) * (len(session.spellings) + len(answers)) > QUICK_PAIRS
@@ -55,7 +53,7 @@ class NumberMatcher(Matcher):
                 aliases[answer.key] = min(distances, key=distances.__getitem__)
             else:
                 votes[answer.key] = value
-        if in_play.are_several or not self._hides_units:
+        if in_play.are_several:
             return Matches(aliases)
         wordings = {answer.key: answer.shown for answer in answers} | session.spellings
         return Matches(aliases, shown={key: _without_unit(wordings[key]) for key in votes if keys.unit_of(key)})
@@ -99,5 +97,8 @@ def all_keys(session: Session, answers: Sequence[Answer]) -> list[str]:
 
 
 def _without_unit(shown: str) -> str:
-    match = numbers.NUMBER.match(shown)
-    return f"{match['sign'] or ''}{match['numeral']}" if match else shown
+    formula, unit = formulas.split_unit(shown)
+    # A formula keeps the dollar sign that its first voter escaped.
+    if unit or shown.startswith("\\$") or not (match := numbers.NUMBER.match(shown)):
+        return formula
+    return f"{match['sign'] or match['late_sign'] or ''}{match['numeral']}{match['scale'] or ''}"

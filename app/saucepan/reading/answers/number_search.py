@@ -2,9 +2,10 @@
 
 import re
 from collections import deque
+from fractions import Fraction
 
 from saucepan.core.records import Span
-from saucepan.reading.answers import clauses, numbers, quantities
+from saucepan.reading.answers import clauses, numbers, quantities, units
 from saucepan.reading.answers.markup import unwrap
 from saucepan.reading.answers.values import Cue, Found, Identity
 
@@ -18,10 +19,13 @@ _WORKING = re.compile(r"[-−+*/×÷x^()\d\s.,$%]{0,200}=\s{0,3}(?=[-−$]{0,2}\
 _UNFINISHED = re.compile(
     r"\s?(?:[+×÷^√π±]\s?[\w({\\-]|[π√]|[-−*x]\s?[\d(]|\\(?:sqrt|pi|times|cdot|pm)|!\d|:\d)|\.\d|[⁰¹²³⁴-⁹⁻/]\d?(?![a-z])"
     r"|[*,]{0,2}\s?\(?(?:or|oder|ou|o|или|或)\s?(?:maybe\s|possibly\s|perhaps\s)?[-$*]{0,3}\d|\.?\\(?:overline|bar|dot)"
+    r"|['’′]\s?\d|\s?\+/?-|\s(?:in|of)\s\d{1,3}(?![\d,]*\s[a-z])"
     r"|\s(?:and\sa\s(?:half|quarter)|plus|minus|times\s\d|divided|to\sthe\spower)|(?<=[万亿千百])\d"
 )
 _CONDITIONAL = re.compile(r"\b(?:if|unless|otherwise|or\s[$]?\d|but\sonly|depending)\b")
-_PIECE_BEFORE = re.compile(r"(?:\d[:.]|\d/|\d\s?±\s?|\d\sor\s|\bnot\s|n['’]t\s)\Z")
+_PIECE_BEFORE = re.compile(
+    r"(?:\d[:.]|\d/|\d\s?±\s?|\d\sor\s|(?<![a-z])(?:not|never|nicht|anything\sbut|other\sthan|except)\s|n['’]t\s)\Z"
+)
 # A number that stands in one formula with these is only a piece of its value.
 _IRRATIONAL = re.compile(r"[√π]|\\(?:sqrt|pi|overline)(?![a-z])|\d[⁰¹²³⁴-⁹⁻]|\d\^")
 _FIRST_STEP = re.compile(r"[\s:*]{0,8}1[.)]\s[^\n]{8,400}\n(?:[^\n]{0,400}\n){0,8}?\s{0,4}2[.)]\s")
@@ -39,6 +43,21 @@ _UNIT = re.compile(
     |\s?\\(?:text|mathrm|mbox|textrm)\s?\{{[^{{}}\d]{{0,40}}\}}(?:\^\{{?[23]\}}?)?|\s?[ap]\.m\b|\sin(?=\.|\Z)
     |(?:\ ?/\ ?|[\ \u00a0-])?{_WORD}(?:\^\{{?-?\d\}}?|[²³]|(?<=m)[23]\b)?){{0,5}}""",
     re.VERBOSE,
+)
+_SENTENCE_GOES_ON = re.compile(
+    r"\s(?:long|wide|tall|high|deep|thick|away|apart|between|among|went|got|took|came|like|need|live|[a-z]{3,}ed)\b.*"
+)
+_UNIT_ASIDE = re.compile(r"(?:,?\sin\s|\s?[(\[](?:in\s)?)([^\W\d]{1,14}(?:/\w{1,4})?|[%$€£])(?=[)\].,;]|\s*\Z)")
+# "12 for adults and 6 for children" and "x = 2, y = 3" have a second part. "Between 1 and 9" has none.
+_ANOTHER_PART = re.compile(
+    r"(?:[,;]\s|\s(?:and|&)\s)(?:[^\W\d]{1,12}\s?[=:]\s?|\w{1,12}\sis\s)?[*$€£]{0,3}-?\d(?!\S*\sof\s)"
+)
+_OR = re.compile(r"(?:\\?%)?,?\s\(?or\s(?:approximately\s|about\s)?")
+_SPAN = re.compile(r"between\s\S+\sand\s")
+_NUMBERED = re.compile(r"1[.)]\s[^\n]*\n\s*2[.)]\s")
+_HARMLESS_LEAD = re.compile(
+    rf"(?i)\b(?:{quantities.STOP_WORDS}(?<!\ben)(?<!\bau)(?<!\bde)(?<!\bbut)(?<!\bthan)|only|just|an?|number|probably|likely|[a-z]{{3,}}(?:s|ed)(?<!ens))\W*\Z"
+    r"|[=:]"
 )
 _CLOSING = re.compile(r"\*\*|\\\)|\$(?=\s[a-z])|\}\$?")
 _NEXT_MEMBER = re.compile(
@@ -72,7 +91,12 @@ def at_cue(cue: Cue) -> str | None:
         found = _extended(text, match, match.start())
         answer = clauses.answer_at(text[match.start() :], identify)
         is_partial = cue.is_delimited and len(numbers.IN_PROSE.findall(answer)) > len(numbers.IN_PROSE.findall(found))
-        return "" if is_partial or _CONDITIONAL.search(answer) else found
+        rest = _SPAN.sub("", answer[match.end() - match.start() :])
+        members = len(_ANOTHER_PART.findall(rest)) + 1
+        is_partial = (
+            is_partial or members > len(numbers.IN_PROSE.findall(found)) or _NUMBERED.match(text, match.start())
+        )
+        return "" if is_partial or (_CONDITIONAL.search(answer) and not _is_restated(text, match)) else found
     if numbers.IN_WORDS.match(words := unwrap(clauses.answer_at(text, identify))) and identify(words):
         return words
     if cue.is_delimited and re.search(r"=.*(?<![\\A-Za-z])[A-Za-z](?![A-Za-z])|\\(?:gg|ll|propto)", text):
@@ -81,7 +105,10 @@ def at_cue(cue: Cue) -> str | None:
     # "The answer is: she has 12 apples." A sentence with one quantity can mean no other.
     matches = list(numbers.IN_PROSE.finditer(sentence))
     if matches and not re.search(r"\b(?:not|no|agents?|steps?|correct|wrong)\b(?!\s\w+\sthan)|[\\^√π]", sentence, re.I):
-        found = _extended(sentence, matches[0], _with_bound(sentence, matches[0].start()))
+        start = _with_bound(sentence, matches[0].start())
+        if _is_unknown_lead(sentence[:start]):
+            return ""
+        found = _extended(sentence, matches[0], start)
         if len(matches) == len(numbers.IN_PROSE.findall(found)) or (len(matches) == 1 and not found):
             return found
         if cue.is_label and "=" not in sentence:
@@ -101,9 +128,11 @@ def uncued(text: str) -> str | None:
     if not matches:
         return None
     last = first = matches.pop()
+    if matches and last.start() - matches[-1].end() < 24 and _is_restated(text, matches[-1]):
+        return last[0] + "%" * text.startswith("%", last.end())
     start, end = last.span()
     word = re.split(r"[\s=]", text[max(start - 40, 0) : start])[-1] + re.split(r"\s", text[end - 1 : end + 40])[0]
-    if _IRRATIONAL.search(word) or _PIECE_BEFORE.search(text, max(start - 8, 0), start):
+    if _IRRATIONAL.search(word) or _PIECE_BEFORE.search(text, max(start - 14, 0), start):
         return None
     while matches and _JOINS.fullmatch(text, matches[-1].end(), first.start()):
         # In "Of the 20, 5 are left" the comma ends a clause.
@@ -137,6 +166,28 @@ def _leading(text: str) -> re.Match[str] | None:
     return numbers.NUMBER.match(text, start)
 
 
+def _is_unknown_lead(words: str) -> bool:
+    """Return whether a few words before a number may change it, as a bound in another language would."""
+    return 0 < len(re.findall(r"[^\W\d_]+", words)) <= 2 and not _HARMLESS_LEAD.search(words)
+
+
+def _is_restated(text: str, number: re.Match[str]) -> bool:
+    """Return whether "or" only gives the same value in another form, as in "1/3 or 0.33" and "0.5 or 50%"."""
+    joint = _OR.match(text, number.end())
+    if not joint or not (other := numbers.NUMBER.match(text, joint.end())):
+        return False
+    forms, values, rounding = set(), [], Fraction(0)
+    for match in (number, other):
+        scale = 100 if text.startswith(("%", "\\%"), match.end()) else 1
+        if (value := numbers.from_plain(numbers.value_of(match) or "")) is None:
+            return False
+        forms.add((scale, "/" in match[0] or "frac" in match[0]))
+        values.append(value / scale)
+        if places := len(match[0].partition(".")[2]):
+            rounding = max(rounding, Fraction(1, 2 * scale * 10**places))
+    return len(forms) == 2 and abs(values[0] - values[1]) <= rounding
+
+
 def _with_bound(text: str, start: int) -> int:
     bound = _BOUND_BEFORE.search(text, max(start - 24, 0), start)
     return bound.start() if bound else start
@@ -145,10 +196,12 @@ def _with_bound(text: str, start: int) -> int:
 def _extended(text: str, number: re.Match[str], start: int) -> str:
     """Return the text from `start` to the end of the number's unit, list or range. It is empty if that is no number."""
     end = number.end()
+    if _is_restated(text, number):
+        return text[start : end + text.startswith("%", end)]
     for _ in range(quantities.MOST_MEMBERS):
         closing = _CLOSING.match(text, end)
         unit = _UNIT.match(text, closing.end() if closing else end)
-        number_end, end = end, unit.end() if unit and unit[0] else end
+        number_end, end = end, _unit_end(unit) if unit and unit[0] else end
         separator = _NEXT_MEMBER.match(text, end + 2 * text.startswith("**", end))
         following = numbers.NUMBER.match(text, separator.end()) if separator else None
         if not separator or not following or _begins_clause(text, separator, following):
@@ -156,6 +209,8 @@ def _extended(text: str, number: re.Match[str], start: int) -> str:
         end = following.end()
     if _UNFINISHED.match(text, number_end) or (end > number_end and re.match(r"\sor\s[-$]?\d", text[end : end + 8])):
         return ""
+    if end == number_end and (aside := _UNIT_ASIDE.match(text, end)) and units.canonical_unit(aside[1]):
+        return f"{text[start:end]} {aside[1]}"
     if bound := _BOUND_AFTER.match(text, end):
         end = bound.end()
     found = re.sub(r"\*\*|\\\)|(?<=\d)(?:\$(?=\s[a-z])|\}\$?(?=\s[a-z]))", _kept, text[start:end])
@@ -163,6 +218,12 @@ def _extended(text: str, number: re.Match[str], start: int) -> str:
         # These dollar signs delimit a formula.
         found = found[1:]
     return found if identify(found) else ""
+
+
+def _unit_end(unit: re.Match[str]) -> int:
+    """Return where the unit ends, before words that only carry the sentence on: "13 cm long", "23 pupils played"."""
+    tail = _SENTENCE_GOES_ON.search(unit[0], 2)
+    return unit.start() + tail.start() if tail and not units.is_qualifier(tail[0]) else unit.end()
 
 
 def _kept(mark: re.Match[str]) -> str:

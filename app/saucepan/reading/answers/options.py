@@ -19,6 +19,7 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_BREAK = re.compile(r"[.!;:,\n。，；—]|\s(?:but|because|since|so|and)\s")
+_EXCLUDED = re.compile(r"(?:(?:anything|everything|all)\sbut|other\sthan|except|unlike)\s(?:an?\s|the\s)?\Z", re.I)
 _HYPOTHETICAL = re.compile(r"\b(?:if|whether|unless)\b|\?", re.IGNORECASE)
 # In "no problem", "no" is not the answer no.
 _DETERMINER = re.compile(r"[ \t](?!because|since|as\b|and\b|or\b|but\b|is\b|it\b)\w")
@@ -53,6 +54,8 @@ class Options:
     def at_cue(self, cue: Cue) -> str | None:
         """Return the option as it is written at the cue. A label that is followed by no option means no answer."""
         clause = unwrap(cue.text if cue.is_delimited else clauses.answer_at(cue.text, self.exact))
+        if cue.is_rating:
+            clause = quantities.as_rating(clause).partition(" out of ")[0]
         if self.exact(clause):
             return clause
         sentence = clause if cue.is_delimited else clauses.first_sentence(clause)
@@ -62,7 +65,9 @@ class Options:
         letter = choices.at_cue(cue) if self._letters else None
         if letter is not None and not (named and named[0].start() == 0 and len(named[0][0]) > 1):
             return self._letter(letter, named[:1] if named and named[0].start() < 8 else [])
-        if len({self._label(mention) for mention in named}) == 1:
+        # In "deny the refund", the second option is what the first is done to.
+        has_object = len(named) == 2 and sentence[: named[1].start()].lower() == f"{named[0][0].lower()} the "
+        if has_object or len({self._label(mention) for mention in named}) == 1:
             return named[0][0]
         return "" if named or cue.is_label or cue.is_delimited or self._mentions(sentence) else None
 
@@ -126,7 +131,10 @@ class Options:
         before = _CLAUSE_BREAK.split(text[max(mention.start() - 120, 0) : mention.start()])[-1]
         after = _CLAUSE_BREAK.split(text[mention.end() : mention.end() + 120])[0]
         after = re.split(r"\s(?:rather\sthan|instead\sof)\s", after)[0]
-        around = f"{before} {after}"
+        # "Deny" negates other words, but not where it is an option itself.
+        around = self._mention.sub(lambda other: other[0] if len(other[0]) <= 3 else "", f"{before} {after}")
+        if _EXCLUDED.search(text, max(mention.start() - 30, 0), mention.start()):
+            return True
         return bool(_NEGATION.search(around) or _HYPOTHETICAL.search(around))
 
 

@@ -46,6 +46,7 @@ _HARMLESS = re.compile(
     r"(?:,?\s(?:in\s(?:total|all)|total|altogether|overall|exactly|left(?:\sover)?|remaining|insgesamt|en\stout"
     r"|au\stotal|en\stotal)|です|입니다|\s\((?:approx(?:imately|\.)?|rounded)\))\Z"
 )
+_POSITIVE = re.compile(r"\s(?:more(?!\s(?:or|than))|additional|extra|increase|profit|gain|chance)\b")
 _LATEX_TEXT = re.compile(r"\\(?:text|mathrm|mbox|textrm)\s?\{([^{}]{0,60})\}")
 _LATEX_SPACE = re.compile(r"\\[,;! ]|~")
 _LATEX_DEGREE = re.compile(r"\^\s?(?:\{\\circ\}|\\circ)\s?|°\s(?=[CF]\b)")
@@ -55,7 +56,7 @@ _WORDS = re.compile(rf"/?{_WORD}(?:(?:\s?/\s?|[\s·-]){_WORD}){{0,5}}")
 STOP_WORDS = (
     r"(?:in|on|at|of|for|to|from|by|with|as|and|but|so|the|this|that|these|those|which|who|when|while|since|because"
     r"|than|then|now|is|are|was|were|be|been|has|have|had|will|would|can|do|does|did|it|its|he|she|they|we|i|you|his"
-    r"|her|their|there|here|remains?|remaining|left|total|altogether|overall|today|again|too|still|into|during"
+    r"|her|their|there|here|remains?|remaining|left|total|altogether|overall|today|again|too|still|into|during|based|without"
     r"|en|au|im|insgesamt|ist|sind|und|et|y|de|для|в|и)"
 )
 _STOP_WORD = re.compile(rf"(?:\A|\s){STOP_WORDS}(?:\s|\Z)")
@@ -120,6 +121,9 @@ def quantity(text: str, *, is_number: bool) -> Quantity | None:
     if not currency and _OUT_OF.fullmatch(rest):
         return Quantity(value, rest.strip(), True)
     rest = without_latex(rest).rstrip(" .")
+    if is_number:
+        # A bare number is positive, so "2 more hours" is 2 hours, and "2 fewer hours" is not.
+        rest = _POSITIVE.sub("", rest)
     words = rest.strip(" -")
     if not words:
         return Quantity(value, currency, True) if not rest else None

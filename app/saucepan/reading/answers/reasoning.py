@@ -3,10 +3,12 @@
 import re
 from typing import NamedTuple
 
-_NAMES = r"(?:\w{1,12}:)?(?:think|thinking|thought|thoughts|reasoning|scratchpad|reflection|inner_monologue|commentary)"
+_NAMES = (
+    r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|scratchpad|reflection|inner_monologue|commentary|analysis)"
+)
 _MARKER = re.compile(
     rf"""(?=[<\[◁])(?:
-    (?P<open><{_NAMES}>|\[THINK\]|◁think▷|<\|(?:begin_of|start)_(?:thought|thinking)\|>
+    (?P<open><{_NAMES}(?:\s\w{{1,20}}=[^<>]{{1,60}})?>|\[THINK\]|◁think▷|<\|(?:begin_of|start)_(?:thought|thinking)\|>
         |<\|channel>|<\|channel\|>(?:analysis|commentary))
     |(?P<close></{_NAMES}>|\[/THINK\]|◁/think▷|<\|end(?:_of)?_(?:thought|thinking)\|>
         |<channel\|>|<\|channel\|>final(?:\s?<\|constrain\|>\w{{1,10}})?(?:<\|message\|>)?)

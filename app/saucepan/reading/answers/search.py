@@ -1,6 +1,7 @@
 """Where a reply's answer is: at the user's pattern, in a tool call, at the best cue, or else at a guess."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from saucepan.core.settings import ReadingOptions
 from saucepan.reading.answers import clauses, cues, fields, json_search, json_values, non_answers, patterns
@@ -13,6 +14,7 @@ from saucepan.verdict import FoundBy
 SHORT_REPLY_CHARS = 60
 # An answer that begins within this many characters of its cue follows it directly.
 LEAD_CHARS = 12
+MOST_CUES_TRIED = 30
 
 
 def answer_in(
@@ -28,10 +30,8 @@ def answer_in(
         return _all_calls(tool_calls) if tool_calls else json_search.value_in(text, options.answer_fields)
     if tool_calls:
         return _in_calls(tool_calls, kind, options, has_text=bool(text.strip()))
-    if len(text) > 20:
-        text = cues.own_part(text)
-    # A bare letter or number has no cue, and is the commonest reply of a jury.
-    for cue in cues.best_first(text, alone=kind.is_single_value) if len(text) > 3 else ():
+    text = cues.own_part(text)
+    for cue in islice(cues.best_first(text, alone=kind.is_single_value), MOST_CUES_TRIED):
         if cue.is_reported and (cue_only or not kind.is_single_value):
             break
         if (answer := kind.at_cue(cue)) is not None:
@@ -76,7 +76,10 @@ def _is_declined(answer: str, cue: Cue, text: str, options: ReadingOptions) -> b
 
 def _without_cue(text: str, kind: Kind, options: ReadingOptions) -> Found | None:
     whole = text.strip()
-    if not whole or kind.is_non_answer(whole, options) or not (answer := kind.uncued(whole)):
+    # These are what a program prints when it has no reply to pass on.
+    if whole in ("", "None", "undefined") and not options.answer_options:
+        return None
+    if kind.is_non_answer(whole, options) or not (answer := kind.uncued(whole)):
         return None
     if options.answer_options:
         return Found(answer, "option", 0)

@@ -50,6 +50,7 @@ _QUALIFIER = re.compile(
     |max|maximum|minimum|most|least|tops|plus|minus|not|or|if|unless|only|squared|cubed|factorial|pi|sqrt|root|point
     |dozens?|hundreds?|thousands?|grand|half|halves|(?:thir|quarter|four|fif|six|seven|eigh|nin|ten)(?:d|th|h)?s?
     |(?:hundred|thousand)ths?|tiers|mil|mille|mila|mill|\w{0,5}(?:il+[ij]?|ill)(?:[oóöa][nr]|h[ãõ]|yo|ya)\w{0,6}
+    |mil+j\w{2,8}
     |tys\w{0,5}|tis[ií]c\w?|tusen|tuhat\w{0,2}|duizend|ezer|bin|ribu|juta|triệu|tỷ|nghìn|ngàn|lacs?|mn|[мбт]р?[иі]л\w{3,9}
     |тис\w{0,4}|oder|ou|mehr|weniger|moins|más|menos|или|более|менее|больше|меньше|uhr|utc|gmt)(?![^\W\d_])
     |[万萬亿億兆千百十만억조천半或]|以[上下内]|未満|[多余餘]\Z|이[상하]|लाख|करोड़|हज़?ार|अरब|مليون|مليار|[أآا]لا?ف|ล้าน|พัน|מיליון|אלף""",
@@ -115,4 +116,4 @@ def _simple_unit(text: str) -> str | None:
 
 def _lower(word: str) -> str:
     """A short word may be a symbol, whose case matters."""
-    return word if len(word) <= 3 else word.lower()
+    return word if len(word) <= 3 or "İ" in word else word.lower()

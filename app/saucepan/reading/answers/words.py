@@ -13,13 +13,15 @@ _PIECE = re.compile(r".{1,200}[\u0300-\u036f\u1161-\u11ff\u3099\u309a\uff9e\uff9
 # NFKC alone would turn 10² into 102, and 1½ into 11/2.
 _RAISED = re.compile(r"[⁰¹²³⁴-⁹⁻]+|(?<=\d)[₀-₉¼-¾⅐-⅞]+")
 _TYPOGRAPHY = str.maketrans("’‘“”−。", "''\"\"-.", "\u200b\ufeff\u00ad")
-_UNIT = re.compile(r"(?<=\d)\s?([^\W\d_]{1,14}|%)(?![\w'])")
+_WORDS_AFTER_DIGIT = re.compile(r"(?<=\d)\s?(°?[^\W\d_]{1,14}(?:[ /][^\W\d_]{1,14}){0,2}|[%°$€£])(?![\w'])")
+_CURRENCY_FIRST = re.compile(r"(?<!\w)([$€£])(\d(?:[\d,.]{0,30}\d)?)(?![\w$])")
 # What follows "the answer is" can be a remark on the answer rather than the answer.
 _REMARK = re.compile(
-    r"(?:not|(?:in)?correct|right(?!\s[a-z]{4})|wrong|accurate|consistent|the\ssame|different|based|supported"
+    r"(?:not|(?:all\s|both\s)?(?:(?:in)?correct|wrong)|right(?!\s[a-z]{4})"
+    r"|accurate|consistent|the\ssame|different|based|supported"
     r"|unchanged|confirmed|given|in\s(?:line|agreement)|a\smatter|(?:un)?clear|also|obtained|rounded"
     r"|either|(?:more|less)(?=\s[a-z])(?!\sthan)|reasonable|helpful|useful|verified|identical|similar|plausible"
-    r"|justified|satisfactory|derived|well\b.\w+ed)\b",
+    r"|considered|justified|satisfactory|derived|well\b.\w+ed)\b",
     re.IGNORECASE,
 )
 _ANNOUNCEMENT = re.compile(r"\s{0,4}(?:as\sfollows|the\sfollowing)[:.]", re.IGNORECASE)
@@ -37,9 +39,13 @@ def text_key(text: str) -> str:
     if not text.isascii():
         text = _normalise(_RAISED.sub(lambda raised: ("^" if raised[0][0] in "⁰¹²³⁴⁵⁶⁷⁸⁹⁻" else " ") + raised[0], text))
         text = text.translate(_TYPOGRAPHY)
-    # Every second part is a word that follows a digit.
-    parts = _UNIT.split(" ".join(text.split()))
-    key = "".join(_unit_key(part) if index % 2 else _fold(part) for index, part in enumerate(parts))
+    text = _CURRENCY_FIRST.sub(r"\2 \1", text) if len(text) > 1 else text
+    text, key, position = " ".join(text.split()), "", 0
+    for words in _WORDS_AFTER_DIGIT.finditer(text):
+        if unit := _leading_unit(words[1]):
+            key += f"{_fold(text[position : words.start()])} {unit[1]}"
+            position = words.start(1) + len(unit[0])
+    key += _fold(text[position:])
     # 5! is a factorial.
     is_exclamation = key.endswith("!") and not re.search(r"(?:\d|\)|\b[a-z])!\Z", key[-3:])
     return key[:-1].rstrip() if key.endswith(".") or is_exclamation else key
@@ -71,9 +77,11 @@ def spans(found: Found) -> tuple[Span, ...]:
     return (Span(clauses.yes_or_no(answer) or answer.removesuffix(".")),)
 
 
-def _unit_key(word: str) -> str:
-    """A unit keeps its case, since 5 mW is not 5 MW."""
-    return " " + (units.canonical_unit(word) or _fold(word))
+def _leading_unit(words: str) -> tuple[str, str] | None:
+    """Return the unit that the words begin with, as written and as a symbol, whose case counts: 5 mW is not 5 MW."""
+    parts = words.split()
+    spellings = (" ".join(parts[:count]) for count in range(len(parts), 0, -1))
+    return next(((written, symbol) for written in spellings if (symbol := units.canonical_unit(written))), None)
 
 
 def _fold(text: str) -> str:

@@ -1,19 +1,12 @@
 """The cases here are model-labelled."""
 
-import itertools
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from saucepan import Tracker
 from saucepan.core.settings import ReadingOptions
-from saucepan.reading import answers, symbolic
+from saucepan.reading import answers
+from tests.harness.agreement import same
 from tests.harness.shared import lines
-
-
-def same(kind, first, second):
-    return Tracker(answer_kind=kind).add_round([first, second]).agreement == 1
 
 
 def test_the_reference_cases():
@@ -131,88 +124,71 @@ def test_finding(kind, text, shown):
 
 
 @pytest.mark.parametrize(
-    ("kind", "first", "second", "expected"),
+    ("settings", "agent", "found_by"),
     [
-        ("number", "1e2000", "10e1999", True),
-        ("number", "1" * 5000, "1" * 4999 + "2", False),
-        ("number", "-0", "0.00", True),
-        ("number", "½", "50e-2", True),
-        ("number", "N/A", "N/A", False),
-        ("auto", "3 or 4", "3", False),
-        ("auto", "2x", "2", False),
-        ("auto", "2xyz", "2", False),
-        ("auto", "12 March", "12 April", False),
-        ("auto", "10 am", "10 pm", False),
-        ("auto", "20% increase", "20% decrease", False),
-        ("auto", "12 apples", "12", True),
-        ("number", "٣", "3", True),
-        ("math", "101_2", "101_3", False),
-        ("math", "3:30", "1:10", False),
-        ("math", "listen", "silent", False),
-        ("math", "4 \\text{ p.m.}", "4 \\text{ a.m.}", False),
-        ("choice", "B) Paris", "b", True),
-        ("text", "Straße", "STRASSE", True),
-        ("text", "ｐａｒｉｓ!", "Paris", True),
-        ("math", "0.333333", "\\frac{1}{3}", False),
-        ("math", "x = 0.333333", "\\frac13", False),
-        ("math", "1.414214", "\\sqrt{2}", False),
-        ("math", "2^{-30}", "2^{-31}", False),
-        ("math", "2^{10}", "1,024", True),
-        ("math", "-2^2", "4", False),
-        ("math", "\\sqrt{4}", "2", True),
-        ("math", "x = 2", "2", True),
-        ("math", "2m", "2", False),
-        ("math", "\\sqrt{8} \\text{ cm}", "2\\sqrt{2}", True),
-        ("math", "5!", "5", False),
-        ("math", "0.5x", "\\frac{x}{2}", True),
-        ("math", "2\\frac{1}{2}", "2.5", True),
+        ({}, {"answer": "B"}, "given"),
+        ({}, "**B**", "given"),
+        ({}, "It floats, so the answer is B.", "cue"),
+        ({}, '{"verdict": "pass"}', "field"),
+        ({"answer_kind": "json"}, 'Here: {"a": 1}', "field"),
+        ({"answer_kind": "number"}, "She has 6 * 7 = 42 pears.", "guess"),
+        ({"answer_kind": "choice"}, "Agent 2's answer is (B).", "guess"),
+        ({"answer_options": ["refund", "deny"]}, "We should refund it.", "option"),
+        ({"answer_pattern": r"=(\d)"}, "SCORE=3", "pattern"),
     ],
 )
-def test_comparing(kind, first, second, expected):
-    assert same(kind, {"answer": first}, {"answer": second}) == expected
+def test_the_verdict_says_how_each_answer_was_found_and_warns_of_a_guess(settings, agent, found_by):
+    verdict = Tracker(**settings).add_round([agent] * 3)
+    assert (verdict.action, verdict.agents[0].found_by) == ("stop", found_by)
+    assert ("guessed_answer" in [warning.code for warning in verdict.warnings]) == (found_by == "guess")
 
 
-def test_long_answers_are_kept_short_and_compared_whole():
-    long = "word " * 400
-    verdict = Tracker(answer_kind="text").add_round([{"answer": long + end} for end in "aab"])
-    assert list(verdict.votes.values()) == [2, 1]
-    assert verdict.answer == long[:1000] and max(map(len, verdict.votes)) == 1000
+@pytest.mark.parametrize(
+    ("text", "answer", "answer_text"),
+    [
+        ("The answer is 3.10.", "3.1", "3.10"),
+        ("Answer: $1,250.50", "1250.5", "$1,250.50"),
+        ("The answer is 5 milligrams.", "5", "5 milligrams"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["auto", "number"])
+def test_the_answer_is_also_returned_as_it_was_written(kind, text, answer, answer_text):
+    verdict = Tracker(answer_kind=kind).add_round([text])
+    assert (verdict.answer, verdict.answer_text) == (answer, answer_text)
 
 
-def test_a_formula_keeps_its_identity_and_spelling_across_rounds():
-    tracker = Tracker(answer_kind="math")
-    tracker.add_round([{"answer": "1/2"}, {"answer": "(x+1)^2"}])
-    verdict = tracker.add_round([{"answer": "x^2+2x+1"}, {"answer": "0.5"}])
-    assert verdict.votes == {"(x+1)^2": 1, "1/2": 1}
-    assert tracker.add_round([{"answer": "x^2+2x+1"}, {"answer": "0.5"}], round=2) == verdict
+@pytest.mark.parametrize(
+    ("options", "text", "marked"),
+    [
+        (ReadingOptions("choice"), "(B) tempts. The answer is A, not B.", "(B) tempts. The answer is ‹A›, not B."),
+        (ReadingOptions("choice"), "<think>C?</think>A cat is (C)", "<think>C?</think>A cat is (‹C›)"),
+        (ReadingOptions(), "Answer: A, C", "Answer: ‹A›, ‹C›"),
+        (
+            ReadingOptions("json", answer_fields=("v", "n")),
+            'So {"why": "yes", "v": "yes", "n": [1, 2]}',
+            'So {"why": "yes", "v": "‹yes›", "n": [‹1›, ‹2›]}',
+        ),
+    ],
+)
+def test_spans_point_at_the_answer_in_the_whole_reply(options, text, marked):
+    for span in reversed(answers.find(text, options).spans):
+        text = f"{text[: span.start]}‹{span.text}›{text[span.start + len(span.text) :]}"
+    assert text == marked
 
 
-@pytest.mark.parametrize("order", list(itertools.permutations(["x=3", "y=3", "3"])))
-def test_two_formulas_that_differ_are_not_joined_by_a_third_that_equals_both(order):
-    assert sorted(Tracker(answer_kind="math").add_round([{"answer": each} for each in order]).votes.values()) == [1, 2]
+@pytest.mark.parametrize(
+    ("start", "answer"),
+    [("The answer is 3.", "42"), ("Verdict: pass\n", "pass"), ("a) Answer: 1\n", None)],
+)
+def test_the_start_of_a_long_reply_still_counts(start, answer):
+    ending = "\nb) Answer: 42" if answer is None else "\nThe answer is 42."
+    found = answers.find(start + "\nMore is said here." * 100 + ending, ReadingOptions())
+    assert (found and found.shown) == answer
 
 
-def test_a_formula_that_takes_too_long_counts_as_different_and_warns():
-    verdict = Tracker(answer_kind="math").add_round([{"answer": "9^{9^{9^9}}"}, {"answer": "x^2"}])
-    assert (len(verdict.votes), verdict.warnings[-2].code) == (2, "math_timeout")
-    assert same("math", {"answer": "2x"}, {"answer": "x+x"})
-
-
-def test_math_without_its_extra_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(symbolic, "is_installed", lambda: False)
-    with pytest.raises(ValueError, match=r'pip install "\.\[math\]"'):
-        Tracker(answer_kind="math")
-
-
-PIECES = ["\\boxed{", "}", "{", "the answer is ", "<answer>", "</answer>", "<think>", "$", "(", ")", "A", "1", "0", "٣"]
-PIECES += [*',./-^ \n"\\*=\u0301²ıİ', "e9", "\\frac", '"answer": ']
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.sampled_from(list(answers.KINDS)))
-def test_what_is_found_in_any_text_reads_back_as_the_same_vote(text, kind):
-    for answer in filter(None, [answers.find(text, ReadingOptions(kind)), answers.parse(text, ReadingOptions(kind))]):
-        assert (
-            answers.parse(answer.source, ReadingOptions(kind)).key
-            == answers.parse(answer.shown, ReadingOptions(kind)).key
-            == answer.key
-        )
+@pytest.mark.parametrize(
+    ("text", "answer"), [("The answer is 4. To check", "4"), ("4", None), ("Their answer is 4.", None)]
+)
+def test_a_reply_that_was_cut_off_votes_only_by_its_own_cue(text, answer):
+    found = answers.find(text, ReadingOptions(), cue_only=True)
+    assert (found and found.shown) == answer

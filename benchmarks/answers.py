@@ -6,49 +6,64 @@ python -m benchmarks.answers LOG... [--show N]
 import argparse
 import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
+from saucepan.core.records import Answer
 from saucepan.core.settings import ReadingOptions
 from saucepan.reading import answers
+from saucepan.reading.answers.keys import unit_of, value_of
 from saucepan.reading.lines import numbered_lines
+
+RESULTS = ("same", "a part", "differ", "only theirs", "only ours")
+BEFORE = "same by the rules of 0.1.0"
+# The old rules agreed with the log, and the difference now is not that the log kept only a part.
+LOST = "lost since"
+
+
+def result(theirs: Answer | None, ours: Answer | None) -> str:
+    """Return one of `RESULTS`. "A part" means that the log kept one piece of a list, range, bound or equation."""
+    if not theirs or not ours:
+        return "only theirs" if theirs else "only ours" if ours else "same"
+    if value_of(theirs.key) == value_of(ours.key) and len({unit_of(theirs.key), unit_of(ours.key)} - {""}) < 2:
+        return "same"
+    piece = r"\s?".join(map(re.escape, theirs.shown.replace(" ", "")))
+    return "a part" if re.search(rf"(?<![\w.]){piece}(?![\w.])", ours.shown) else "differ"
 
 
 def compare(path: Path, show: int = 0) -> Counter[str]:
-    counts, differences = Counter[str](), []
+    counts, lost = Counter[str](), []
     for _, line in numbered_lines(path):
         debate = json.loads(line)
-        kind = debate["settings"]["answer_kind"]
         # This log's answers are formulas that a script normalised, which is what `math` does to ours.
-        kind = "math" if "math" in path.name else kind
+        kind = "math" if "math" in path.name else debate["settings"]["answer_kind"]
+        now, before = ReadingOptions(kind), ReadingOptions(kind, rules=1)
         for agent in (agent for round in debate["rounds"] for agent in round["agents"]):
-            theirs, ours = (
-                answers.parse(agent["answer"] or "", ReadingOptions(kind)),
-                answers.find(agent["text"], ReadingOptions(kind)),
-            )
-            if (theirs and theirs.key) == (ours and ours.key):
-                verdict = "same"
-            else:
-                verdict = "differ" if theirs and ours else "only theirs" if theirs else "only ours"
-                differences.append((agent["answer"], ours and ours.shown, agent["text"]))
-            counts[verdict] += 1
-    for theirs, ours, text in random.Random(show).sample(differences, min(show, len(differences))):
-        brief = text if len(text) < 420 else f"{text[:140]} […] {text[-280:]}"
-        print(f"  theirs {theirs!r}, ours {ours!r}: {brief!r}")
+            logged, text = agent["answer"] or "", agent["text"]
+            ours = answers.find(text, now)
+            counts[found := result(answers.parse(logged, now), ours)] += 1
+            if result(answers.parse(logged, before), answers.find(text, before)) == "same":
+                counts[BEFORE] += 1
+                if found not in ("same", "a part"):
+                    counts[LOST] += 1
+                    lost.append((logged, ours and ours.shown, text))
+    for theirs, shown, text in random.Random(show).sample(lost, min(show, len(lost))):
+        brief = text if len(text) < 420 else f"{text[:100]} […] {text[-320:]}"
+        print(f"  theirs {theirs!r}, ours {shown!r}: {brief!r}")
     return counts
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("logs", type=Path, nargs="+")
-    parser.add_argument("--show", type=int, default=0, help="print this many of each log's differences")
+    parser.add_argument("--show", type=int, default=0, help="print this many of each log's lost texts")
     arguments = parser.parse_args()
     for path in arguments.logs:
         counts = compare(path, arguments.show)
-        shares = [
-            f"{name} {counts[name] / counts.total():.1%}" for name in ("same", "differ", "only theirs", "only ours")
-        ]
-        print(f"{path.name}: {counts.total():,} texts; {', '.join(shares)}")
+        texts = sum(counts[name] for name in RESULTS)
+        shares = [f"{name} {counts[name] / texts:.1%}" for name in (*RESULTS, BEFORE, LOST)]
+        print(f"{path.name}: {texts:,} texts; {', '.join(shares)}")
 
 
 if __name__ == "__main__":

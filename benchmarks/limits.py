@@ -36,6 +36,7 @@ AWKWARD = [
     "1/",
 ]
 AWKWARD += [" ", "\n", "*", '"answer": "', "\\", "\u0301\u0316", "a", "A ", "-", "1 ", "\\boxed{x}", "\\text{", "0"]
+AWKWARD += ["[[", "Verdict: ", '{"a":', '{"a":1} ', "yes, ", "A, ", "1 and ", "J. ", "5 kg ", "\nQuestion: ", "```"]
 
 
 def texts(folder: Path) -> Iterator[Figure]:

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -17,12 +18,12 @@ def expected():
     return [tracker.add_round(responses) for responses in model_server.ROUNDS][-1]
 
 
-def run_example(name, service, models, cwd=None):
+def run_example(name, service, models, cwd=None, **variables):
     command = [sys.executable if name.endswith(".py") else program("node"), ROOT / "examples" / name]
     env = environment(
         OPENAI_BASE_URL=models.url, OPENAI_API_KEY="-", MODEL="m", STRONG_MODEL="strong", SAUCEPAN_URL=service.url
     )
-    return subprocess.run(command, capture_output=True, text=True, env=env, cwd=cwd, timeout=120)
+    return subprocess.run(command, capture_output=True, text=True, env=env | variables, cwd=cwd, timeout=120)
 
 
 @pytest.mark.parametrize(
@@ -52,3 +53,17 @@ def test_the_cascade_sends_each_escalation_to_the_stronger_model_once(plain, mod
     stopped, escalated = plain.http.get("/v1/sessions?limit=2").json()["sessions"]
     assert stopped["outcome"] is None
     assert {"gold": "68", "source": "model", "by": "strong"}.items() <= escalated["outcome"].items()
+
+
+@pytest.mark.parametrize(
+    ("third", "printed"), [(20.0, "refund $20.00: Says a.\n"), (25, "Send to a reviewer. In dispute: amount\n")]
+)
+def test_the_jury_decides_or_names_the_field_in_dispute(plain, models, third, printed):
+    def answer(request):
+        model = request["model"]
+        decision = {"reason": f"Says {model}.", "verdict": "refund", "amount": third if model == "c" else 20}
+        return 200, completion(json.dumps(decision)), {}
+
+    models.intercept = answer
+    run = run_example("jury.py", plain, models, MODELS="a,b,c")
+    assert run.stdout == printed, run.stderr

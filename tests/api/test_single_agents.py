@@ -127,7 +127,10 @@ def test_a_round_that_would_be_refused_whole_is_dropped_at_its_deadline(service)
     id, settings = new_id(), {"round_seconds": 0.2, "assumed_entropy": None}
     assert put(service, id, "a", entropy=None, expected=2, settings=settings).status_code == 202
     wait_for(lambda: get(service, id).status_code == 404, "the round to be dropped")
-    assert service.post(id, 1, votes("A")).status_code == 200
+    assert service.post(id, 1, votes("A"), settings=settings | {"round_seconds": 1}).status_code == 200
+    put(service, id, "a", round=2, entropy=None, expected=2)
+    with ThreadPoolExecutor() as pool:
+        assert "dropped" in pool.submit(get, service, id, 2, wait=59).result(20).json()["detail"]
 
 
 def test_a_wait_may_begin_before_its_round_and_is_woken_through_another_worker(service, second):

@@ -55,12 +55,14 @@ class OpenRounds:
 
     async def get_round(self, tenant: str, id: str, number: int, seconds: float) -> Verdict | Waiting:
         """Return the round's verdict, waiting up to `seconds` for it. The wait may begin before the round does."""
-        seen = False
+        last_round = 0
 
         def done(stored: Stored | None) -> bool:
-            nonlocal seen
-            deleted, seen = seen and stored is None, stored is not None
-            return deleted or (stored is not None and len(stored.session.rounds) >= number)
+            """The wait also ends if the session is deleted or its open round is dropped."""
+            nonlocal last_round
+            closed = len(stored.session.rounds) if stored else 0
+            before, last_round = last_round, closed + bool(stored and stored.session.open_round)
+            return closed >= number or last_round < before
 
         stored = await self._waits.until(tenant, id, seconds, partial(self._store.load, tenant, id), done)
         return _state_of(stored.session if stored else None, id, number)
@@ -97,4 +99,4 @@ def _state_of(session: Session | None, id: str, number: int) -> Verdict | Waitin
         return verdict(session, number)
     if (waiting := waiting_view(session)) and waiting.round == number:
         return waiting
-    raise NotFound(f"no agent has posted in round {number} of session {id}")
+    raise NotFound(f"round {number} of session {id} is not open: no agent has posted in it, or it was dropped")

@@ -51,7 +51,7 @@ def serve(config: Config) -> None:
     with listen(config) as listener:  # Gives a plain message if the address is not available.
         url, port = address(listener), listener.getsockname()[1]
     with contextlib.ExitStack() as stack:
-        os.environ.update(config.environment())
+        os.environ.update(config.model_copy(update={"port": port}).environment())
         if config.workers > 1:
             os.environ[MULTIPROCESS_VARIABLE] = stack.enter_context(tempfile.TemporaryDirectory("-saucepan"))
         store = config.store.get_secret_value().partition(":")[0]

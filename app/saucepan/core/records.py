@@ -146,7 +146,7 @@ class Session(Struct, frozen=True, array_like=True):
     calibration: Calibration | None = None
     audited: bool = False
     rounds: tuple[Round, ...] = ()
-    # How each vote is shown, by its key.
+    # The normalised text of each vote, by its key. Answers that joined another's vote are in `wordings` instead.
     spellings: dict[str, str] = {}
     # From the key of an answer to the key of the vote that a matcher joined it to.
     aliases: dict[str, str] = {}
@@ -155,7 +155,7 @@ class Session(Struct, frozen=True, array_like=True):
     outcome: Outcome | None = None
     # The version of the rules that made the keys.
     rules: Rules = 1
-    # How each answer that joined another's vote is shown, by its own key.
+    # The normalised text of each answer that joined another's vote, by its own key. No verdict shows these.
     wordings: dict[str, str] = {}
     # Pairs of keys that the matcher could not compare in time, and tries again in the next round.
     unmatched: tuple[tuple[str, str], ...] = ()

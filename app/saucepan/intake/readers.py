@@ -96,6 +96,7 @@ class Intake:
         self._pool = Pool(_Reader)
         self._turns = Turns(readers)
         self._threads = ThreadPoolExecutor(readers + 1, "saucepan-intake")
+        # The latest failure of the store that a body met while it held a reader.
         self._outage: Unavailable | None = None
 
     def warm(self) -> None:
@@ -116,10 +117,10 @@ class Intake:
 
     @contextlib.asynccontextmanager
     async def _in_child(self, decoder: object, chunks: list[bytes]) -> AsyncIterator[_InChild]:
-        refusal, outage = None, self._outage
+        refusal, outage_on_arrival = None, self._outage
         try:
             async with self._turns.take(children.tenant.get()):
-                if self._outage and self._outage is not outage:
+                if self._outage and self._outage is not outage_on_arrival:
                     # An earlier body found the store unavailable. Fail at once, or each would time out in turn.
                     raise Unavailable(f"{self._outage.detail} (found while this body waited its turn)")
                 with self._pool.borrow() as child:
@@ -130,7 +131,7 @@ class Intake:
                     except SaucepanError as error:
                         refusal = error  # The child is not at fault, so it goes back to the pool.
                     child.close()
-                if isinstance(refusal, Unavailable) and refusal.code == Unavailable.code:
+                if isinstance(refusal, Unavailable) and refusal.code == "store_unavailable":
                     self._outage = Unavailable(refusal.detail)
         except ChildDied:
             if child.exit_status == -signal.SIGPROF:

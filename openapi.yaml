@@ -1252,7 +1252,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
     '404':
-      description: There is no such session, round, profile or version.
+      description: There is no such session, round, profile or version, or the event feed is off.
       content:
         application/problem+json:
           schema:

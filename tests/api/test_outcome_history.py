@@ -45,6 +45,12 @@ def test_a_withdrawn_outcome_stays_in_the_history_and_the_session_is_unlabelled_
     assert service.http.delete(f"/v1/sessions/{new_id()}/outcome").status_code == 404
 
 
+def test_an_unknown_query_parameter_withdraws_nothing(service):
+    put(service, id := service.debate("AAA"), gold="B")
+    assert service.http.delete(f"/v1/sessions/{id}/outcome?dry_run=true").json()["pointer"] == "/dry_run"
+    assert service.http.get(f"/v1/sessions/{id}").json()["outcome"]["gold"] == "B"
+
+
 def test_a_session_says_whether_its_label_would_count_and_the_list_filters_by_that(service):
     service.http.put(f"/v1/profiles/{(profile := new_id())}", json={"audit_rate": 1, "max_rounds": 2})
     ids = {

@@ -20,7 +20,7 @@ Responses = dict[int | str, dict[str, Any]]
 _ERRORS = {
     401: "No valid key was sent.",
     403: "The key's role is too low, or, with no keys set, the Host is not allowed.",
-    404: "There is no such session, round, profile or version.",
+    404: "There is no such session, round, profile or version, or the event feed is off.",
     408: "The body came too slowly.",
     409: "The round does not follow from what is stored. `code` says why, and `expected_round` is the next round.",
     410: "The cursor is older than the oldest event that is kept.",

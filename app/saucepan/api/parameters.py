@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import Path, Request
+from fastapi import Depends, Path, Request
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from saucepan.core.limits import MAX_WAIT_SECONDS, NAME_PATTERN
@@ -20,6 +20,15 @@ class QueryModel(BaseModel):
     """The base of every route's query parameters. A misspelt parameter is an error, and is never ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+async def _refuse_query(request: Request) -> None:
+    for name in request.query_params:
+        raise invalid(name[:100], "is not a known query parameter; this route takes none")
+
+
+# For the `dependencies` of a route with no `QueryModel`. Routes of release 0.1.0 that ignored a query still do.
+NO_QUERY = Depends(_refuse_query)
 
 
 def refuse_repeated_parameters(request: Request) -> None:

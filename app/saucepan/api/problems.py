@@ -59,8 +59,8 @@ def respond(error: SaucepanError) -> Response:
 
 
 def as_invalid(error: RequestValidationError) -> Invalid:
-    """Return the first fault that FastAPI found in a request's parameters."""
-    fault = error.errors()[0]
+    """Return one fault in a request's parameters. A misspelt name comes first, since it may explain a missing one."""
+    fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     place, name = fault["loc"][0], "".join(map(str, fault["loc"][1:2]))[:100]
     if fault["type"] == "extra_forbidden":
         complaint = "is not a known field"

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Header, Response
 
 from saucepan.api.dependencies import BodyDep, SessionsDep, Writer
 from saucepan.api.openapi import Responses, errors, reply, request_body
-from saucepan.api.parameters import SessionId, entity_tags
+from saucepan.api.parameters import NO_QUERY, SessionId, entity_tags
 from saucepan.api.responses import StructResponse
 from saucepan.core.records import Session
 from saucepan.core.views import SessionView
@@ -39,7 +39,7 @@ async def put_outcome(id: SessionId, caller: Writer, sessions: SessionsDep, body
     return await _reply(sessions, caller.tenant, await sessions.set_outcome(caller.tenant, id, outcome, if_match=tags))
 
 
-@router.delete("", responses=_RESPONSES)
+@router.delete("", responses=_RESPONSES, dependencies=[NO_QUERY])
 async def withdraw_outcome(id: SessionId, caller: Writer, sessions: SessionsDep, tags: IfMatch) -> Response:
     """Withdraw the outcome, which stays in `outcomes`. The session returns to the review queue."""
     return await _reply(sessions, caller.tenant, await sessions.withdraw_outcome(caller.tenant, id, if_match=tags))

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from saucepan import tracing
 from saucepan.api.dependencies import BodyDep, Reader, ResourcesDep, SessionsDep, Writer
 from saucepan.api.openapi import errors, reply, request_body
-from saucepan.api.parameters import SessionId, WaitQuery
+from saucepan.api.parameters import NO_QUERY, SessionId, WaitQuery
 from saucepan.api.responses import StructResponse
 from saucepan.core.limits import MAX_ROUNDS
 from saucepan.intake.decoders import AgentDecoder, RoundDecoder
@@ -39,6 +39,7 @@ async def add_round(id: SessionId, caller: Writer, sessions: SessionsDep, body: 
     "/{n}/agents/{name:path}",
     responses={200: _VERDICT, 202: reply(Waiting, _STILL_OPEN, _REPLAYED), **errors(409)},
     openapi_extra=request_body(SingleAgentInput),
+    dependencies=[NO_QUERY],
 )
 async def add_agent(
     id: SessionId,

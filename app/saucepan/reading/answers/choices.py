@@ -53,6 +53,7 @@ _LINE_HEAD = re.compile(r"^[*]{0,2}([A-J])\)", re.MULTILINE)
 _BRACKETED_LOWER = re.compile(r"(?<![\w)])\(([a-hj])\)")
 _WHOLE = re.compile(r"(?:(?i:option|choice)\s)?[(\[]?\s?([A-Za-z])\s?[)\]]?[.:]?")
 _LABELLED = re.compile(r"[*_]{0,2}(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z]|[a-h])[.:](?=[*_]{0,2}\s))")
+_PLAINLY_WORDED = re.compile(r"[A-J](?:\.\s(?=(?:The|An?)\s|\d)|\s(?=\([^()]{2,80}\)\Z))")
 _LISTED = re.compile(r"\n[\s*]{0,4}\(?[A-Za-z][).:]")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n|\s(?:unlike|not|rather than|while|whereas|but|because)\s")
 _NONE = re.compile(r"[\s*:(]{0,8}(?:X\)\s)?(?:none|neither)\b", re.IGNORECASE)
@@ -139,6 +140,7 @@ def at_cue(cue: Cue) -> str | None:
 def with_wording(text: str) -> str | None:
     """Return the letter of "(B) Paris" or "B) Paris". For `auto`, "B. Paris" could as well be somebody's name."""
     labelled = re.match(r"[*_]{0,2}(?:[Oo]ption\s[A-J][:.,)]|\(?[A-J]\)|\([a-h]\))[*_:]{0,3}\s", text)
+    labelled = labelled or _PLAINLY_WORDED.match(text)
     if not labelled or clauses.CONDITION.search(text) or re.search(r"\s\(?[A-Ja-h]\)", text[labelled.end() - 1 :]):
         return None
     return _leading(text[:300])

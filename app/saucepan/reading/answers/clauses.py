@@ -16,10 +16,12 @@ MOST_SENTENCES = 100
 AtomicTest = Callable[[str], object]
 
 _LEAD = re.compile(
-    r"(?:\s*[:：])?(?:[*_]{1,2}[:：]?(?=\s))?\s*(?:>\s(?=\D)|[-–—]\s(?=[^\n]*+(?!\n\s*[-–—]\s))(?=[^\d$]))?"
+    r"(?:\s*[:：])?(?:(?:[*_]{1,2}|</(?:b|strong)>)[:：]?(?=\s))?\s*(?:>\s(?=\D)|[-–—]\s(?=[^\n]*+(?!\n\s*[-–—]\s))(?=[^\d$]))?"
 )
 _BREAK = re.compile(r"[.!?][*_\"”]{0,3}(?:\s+|\Z)|[。！？।]\s*|\s*?\n\s*")
-_ABBREVIATION = re.compile(r"(?<![\w'’°])(?:[A-Z]|(?i:St|Dr|Mrs?|Mt|Jr|Sr|Prof)|Ms|Gen|vs?|e\.g|i\.e|approx|ca|Rs)\Z")
+_ABBREVIATION = re.compile(
+    r"(?<![\w'’°])(?:[A-Z]|(?i:St|Dr|Mrs?|Mt|Jr|Sr|Prof)|Ms|Gen|vs?|[a-z]\.[a-z]|approx|ca|Rs)\Z"
+)
 _SUBJECT = r"(?:it|its|this|that|these|those|they|their|he|she|his|her|there|i(?=['’]|\s[a-z]{2})|we|you|my|our)\b"
 _VERB = r"(?:is|are|was|were|has|have|had|does|do|did|can|cannot|could|will|would|should|must|may)(?:n['’]?t)?\b"
 _BECAUSE = (
@@ -76,6 +78,10 @@ _EXPLANATION = re.compile(
 _STATEMENT = re.compile(rf"(?:(?!(?:who|which|that)\b)[^\s,;.]+\s){{1,8}}?{_VERB}")
 _ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s")
 _NUMBERED_LIST = re.compile(r"1[.)]\s.{1,500}?\s2[.)]\s", re.DOTALL)
+_TICKS = "✅✓✔☑🎉"
+_AFTERWORD = re.compile(
+    rf"(?:\b[A-Z][a-z]+|\d)[*]{{0,2}}((?:\s\[\d{{1,2}}\])+|\s\((?i:confidence)[^()]{{1,20}}\)|\s?[{_TICKS}])\Z"
+)
 _POLAR = re.compile(
     r"[*_\"]{0,2}(yes|no|true|false)[*_\"]{0,2}(?=[,;:.!\n]|\s[—–(-]|—|\s(?:because|since|as)\b|\s*\Z)", re.I
 )
@@ -106,7 +112,7 @@ def answer_at(text: str, is_atomic: AtomicTest) -> str:
             break
         next_end, after = _sentence(text, following)
         sentence, gap = text[following:next_end], text[end:following]
-        if sentence.startswith("```") and not text[:end].endswith(":"):
+        if sentence.startswith("```") and (atomic or gap.startswith(".")):
             break
         if atomic:
             belongs = _continues(sentence) or (gap.isspace() and gap.count("\n") == 1 and is_atomic(sentence))
@@ -211,8 +217,10 @@ def _belongs(sentence: str, gap: str, answer: str) -> bool:
 
 
 def _tidy(answer: str) -> str:
-    """Drop emphasis that was opened before the cue and closes after the answer."""
+    """Drop a citation or a stated confidence, and emphasis that was opened before the cue."""
     answer = answer.strip()
+    if answer.endswith(("]", ")", *_TICKS)) and (afterword := _AFTERWORD.search(answer, max(len(answer) - 60, 0))):
+        answer = answer[: afterword.start(1)]
     if answer.count("**") % 2 and answer.rstrip(".!").endswith("**"):
         answer = answer.rstrip(".!")[:-2]
     elif answer.count("*") == 1 and answer.endswith(".*"):

@@ -114,8 +114,9 @@ NAME = re.compile(
 FINAL = re.compile(r"\b(?:final|overall|total)[\s*_]{1,3}\Z", re.IGNORECASE)
 # A judge's last line may be its verdict and nothing else.
 LAST_WORD = re.compile(
-    r"(?:\n|[.!]\s)[\s*_]{0,6}(?:(?i:assessment|evaluation|match(?:es)?|correct(?:ness)?|outcome)[*]{0,2}:[\s*]{1,3})?"
-    r"((?i:(?:in)?correct|(?:in)?valid|(?:un)?safe|pass|fail|yes|no|true|false))[*_.]{0,4}\s{0,9}\Z"
+    r"(?:\n|[.!]\s)[\s*_]{0,6}"
+    r"(?P<label>(?i:assessment|evaluation|match(?:es)?|correct(?:ness)?|outcome|label|result)[*]{0,2}:[\s*]{1,3})?"
+    r"(?P<word>(?i:(?:in)?correct|(?:in)?valid|(?:un)?safe|pass|fail|yes|no|true|false))[*_.]{0,4}\s{0,9}\Z"
 )
 JUDGING = re.compile(
     r"student|reference|response|candidate|submission|expected|correct\sanswer|\A[>\"“]", re.IGNORECASE

@@ -50,6 +50,8 @@ _CITES_RULE = re.compile(
     re.IGNORECASE,
 )
 _LATEX_MARKS = re.compile(r"""\{(?!\s*["'])|\[(?!\[|result)|<(?![a-z])""")
+_SECOND = re.compile(r"\b(?:second|third|other|another)\s\Z", re.IGNORECASE)
+_VALUE = re.compile(r"[\s:*$-]{0,6}[\d\\]")
 _QUOTE_LINE = re.compile(r"(?:\A|\n)>\s[^\n]*\Z")
 _ITEM_WITH_ANSWER = re.compile(r"(?im)^[ *]{0,4}\(?(?:[a-d]|i{1,3}|\d)[).][ *]{1,3}(?:the\s)?answer(?:\sis|:)")
 _CURRENCY_BEFORE = re.compile(r"(?:[€£¥₹]|\\\$)\Z")
@@ -128,9 +130,12 @@ def _ranked(text: str, *, alone: bool, start: int = 0) -> Iterator[tuple[Rank, C
         verdicts = []
     yield from ((Rank.ANSWER, cue) for cue in verdicts)
 
-    word = cue_patterns.LAST_WORD.search(text, max(len(text) - 40, matches[-1].end() + 3)) if matches else None
+    word = cue_patterns.LAST_WORD.search(text, max(len(text) - 40, matches[0].end() + 1)) if matches else None
     if word and cue_patterns.JUDGING.search(text):
-        yield Rank.ANSWER, Cue("phrase", word[1], word.start(1), is_label=True)
+        yield Rank.ANSWER, Cue("phrase", word["word"], word.start("word"), is_label=True)
+    elif word and word["label"] and any(match.lastgroup == "phrase" for match in matches):
+        # This may be a verdict on another's answer, or a check of the agent's own.
+        yield Rank.ANSWER, Cue("field", "", word.start("word"))
 
     limit, outranks = len(text), False
     while matches:
@@ -224,6 +229,9 @@ def _cue(match: re.Match[str], text: str, limit: int) -> Cue | None:
             return Cue("option", following, start)
         case "retraction":
             return Cue("phrase", following, start) if re.match(r"[\s*]{1,4}[-($\\\dA-Z]", following) else None
+        case "phrase" if _SECOND.search(text, max(match.start() - 12, 0), match.start()) and _VALUE.match(following):
+            # This is one of several answers.
+            return Cue("field", "", start)
         case _:
             is_label = match[0].endswith((":", "：", "=", "]")) or following.startswith(("\n", "\r"))
             return Cue("phrase", following, start, is_label, match.lastgroup == "rating")

@@ -15,6 +15,7 @@ _LAYOUT = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[,;! ]")
 _SPACE = re.compile(r"(\\[A-Za-z]++\s(?=[A-Za-z])|(?<=\d)\s(?=\d))|\s")
 # "2x" and "3 m" are products here, not quantities with units, and "2,5" is a list.
 _NO_QUANTITY = re.compile(r"(?<![A-Za-z\\])[A-Za-z]{1,2}(?![A-Za-z])|\d[A-Za-z]|!|(?<!\b0),(?!\d{3}(?!\d)|[}\\])|\d-\d")
+_UNSOLVED = re.compile(r"(?:\d+[a-z]|[a-z]\^\d)\s?=[^=]*\Z")
 _HEDGE = re.compile(r"\A(?:approximately|about|exactly|equal to)\s")
 _PROSE = re.compile(r"(?<![\\\w{])[a-z]{4}")
 _TEXT = re.compile(r"\\(?:text|mathrm|mbox|textrm)\s?\{[^{}]{0,40}\}|(?<=\d)[eE](?=[-+]?\d)")
@@ -79,7 +80,10 @@ def uncued(text: str) -> str | None:
     parts = [formulas.pop()]
     while formulas and re.fullmatch(r",?\s(?:(?:and|or)\s)?", text[formulas[-1].end() : parts[0].start()]):
         parts.insert(0, formulas.pop())
-    return ", ".join(unwrap(part[0]) for part in parts) if parts[1:] else unwrap(parts[0][0]).rpartition("=")[2]
+    last = unwrap(parts[-1][0])
+    if parts[1:] or _UNSOLVED.match(last):
+        return ", ".join(unwrap(part[0]) for part in parts)
+    return last.rpartition("=")[2]
 
 
 def _has_prose(text: str) -> bool:

@@ -36,7 +36,9 @@ _DECLINING = re.compile(
         (?:about|on|of|in|available|found|provided|given)
     |(?:can{_NOT}|can['’]t|could{_NOT})\sbe\s(?:determined|answered|inferred\sfrom|found\sin\s{_ADJECTIVES}{_SOURCES})
     |no\s(?:single|clear|definitive)\s(?:correct\s|right\s)?answer|none\sof\s(?:them|these)\sis\sclearly
-    |(?:unable|impossible|not\spossible)\sto\s(?:answer|determine|tell|say)
+    |(?:unable|impossible|not\spossible)\sto\s(?:answer|determine|tell|say|(?:process|complete|fulfil+)\s(?:your|th\w+)\srequest)
+    |i\srefuse\sto|information\sis{_NOT}\s(?:available|provided|given)|keine\s(?:informationen|angaben)
+    |returned\san\sempty\s(?:response|reply)
     |{_SOURCES}\s(?:(?:provided|given|above|you\s\w+)\s)?do(?:es)?{_NOT}\s
         (?:contain|mention|provide|say|specify|include|state|cover|address|answer|have|give)
     |(?:not|n['’]t)\s(?:(?:explicitly\s)?(?:found|mentioned|stated|specified|provided|available|given|present|contained

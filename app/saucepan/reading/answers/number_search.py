@@ -12,6 +12,7 @@ from saucepan.reading.answers.values import Cue, Found, Identity
 _ASSIGNMENT = re.compile(r"[A-Za-z]\w{0,10}\s?=\s?")
 _LEAD = re.compile(
     rf"(?:[\s:：*_`\"'“=({{]|\$(?![\d.])|\\[(\[]|\\(?:boxed|text|textbf|mathbf)\{{|[A-Za-z]\s?=|that\b"
+    r"|</(?:b|strong)>"
     rf"|{quantities.APPROXIMATELY}){{0,24}}"
 )
 _WORKING = re.compile(r"[-−+*/×÷x^()\d\s.,$%]{0,200}=\s{0,3}(?=[-−$]{0,2}\d)")
@@ -53,10 +54,11 @@ _ANOTHER_PART = re.compile(
     r"(?:[,;]\s|\s(?:and|&)\s)(?:[^\W\d]{1,12}\s?[=:]\s?|\w{1,12}\sis\s)?[*$€£]{0,3}-?\d(?!\S*\sof\s)"
 )
 _OR = re.compile(r"(?:\\?%)?,?\s\(?or\s(?:approximately\s|about\s)?")
+_NEXT_ASSIGNMENT = re.compile(r"\$?(?:,|,?\s(?:and|or))\s\$?[A-Za-z]\s?=\s?")
 _SPAN = re.compile(r"between\s\S+\sand\s")
 _NUMBERED = re.compile(r"1[.)]\s[^\n]*\n\s*2[.)]\s")
 _HARMLESS_LEAD = re.compile(
-    rf"(?i)\b(?:{quantities.STOP_WORDS}(?<!\ben)(?<!\bau)(?<!\bde)(?<!\bbut)(?<!\bthan)|only|just|an?|number|probably|likely|[a-z]{{3,}}(?:s|ed)(?<!ens))\W*\Z"
+    rf"(?i)\b(?:{quantities.STOP_WORDS}(?<!\ben)(?<!\bau)(?<!\bde)(?<!\bby)(?<!\bsince)(?<!\bbut)(?<!\bthan)|only|just|an?|number|probably|likely|[a-z]{{3,}}(?:s|ed)(?<!ens))\W*\Z"
     r"|[=:]"
 )
 _CLOSING = re.compile(r"\*\*|\\\)|\$(?=\s[a-z])|\}\$?")
@@ -90,13 +92,9 @@ def at_cue(cue: Cue) -> str | None:
     if match := _leading(text):
         found = _extended(text, match, match.start())
         answer = clauses.answer_at(text[match.start() :], identify)
-        is_partial = cue.is_delimited and len(numbers.IN_PROSE.findall(answer)) > len(numbers.IN_PROSE.findall(found))
-        rest = _SPAN.sub("", answer[match.end() - match.start() :])
-        members = len(_ANOTHER_PART.findall(rest)) + 1
-        is_partial = (
-            is_partial or members > len(numbers.IN_PROSE.findall(found)) or _NUMBERED.match(text, match.start())
-        )
-        return "" if is_partial or (_CONDITIONAL.search(answer) and not _is_restated(text, match)) else found
+        is_hedged = _CONDITIONAL.search(answer) and not _is_restated(text, match)
+        is_partial = _NUMBERED.match(text, match.start()) or _has_other_parts(answer, found, cue)
+        return "" if is_hedged or is_partial else found
     if numbers.IN_WORDS.match(words := unwrap(clauses.answer_at(text, identify))) and identify(words):
         return words
     if cue.is_delimited and re.search(r"=.*(?<![\\A-Za-z])[A-Za-z](?![A-Za-z])|\\(?:gg|ll|propto)", text):
@@ -131,6 +129,8 @@ def uncued(text: str) -> str | None:
     if matches and last.start() - matches[-1].end() < 24 and _is_restated(text, matches[-1]):
         return last[0] + "%" * text.startswith("%", last.end())
     start, end = last.span()
+    if matches and _NEXT_ASSIGNMENT.fullmatch(text, matches[-1].end(), start):
+        return None
     word = re.split(r"[\s=]", text[max(start - 40, 0) : start])[-1] + re.split(r"\s", text[end - 1 : end + 40])[0]
     if _IRRATIONAL.search(word) or _PIECE_BEFORE.search(text, max(start - 14, 0), start):
         return None
@@ -164,6 +164,14 @@ def _leading(text: str) -> re.Match[str] | None:
             break
         start = working.end()
     return numbers.NUMBER.match(text, start)
+
+
+def _has_other_parts(answer: str, found: str, cue: Cue) -> bool:
+    """Return whether the answer has more numbers than those that were found at its start."""
+    count = len(numbers.IN_PROSE.findall(found))
+    if cue.is_delimited and len(numbers.IN_PROSE.findall(answer)) > count:
+        return True
+    return len(_ANOTHER_PART.findall(_SPAN.sub("", answer))) >= count
 
 
 def _is_unknown_lead(words: str) -> bool:

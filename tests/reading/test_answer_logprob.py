@@ -102,6 +102,7 @@ def test_every_shape_with_tokens_gives_the_answers_logprob(name):
         (["Parisians love", " paris", ". The answer is", " Paris"], "text", [1]),
         (["The answer is", " New", " York", "."], "text", [1, 2]),
         (["A", " plan is needed. The answer is", " (A", ")."], "choice", [2]),
+        (["A", " lack of eyesight needs", " Vitamin", " A", ". Answer: Vitamin A"], "meaning", [2, 3]),
         (["<think>", "42", "</think>", "The answer is", " 42"], "number", [4]),
         (["答案", "是", "42", "。\n", "The answer is", " 42"], "number", [2]),
     ],

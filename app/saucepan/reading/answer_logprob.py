@@ -61,9 +61,16 @@ def _locate(spans: Sequence[Span], visible: str) -> list[Range] | None:
         return None
     # Lower-casing must keep the offsets, and only this letter becomes two.
     lowered = visible.replace("İ", "i").lower()
-    found, budget = [], iter(range(4 * len(spans) + len(visible) // CHARS_PER_CANDIDATE))
-    for span in spans:
-        if (start := _start_of(span, visible, lowered, budget)) is None:
+    budget = iter(range(4 * len(spans) + len(visible) // CHARS_PER_CANDIDATE))
+    found: list[Range] = []
+    first_word = None
+    for span in sorted(spans, key=_is_unplaced_letter):
+        if _is_unplaced_letter(span):
+            start = _start_of_letter(span.text, visible, first_word, budget)
+        else:
+            start = _start_of(span, visible, lowered, budget)
+            first_word = start if first_word is None else first_word
+        if start is None:
             return None
         found.append((start, start + len(span.text)))
     ranges: list[Range] = []
@@ -80,11 +87,24 @@ def _start_of(span: Span, visible: str, lowered: str, budget: Iterator[int]) -> 
         return None
     if span.start is not None:
         return span.start if visible.startswith(span.text, span.start) else None
-    if len(span.text) == 1 and span.text.isascii() and span.text.isalpha():
-        # "A" may be an option, an article or a variable, so only a sole mention is certain.
-        mentions = list(_mentions(span.text, visible, budget))
-        return mentions[0] if len(mentions) == 1 and next(budget, None) is not None else None
     return next(_mentions(span.text.replace("İ", "i").lower(), lowered, budget), None)
+
+
+def _is_unplaced_letter(span: Span) -> bool:
+    return span.start is None and len(span.text) == 1 and span.text.isascii() and span.text.isalpha()
+
+
+def _start_of_letter(letter: str, visible: str, first_word: int | None, budget: Iterator[int]) -> int | None:
+    """Return the mention nearest to the answer's first word, as in "Vitamin A", or else the only one.
+
+    With no word beside it, an "A" may be an option, an article or a variable.
+    """
+    mentions = list(_mentions(letter, visible, budget))
+    if not mentions or next(budget, None) is None:
+        return None
+    if first_word is None:
+        return mentions[0] if len(mentions) == 1 else None
+    return min(mentions, key=lambda start: abs(start - first_word))
 
 
 def _mentions(words: str, text: str, budget: Iterator[int]) -> Iterator[int]:

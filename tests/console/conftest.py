@@ -1,11 +1,13 @@
 """The console's tests share one browser, and one service on Redis in which each test has a tenant of its own."""
 
 import contextlib
+from collections import defaultdict
 
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.console.pages import DESKTOP
 from tests.harness.lossy_proxy import LossyProxy
 from tests.harness.redis_servers import Redis
 from tests.harness.service import Service, votes
@@ -105,26 +107,47 @@ def tenant(new_tenant):
 def browser():
     path = program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-gpu"])
+
+
+@pytest.fixture(scope="package")
+def idle_pages():
+    """Pages that earlier tests have finished with, by address and scripting. A new one costs a second of CPU."""
+    return defaultdict(list)
+
+
+@pytest.fixture(scope="package")
+def faults():
+    return []
 
 
 @pytest.fixture
-def new_page(browser, tenant):
-    """Opens a browser with cookies of its own. Its pages may load nothing from outside, and raise no error."""
-    faults = []
-    with contextlib.ExitStack() as contexts:
+def new_page(browser, tenant, idle_pages, faults):
+    """Gives a page with cookies of its own. It may load nothing from outside, and raise no error."""
+    taken = []
 
-        def create(url=tenant.url, key=tenant.key, **options):
-            context = contexts.enter_context(browser.new_context(base_url=url, **options))
-            if key:
-                context.request.post("/signin", form={"key": key}, headers={"Origin": url}, max_redirects=0)
-            page = context.new_page()
-            page.on("pageerror", faults.append)
-            page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-            page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
-            return page
+    def open_page(url, scripts):
+        page = browser.new_context(base_url=url, java_script_enabled=scripts).new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+        return page
 
-        yield create
+    def take(url=tenant.url, key=tenant.key, viewport=DESKTOP, scripts=True):
+        idle = idle_pages[url, scripts]
+        page = idle.pop() if idle else open_page(url, scripts)
+        taken.append((page, idle))
+        page.set_viewport_size(viewport)
+        if key:
+            page.request.post("/signin", form={"key": key}, headers={"Origin": url}, max_redirects=0)
+        return page
+
+    faults.clear()
+    yield take
+    for page, idle in taken:
+        page.goto(f"{tenant.url}/static/icon.svg")
+        page.context.clear_cookies()
+        idle.append(page)
     assert faults == []
 
 

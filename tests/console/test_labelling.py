@@ -10,15 +10,15 @@ def test_a_label_is_confirmed_and_can_be_undone(page, tenant):
     page.goto("/review")
     page.get_by_text("Add a note or your name").click()
     page.get_by_label("Note").fill("see the appendix")
-    page.get_by_label("Your name").fill("Zoë; QA")
+    page.get_by_label("Your name").fill("Qualité; QA")
     choice(page, "B").click()
     expect(page.get_by_role("status")).to_have_text(
         "✓ Stored for newer. The right answer is B. Saucepan’s answer: ✗ wrong"
     )
     expect_reviewing(page, "older")
-    expect(page.get_by_text("Add a note, as Zoë; QA")).to_be_visible()
+    expect(page.get_by_text("Add a note, as Qualité; QA")).to_be_visible()
     outcome = tenant.session("newer")["outcome"]
-    assert (outcome["gold"], outcome["by"], outcome["note"]) == ("B", "Zoë; QA", "see the appendix")
+    assert (outcome["gold"], outcome["by"], outcome["note"]) == ("B", "Qualité; QA", "see the appendix")
 
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("status")).to_contain_text("The label on newer was taken back")
@@ -29,7 +29,7 @@ def test_a_label_is_confirmed_and_can_be_undone(page, tenant):
 @pytest.mark.parametrize(
     "earlier",
     [
-        {"gold": ["C", "D"], "by": "kim", "note": "either"},
+        {"gold": ["C", "D"], "by": "support-desk", "note": "either"},
         {"answer": "A", "correct": False, "source": "rule"},
         {"gold": "C", "source": "model"},
     ],
@@ -49,9 +49,9 @@ def test_an_undo_brings_back_the_outcome_that_the_label_replaced(page, tenant, e
 def test_a_stale_form_shows_what_is_stored_and_asks(page, tenant):
     tenant.escalate("s")
     page.goto("/review")
-    tenant.label("s", gold="A", by="kim")
+    tenant.label("s", gold="A", by="support-desk")
     save_typed(page, "D")
-    expect(page.get_by_role("alert")).to_contain_text("It now has: The right answer is A. By kim")
+    expect(page.get_by_role("alert")).to_contain_text("It now has: The right answer is A. By support-desk")
     assert tenant.gold("s") == "A"
     page.get_by_role("button", name="Replace it with: D is right").click()
     expect(page.get_by_role("status")).to_contain_text("The right answer is D")
@@ -96,7 +96,7 @@ def test_a_double_click_labels_one_session(page, tenant):
 @pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
 def test_the_next_page_ignores_clicks_and_keys_for_longer_than_a_double_click(new_page, tenant, scripts):
     """The page's clock is held at 400 ms, since on a busy machine a real second click may come before the page."""
-    page = new_page(java_script_enabled=scripts)
+    page = new_page(scripts=scripts)
     tenant.escalate("unseen")
     tenant.escalate("seen")
     page.goto("/review")
@@ -113,6 +113,7 @@ def test_the_next_page_ignores_clicks_and_keys_for_longer_than_a_double_click(ne
     page.keyboard.press("1")
     page.keyboard.press("u")
     page.wait_for_timeout(300)
+    devtools.send("Animation.setPlaybackRate", {"playbackRate": 1})
     assert (sent, tenant.gold("seen"), tenant.gold("unseen")) == ([], "B", None)
 
 
@@ -127,7 +128,7 @@ def test_an_answer_with_a_line_break_can_be_picked(page, tenant):
 
 @pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
 def test_a_typed_answer_that_is_read_as_other_text_must_be_confirmed(new_page, tenant, scripts):
-    page = new_page(java_script_enabled=scripts)
+    page = new_page(scripts=scripts)
     tenant.escalate("s", "123", answer_kind="number")
     page.goto("/review")
     box = page.get_by_label("Or type it")
@@ -172,11 +173,13 @@ def test_a_declared_option_that_no_agent_chose_can_be_picked(page, tenant):
 def test_an_outcome_shows_its_history_and_can_be_withdrawn(page, tenant):
     tenant.escalate("s")
     tenant.label("s", gold="C", source="model", by="large-model")
-    tenant.label("s", gold="A", by="kim", note="checked")
+    tenant.label("s", gold="A", by="support-desk", note="checked")
     page.goto("/sessions/s")
     page.get_by_role("button", name="Withdraw").click()
     expect(page.get_by_role("status")).to_contain_text("It has no outcome now")
     page.get_by_text("History of the outcome (2)").click()
     entries = page.locator(".history li")
-    expect(entries).to_contain_text(["A. withdrawn checked By kim", "C. not in force By large-model (a model)"])
+    expect(entries).to_contain_text(
+        ["A. withdrawn checked By support-desk", "C. not in force By large-model (a model)"]
+    )
     assert tenant.session("s")["outcome"] is None

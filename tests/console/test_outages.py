@@ -20,7 +20,7 @@ def web_link(console_service):
 
 @pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
 def test_an_unavailable_store_loses_neither_the_text_nor_the_place(new_page, tenant, redis_link, scripts):
-    page = new_page(java_script_enabled=scripts)
+    page = new_page(scripts=scripts)
     for id in ("next", "typed", "skipped"):
         tenant.escalate(id)
     page.goto("/review")

@@ -106,6 +106,7 @@ def test_a_form_drawn_for_one_tenant_labels_no_other(page, tenant, new_tenant):
     tab.goto("/signin")
     sign_in(tab, other.key)
     expect(tab.get_by_text(f"{other.name} · admin")).to_be_visible()
+    tab.close()
     expect(page.locator("#live")).to_have_text("Paused: signed in to another tenant")
     choice(page, "B").click()
     expect(page.get_by_role("alert")).to_contain_text(f"This page is for the tenant {tenant.name}")

@@ -16,6 +16,7 @@ Who wrote Emma? | Austen | Jane Austen wrote Emma in 1815.
 Who composed it? | Bedřich Smetana | It was composed by the Czech composer Bedrich Smetana.
 Where was the treaty signed? | Paris | the city of Paris | It was signed in Paris. [2] | **Paris**.
 Where was the treaty signed? | Paris | The treaty was signed in Paris, France.
+Where was he born? | Ornans | He was born in France, specifically in the town of Ornans.
 Where is the head office? | It is in the United States. | The U.S. | USA
 Which river flows through Budapest? | The Danube flows through Budapest. | Danube | The Danube River.
 Which organ makes insulin? | Pancreas | The pancreas makes insulin. | Insulin is made by the pancreas.
@@ -42,6 +43,9 @@ Who wrote Emma? | Jane Austen | Jane Austen and Mary Shelley | Jane Austen or Ma
 Who wrote Emma? | Jane Austen wrote Emma. | Jane Austen did not write Emma. | Jane Austen never wrote Emma.
 Who wrote Emma? | Jane Austen wrote Emma. | Jane Austen wrote Emma. Actually, it was Mary Shelley.
 Who wrote Emma? | Jane Austen wrote Emma. | Some say that Jane Austen wrote Emma, but it was Mary Shelley.
+Who wrote Emma? | Jane Austen wrote Emma. | Jane Austen wrote Emma. It was really Mary Shelley, I recall.
+Who plays Tibbs? | Ann Lee plays Tibbs. | Ann Lee plays Tibbs. Another who plays him is Tom Ray.
+When does the lease start? | The lease starts on 1 May. | The lease ends on 1 May.
 Who won? | Smith beat Jones. | Jones beat Smith.
 Who won the match? | Smith won the match. | Smith lost the match.
 Who ruled then? | Henry VII | Henry VIII | Henry

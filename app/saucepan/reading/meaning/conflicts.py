@@ -10,6 +10,7 @@ from saucepan.reading.meaning.terms import CONTENT
 
 # The most words between two names that are checked for having changed places.
 MAX_WORDS_BETWEEN = 5
+NEAR_WORDS = 3
 # "Paris is the capital" and "in Rome in 1990" say the same either way round.
 _SYMMETRIC = vocabulary.COPULAS | {"in", "on", "at"}
 
@@ -32,6 +33,7 @@ def _places(one: Statement, other: Statement) -> Iterator[tuple[str, ...]]:
     """Yield the place of each word that `other` lacks, as the words around it. Names and figures need less context."""
     words = [word for word in one.words if not word.is_article]
     keys = ["", *(word.key for word in words), ""]
+    near = _near_focus(one)
     for position, word in enumerate(words):
         if word.term.kind not in CONTENT or word.key in vocabulary.HARMLESS or stem(word.term) in other.stems:
             continue
@@ -40,8 +42,16 @@ def _places(one: Statement, other: Statement) -> Iterator[tuple[str, ...]]:
             yield "figure", before
         elif word.added and word.proper and not word.aside:
             yield "name", before
-        if not word.aside or word.proper or before == "(":
+        if word.term.start in near or word.proper or before == "(":
             yield "word", before, after
+
+
+def _near_focus(statement: Statement) -> set[int]:
+    """Return the offsets of the words that bear on the answer. Far from a name or a date, a word is mere detail."""
+    main, focus = statement.main, statement.focus
+    if focus and (main[focus[-1]].proper or main[focus[-1]].is_figure):
+        main = main[max(focus.start - NEAR_WORDS, 0) : focus.stop + NEAR_WORDS]
+    return {word.term.start for word in main}
 
 
 def _relations(main: Sequence[Word]) -> Iterator[tuple[str, tuple[str, ...], str]]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from saucepan.reading.meaning import vocabulary
+from saucepan.reading.meaning.places import is_wider
 from saucepan.reading.meaning.questions import Question, Word
 from saucepan.reading.meaning.terms import CONTENT
 
@@ -22,7 +23,7 @@ def find_focus(words: Sequence[Word], question: Question) -> range:
 
     def unlikeliness(run: range) -> tuple[bool, bool, bool]:
         if question.asks == "place":
-            is_marked = _words_before(words, run)[1] in ("in", "at", "on", "from", "to")
+            is_marked = _is_location(words, run)
         else:
             is_marked = question.asks == "person" and _is_agent(words, run)
         return _is_setting(words, run, question), not is_marked and run.start > 1, run.start < predicate
@@ -83,6 +84,15 @@ def _words_before(words: Sequence[Word], run: range) -> tuple[Word | None, str]:
     """Return the word before a phrase's preposition, and the preposition, leaving out articles."""
     before = [word for word in words[max(run.start - 3, 0) : run.start] if not word.is_article]
     return before[-2] if len(before) > 1 else None, before[-1].key if before else ""
+
+
+def _is_location(words: Sequence[Word], run: range) -> bool:
+    """Return whether a phrase says where, and is not just the country of a place that "specifically" leads to."""
+    head, preposition = _words_before(words, run)
+    if [word.key for word in words[run.stop : run.stop + 2]] == [",", "specifically"]:
+        return not is_wider(words[run[-1]].key, "")
+    is_classified = preposition == "of" and head is not None and head.key in vocabulary.PLACE_NOUNS
+    return is_classified or preposition in ("in", "at", "on", "from", "to")
 
 
 def _is_agent(words: Sequence[Word], run: range) -> bool:

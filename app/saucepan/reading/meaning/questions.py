@@ -16,12 +16,14 @@ class Word(NamedTuple):
 
     `added` says that it is content which the question does not have. `aside` says that it is in a heading, brackets,
     a reason or a remark, or in a sentence after the one that answers. `proper` says that it is part of a name.
+    `is_rival` says that it is the focus of a later sentence that answers the question again.
     """
 
     term: Term
     added: bool
     aside: bool
     proper: bool
+    is_rival: bool = False
 
     @property
     def key(self) -> str:

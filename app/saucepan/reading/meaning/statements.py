@@ -12,7 +12,7 @@ from saucepan.reading.meaning.questions import Question, Word, stem
 from saucepan.reading.meaning.terms import CONTENT, Term, sentences, split
 
 # An answer restates the question if it repeats this share of the question's content words, or this many of them.
-RESTATED_SHARE = 0.4
+RESTATED_SHARE = 0.25
 RESTATED_WORDS = 3
 
 _GUARDS = ("negation", "hedge", "condition")
@@ -60,9 +60,10 @@ def read_statement(text: str, question: Question) -> Statement:
         if answer and _elaborates(read, answer, _restates(given, question)):
             words += [word._replace(aside=True) for word in read]
             continue
-        words += read
         main = [word for word in read if not word.aside]
         focus = find_focus(main, question)
+        rivals = {main[at] for at in focus if main[at].proper or main[at].is_figure} if answer else set()
+        words += [word._replace(is_rival=word in rivals) for word in read]
         is_terse = sum(word.added for word in main) == len(focus)
         if is_terse or _restates(given, question):
             answer |= {main[position].key for position in focus}
@@ -117,13 +118,24 @@ def _restates(repeated: set[str], question: Question) -> bool:
 def _elaborates(sentence: Sequence[Word], answer: set[str], restates: bool) -> bool:
     """Return whether a sentence after the answer only says more about it, and neither corrects nor replaces it."""
     keys = {word.key for word in sentence}
-    if sentence[0].term.kind in _GUARDS or keys & {"actually", "answer", "correct", "instead", "wrong", "incorrect"}:
+    if sentence[0].term.kind in _GUARDS or keys & {
+        "actually",
+        "another",
+        "answer",
+        "correct",
+        "instead",
+        "wrong",
+        "incorrect",
+    }:
         return False
     if keys & {"only", "unless", "except"}:
         return False
     if keys & answer:
         return "not" not in keys
-    return not restates and sum(word.added for word in sentence) > 2
+    is_pronoun = sentence[0].key in vocabulary.PRONOUNS
+    if is_pronoun and sentence[1].key in vocabulary.COPULAS and any(word.proper for word in sentence[2:4]):
+        return False  # "It was really Ann Lee."
+    return (is_pronoun or not restates) and sum(word.added for word in sentence) > 2
 
 
 def _read_sentence(sentence: Sequence[Term], question: Question) -> list[Word]:

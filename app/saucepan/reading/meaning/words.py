@@ -10,6 +10,9 @@ from saucepan.reading.meaning.questions import Question, Word, stem
 from saucepan.reading.meaning.statements import Statement
 from saucepan.reading.meaning.terms import CONTENT
 
+# An answer that names much more than the other may well hold a second answer.
+MAX_EXTRA_NAME_WORDS = 5
+
 
 def difference(first: Statement, second: Statement, question: Question) -> str | None:
     """Return what keeps two answers apart, or None if they say the same thing."""
@@ -63,8 +66,9 @@ def _focus_difference(first: Statement, second: Statement, question: Question) -
     extra = [_extra(one, other) for one, other in ((first, second), (second, first))]
     is_dated = question.asks in ("date", "year")
     if is_dated or all(each.focused[-1].term.capital and not each.focused[-1].is_figure for each in (first, second)):
-        kinds = [{word.is_figure for word in each.values() if word.proper or word.is_figure} for each in extra]
-        return "other names or figures in both" if kinds[0] & kinds[1] else None
+        have_figures = all(any(word.is_figure for word in each.values()) for each in extra)
+        have_names = all(any(word.proper and not word.is_figure for word in each.values()) for each in extra)
+        return "other names or figures in both" if have_figures or (have_names and not is_dated) else None
     # A common noun or an amount may be only the beginning of what is said, so only words that lead up to it may differ.
     follows = max(extra[0], default=-1) >= first.focus.start or max(extra[1], default=-1) >= second.focus.start
     return "other words" if all(extra) or follows else None
@@ -101,6 +105,8 @@ def _uncovered(one: Statement, other: Statement, question: Question) -> str | No
             extra -= set(item)
         elif extra.intersection(item) and separators != {",", "the"} and (is_alike or "or" in separators):
             return "a member of a list"
+    if any(main[at].is_rival for at in extra) or sum(main[at].proper for at in extra) > MAX_EXTRA_NAME_WORDS:
+        return "a second answer"
     # Further words are mere detail only in a sentence that is about the question, or that presents its answer.
     is_on_topic = any(word.term.kind in CONTENT and not word.added for word in main)
     is_presented = any(word.key in vocabulary.COPULAS for word in main[: focus.start])

@@ -1,7 +1,7 @@
 """Posting a logged debate to a service, with its agents exactly as they were logged."""
 
 import hashlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import UNSET, Raw, Struct
@@ -80,7 +80,9 @@ def post_debate(client: Client, recording: Recording, *, outcome: bool) -> Verdi
 
 def post_outcome(client: Client, recording: Recording) -> None:
     session, judged = client.session(recording.id), recording.unparsed_outcome
-    if judged and judged.is_gold:
-        session.set_outcome(judged.text)
-    elif judged:
-        session.set_outcome(answer=judged.text, correct=judged.correct)
+    if judged is None:
+        return
+    answer = Raw(judged.text) if judged.structured else judged.text
+    fields: dict[str, Any] = {"gold": answer} if judged.is_gold else {"answer": answer, "correct": judged.correct}
+    source = None if judged.source == "person" else judged.source
+    session.set_outcome(**fields, source=source, by=judged.by, note=judged.note)

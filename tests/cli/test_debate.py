@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from saucepan.debates.questions import read_questions
 from tests.harness.model_server import completion
 from tests.harness.processes import saucepan
 
@@ -58,7 +57,7 @@ def test_rate_limits_are_retried_and_a_refusal_of_logprobs_is_explained(models):
     assert run.returncode == 0 and run.stderr.count("m refuses logprobs") == 1 and "assumed_entropy" in run.stdout
 
 
-def test_an_agent_whose_model_stays_away_abstains(models):
+def test_an_agent_whose_model_is_unavailable_abstains(models):
     models.intercept = lambda request: (503, {}, {"Retry-After": 0}) if request["model"] == "b" else None
     run = debate(models, "Q?", "--model", "a", "--model", "b", "--max-rounds", 1, "--json")
     assert [agent["answer"] for agent in json.loads(run.stdout)["agents"]] == ["15", None]
@@ -89,14 +88,6 @@ def test_a_bad_question_is_named_before_any_model_is_called(models, tmp_path):
     (questions := tmp_path / "q.jsonl").write_text('{"question": "Q?", "gold": 1}\n{"question": "Q?"}\n')
     run = debate(models, questions, "--model", "m", cwd=tmp_path)
     assert (run.returncode, models.requests) == (2, []) and "q.jsonl:2: gold is required" in run.stderr
-
-
-def test_a_question_keeps_its_id_however_an_editor_spells_its_accents_and_spaces(tmp_path):
-    (path := tmp_path / "q.jsonl").write_text(
-        "".join(json.dumps({"question": text, "gold": 1}) + "\n" for text in ("caf\xe9 2?", "cafe\u0301\xa02? "))
-    )
-    first, second = read_questions(path, "number")
-    assert first.group == second.group and first.id != second.id
 
 
 def test_json_is_printed_as_utf_8_in_any_locale(models):

@@ -10,13 +10,11 @@ from msgspec import Raw
 from saucepan.core.settings import Settings
 from saucepan.debates import prompts
 from saucepan.debates.models import Message, ModelServer, Reply
+from saucepan.debates.questions import Question
 from saucepan.errors import Unavailable
-from saucepan.reading.answers.reasoning import visible_text
-from saucepan.tracker import Tracker
 from saucepan.verdict import Verdict
 
-# Takes a round's agents and whether it is final.
-Judge = Callable[[list[dict[str, Any]], bool], Awaitable[Verdict]]
+Agents = list[dict[str, Any]]
 
 SURVIVORS = 2
 
@@ -26,85 +24,92 @@ class Debater:
     name: str
     model: str
     messages: list[Message] = field(default_factory=list)
-    # What it said in the last round, as the others see it. Empty if it failed.
-    said: str = ""
+    # Its reply in the last round, as the others see it. Empty if it failed.
+    reply: str = ""
 
 
 @dataclass(frozen=True)
-class Played:
-    """A round's verdict, with each agent's text and, if the ranker ran before it, a word on that."""
+class PlayedRound:
+    """A round's agents as they were sent, their texts, and the verdict. `ranking` says whom DyLAN's ranker kept."""
 
-    verdict: Verdict
+    agents: Agents
     texts: list[str]
+    verdict: Verdict
     ranking: str | None
 
 
-async def play(
-    question: str, models: Sequence[str], settings: Settings, server: ModelServer, judge: Judge
-) -> AsyncIterator[Played]:
-    """Each round in turn, to the protocol's own end. A caller that obeys the advice stops sooner."""
-    team = [Debater(str(number), model) for number, model in enumerate(models, 1)]
-    dylan, ranking = settings.protocol == "dylan", None
-    for number in range(1, settings.max_rounds + 1):
-        if dylan and number > 1 and len(team) > SURVIVORS:
-            team, ranking = await _prune(question, team, server)
-        agents = await _round(question, team, settings, server)
-        final = number == settings.max_rounds
-        if dylan and not final:
-            count = Tracker(answer_kind=settings.answer_kind).add_round
-            votes = (await asyncio.to_thread(count, agents)).votes
-            final = 3 * max(votes.values(), default=0) > 2 * len(team)
-        yield Played(await judge(agents, final), [each.said for each in team], ranking)
-        if final:
-            return
-        ranking = None
+@dataclass(frozen=True)
+class Debate:
+    """One question's debate.
 
+    `add_round` takes a round's agents and whether it is final. `count_leading` returns how many agents give the most
+    common answer, and stores nothing. With `needs_every_reply`, a model that is unavailable ends the debate.
+    Otherwise its agent abstains.
+    """
 
-async def _round(question: str, team: list[Debater], settings: Settings, server: ModelServer) -> list[dict[str, Any]]:
-    def turn(debater: Debater) -> list[Message]:
-        others = [other.said for other in team if other is not debater and other.said]
+    question: Question
+    settings: Settings
+    server: ModelServer
+    add_round: Callable[[Agents, bool], Awaitable[Verdict]]
+    count_leading: Callable[[Agents], int]
+    needs_every_reply: bool
+
+    async def play(self, models: Sequence[str]) -> AsyncIterator[PlayedRound]:
+        """Yield each round, up to the protocol's own end. A caller that obeys the advice stops sooner."""
+        team = [Debater(str(number), model) for number, model in enumerate(models, 1)]
+        is_dylan = self.settings.protocol == "dylan"
+        for number in range(1, self.settings.max_rounds + 1):
+            ranking = None
+            if is_dylan and number > 1 and len(team) > SURVIVORS:
+                team, ranking = await self._prune(team)
+            agents = await self._ask(team)
+            final = number == self.settings.max_rounds
+            if is_dylan and not final:
+                final = 3 * await asyncio.to_thread(self.count_leading, agents) > 2 * len(team)
+            yield PlayedRound(agents, [each.reply for each in team], await self.add_round(agents, final), ranking)
+            if final:
+                return
+
+    async def _ask(self, team: list[Debater]) -> Agents:
+        conversations = [self._conversation(debater, team) for debater in team]
+        asked = map(self.server.complete, (debater.model for debater in team), conversations)
+        replies = await asyncio.gather(*asked, return_exceptions=True)
+        errors = [reply for reply in replies if isinstance(reply, BaseException)]
+        for error in sorted(errors, key=lambda error: isinstance(error, Unavailable)):
+            if not isinstance(error, Unavailable) or self.needs_every_reply or len(errors) == len(team):
+                raise error
+
+        agents = []
+        for debater, messages, reply in zip(team, conversations, replies, strict=True):
+            debater.reply = reply.text if isinstance(reply, Reply) else ""
+            # Some providers refuse an empty message, so a turn with no reply is left out of the conversation.
+            if debater.reply:
+                debater.messages = [*messages, {"role": "assistant", "content": debater.reply}]
+            output = {"response": Raw(reply.body)} if isinstance(reply, Reply) else {"error": str(reply)}
+            agents.append({"agent": debater.name, **output})
+        return agents
+
+    def _conversation(self, debater: Debater, team: list[Debater]) -> list[Message]:
+        prompt = prompts.opening(self.question.text, self.settings, has_letters=self.question.has_letters)
+        others = [other.reply for other in team if other is not debater and other.reply]
         if debater.messages or others:
-            prompt = prompts.rebuttal(question, others, settings.answer_kind)
-        else:
-            prompt = prompts.opening(question, settings.answer_kind)
+            prompt = prompts.rebuttal(prompt, others)
         return [*debater.messages, {"role": "user", "content": prompt}]
 
-    turns = [turn(debater) for debater in team]
-    asked = (server.complete(debater.model, messages) for debater, messages in zip(team, turns, strict=True))
-    replies = await asyncio.gather(*asked, return_exceptions=True)
-    errors = [reply for reply in replies if isinstance(reply, BaseException)]
-    # An agent whose server is away abstains. A refused request, or no reply at all, ends the debate.
-    for error in errors:
-        if not isinstance(error, Unavailable) or len(errors) == len(team):
-            raise error
-
-    agents = []
-    for debater, messages, reply in zip(team, turns, replies, strict=True):
-        if isinstance(reply, Reply):
-            debater.said = visible_text(reply.text).strip()
-            debater.messages = [*messages, {"role": "assistant", "content": debater.said}]
-            agents.append({"agent": debater.name, "response": Raw(reply.body)})
-        else:
-            debater.said = ""
-            agents.append({"agent": debater.name, "error": str(reply)})
-    return agents
-
-
-async def _prune(question: str, team: list[Debater], server: ModelServer) -> tuple[list[Debater], str]:
-    replied = [debater for debater in team if debater.said]
-    places, how = None, "The ranker kept"
-    if len(replied) > SURVIVORS:
-        prompt = prompts.ranking(question, [debater.said for debater in replied])
-        try:
-            reply = await server.complete(team[0].model, [{"role": "user", "content": prompt}], logprobs=False)
-            places = prompts.ranked(visible_text(reply.text), len(replied))
-        except Unavailable:
-            pass
-    if places is None:
-        kept, how = (
-            sorted(team, key=lambda debater: not debater.said)[:SURVIVORS],
-            "With no ranking to go by, kept",
-        )
-    else:
+    async def _prune(self, team: list[Debater]) -> tuple[list[Debater], str]:
+        """Return the agents that go on, and a sentence that says why."""
+        replied = [debater for debater in team if debater.reply]
+        places = None
+        if len(replied) > SURVIVORS:
+            prompt = prompts.ranking(self.question.text, [debater.reply for debater in replied])
+            try:
+                reply = await self.server.complete(team[0].model, [{"role": "user", "content": prompt}], logprobs=False)
+                places = prompts.ranked(reply.text, len(replied))
+            except Unavailable:
+                if self.needs_every_reply:
+                    raise
+        if places is None:
+            kept = sorted(team, key=lambda debater: not debater.reply)[:SURVIVORS]
+            return kept, f"With no ranking to go by, kept agents {kept[0].name} and {kept[1].name}."
         kept = [replied[place] for place in places]
-    return kept, f"{how} agents {kept[0].name} and {kept[1].name}."
+        return kept, f"The ranker kept agents {kept[0].name} and {kept[1].name}."

@@ -1,9 +1,10 @@
-"""A file of questions, and the debate log that is written from it and resumed."""
+"""A file of questions with their gold answers, as JSON Lines or CSV."""
 
 import hashlib
-import os
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -11,13 +12,19 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 
 from saucepan.core.limits import ShortText
-from saucepan.core.settings import AnswerKind, ReadingOptions, Settings
-from saucepan.debates.protocols import Played
+from saucepan.core.settings import ReadingOptions
+from saucepan.debates.choices import LETTERS, NumericGold, gold_position, read_choices
 from saucepan.errors import Invalid, invalid
 from saucepan.reading.decoding import decode
-from saucepan.reading.documents import DebateInput, answer_text
+from saucepan.reading.documents import UnparsedOutcome, answer_text, is_structured
 from saucepan.reading.lines import located, numbered_lines
-from saucepan.reading.outcomes import named_answer
+from saucepan.reading.outcomes import gold_in_cell, named_answers
+from saucepan.reading.tables import read_table
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json", ".gz")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+# A table may give each option a column of its own: "A", "choice_b", "Option C".
+_OPTION_COLUMN = re.compile(r"(?:(?:choice|option)[ _]?)?([a-j])")
 
 
 class _Line(Struct):
@@ -25,80 +32,80 @@ class _Line(Struct):
     gold: Raw
     id: ShortText | int | None = None
     group: ShortText | int | None = None
+    choices: Any = None
 
 
 class Question(NamedTuple):
-    id: str
-    group: str
+    """`text` ends with the question's choices, if it has any. With `has_letters`, an answer is a choice's letter."""
+
     text: str
-    gold: str
+    id: str = ""
+    group: str | None = None
+    gold: object = None
+    has_letters: bool = False
 
 
-def read_questions(path: Path, kind: AnswerKind) -> list[Question]:
-    """A question with no `id` is named by its text, so that resuming survives edits to the rest of the file."""
+class QuestionFile(NamedTuple):
+    questions: list[Question]
+    ignored_columns: list[str]
+
+
+def read_questions(path: Path, options: ReadingOptions, numeric: NumericGold | None = None) -> QuestionFile:
+    """Read and check every question. One with no `id` is named by its text, so that resuming survives other edits."""
     questions: dict[str, Question] = {}
-    repeats: dict[str, int] = {}
-    for place, content in numbered_lines(path):
+    repeats, columns = Counter[str](), dict[str, Any]()
+    for place, content in _table_lines(path, options) if _is_table(path) else numbered_lines(path):
         with located(place):
             line = decode(content, _Line)
-            gold = answer_text(line.gold, "gold") or ""
-            named_answer(gold, ReadingOptions(kind), "gold")
-            digest = hashlib.sha256(" ".join(unicodedata.normalize("NFC", line.question).split()).encode()).hexdigest()[
-                :12
-            ]
-            repeats[digest] = repeats.get(digest, 0) + 1
+            columns |= decode(content, dict[str, Raw])
+            question = _question(line, options, numeric)
+            spelling = " ".join(unicodedata.normalize("NFC", question.text).split())
+            digest = hashlib.sha256(spelling.encode()).hexdigest()[:12]
+            repeats[digest] += 1
             id = f"{digest}-{repeats[digest]}" if line.id is None else str(line.id)
             if id in questions:
                 raise invalid("id", f"{id} is that of an earlier question")
-            questions[id] = Question(id, digest if line.group is None else str(line.group), line.question, gold)
+            questions[id] = question._replace(id=id, group=digest if line.group is None else str(line.group))
     if not questions:
-        raise Invalid(f'{path} has no questions; write one a line, as {{"question": "…", "gold": "…"}}')
-    return list(questions.values())
+        raise Invalid(f'{path} has no questions; write one a line, as {{"question": "…", "gold": "…"}}, or as CSV')
+    return QuestionFile(list(questions.values()), [name for name in columns if name not in _Line.__struct_fields__])
 
 
-class DebateLog:
-    """A log that grows by whole debates."""
-
-    def __init__(self, path: Path) -> None:
-        if path.suffix == ".gz":
-            raise Invalid(f"{path}: a log that can be resumed is not gzipped; name a .jsonl file")
-        self._path = path
-        self.done: set[str] = set()
-        try:
-            with path.open("a+b") as file:
-                file.seek(0)
-                whole, newline, torn = file.read().rpartition(b"\n")
-                # Only a line that this class began, and that an interruption cut, is ever dropped.
-                if torn.startswith(b'{"id":"') and not _is_json(torn):
-                    file.truncate(len(whole + newline))
-                    torn = b""
-        except OSError as error:
-            raise Invalid(f"{path}: cannot be written: {error.strerror}") from None
-        self._separator = b"\n" if torn else b""
-        for place, content in numbered_lines(path):
-            with located(place):
-                self.done.add(str(decode(content, DebateInput).id))
-
-    def append(self, question: Question, settings: Settings, rounds: Sequence[Played]) -> None:
-        line: dict[str, Any] = {"id": question.id, "group": question.group, "gold": question.gold}
-        names = ("protocol", "answer_kind", "max_rounds", "top_k")
-        line["settings"] = {name: getattr(settings, name) for name in names}
-        line["rounds"] = [{"agents": _agents(played)} for played in rounds]
-        with self._path.open("ab") as file:
-            file.write(self._separator + msgspec.json.encode(line) + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-        self._separator = b""
+def _question(line: _Line, options: ReadingOptions, numeric: NumericGold | None) -> Question:
+    text, gold = line.question, answer_text(line.gold, "gold", structured=True) or ""
+    structured, has_letters = is_structured(line.gold), False
+    if line.choices is not None:
+        choices = read_choices(line.choices)
+        position, structured = gold_position(gold, choices, numeric), False
+        has_letters = options.answer_kind in ("auto", "choice") and not options.answer_options
+        marks = [f"({letter})" if has_letters else "-" for letter in LETTERS]
+        text = "\n".join([text, *(f"{mark} {choice}" for mark, choice in zip(marks, choices, strict=False))])
+        gold = LETTERS[position] if has_letters else choices[position]
+    named_answers(UnparsedOutcome(gold, True, True, structured=structured), options)
+    return Question(text, gold=Raw(gold) if structured else gold, has_letters=has_letters)
 
 
-def _agents(played: Played) -> list[dict[str, Any]]:
-    pairs = zip(played.verdict.agents, played.texts, strict=True)
-    return [msgspec.structs.asdict(agent) | {"text": text} for agent, text in pairs]
+def _is_table(path: Path) -> bool:
+    if (suffix := path.suffix.lower()) in _JSON_SUFFIXES + _TABLE_SUFFIXES:
+        return suffix in _TABLE_SUFFIXES
+    # A pipe can be read only once, so it is taken for JSON Lines.
+    return path.is_file() and not next((line for _, line in numbered_lines(path)), b"{").startswith(b"{")
 
 
-def _is_json(line: bytes) -> bool:
-    try:
-        msgspec.json.decode(line, type=Raw)
-    except msgspec.DecodeError:
-        return False
-    return True
+def _table_lines(path: Path, options: ReadingOptions) -> Iterator[tuple[str, bytes]]:
+    """Yield each row as the JSON line that says the same."""
+    table = read_table(path, ("question", "gold"))
+    lettered = {match[1].upper(): match[0] for match in map(_OPTION_COLUMN.fullmatch, table.columns) if match}
+    has_option_columns = "choices" not in table.columns and lettered.keys() >= {"A", "B"}
+    for row in table.rows:
+        with located(row.place):
+            row.check_width()
+        fields: dict[str, object] = {
+            name: cell for name, cell in row.cells.items() if cell or name not in _Line.__struct_fields__
+        }
+        if has_option_columns:
+            cells = {letter: fields.pop(name) for letter, name in lettered.items()}
+            fields["choices"] = {letter: cell for letter, cell in cells.items() if cell} or None
+        if "gold" in fields:
+            fields["gold"] = gold_in_cell(row.cells["gold"], options)
+        yield row.place, msgspec.json.encode(fields)

@@ -1,4 +1,4 @@
-"""Debates with their judge: a service's session, or a `Tracker`."""
+"""Running debates whose verdicts come from a service's session, or from a `Tracker`."""
 
 import asyncio
 import contextlib
@@ -7,29 +7,39 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import asdict, replace
+
 from saucepan.client.asynchronous import AsyncClient, AsyncSession
+from saucepan.core.limits import MAX_QUESTION_CHARS
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import SessionOptions, Settings, check, merge
+from saucepan.debates.log import DebateLog
 from saucepan.debates.models import ModelServer
-from saucepan.debates.protocols import Played, play
-from saucepan.debates.questions import DebateLog, Question
+from saucepan.debates.protocols import Agents, Debate, PlayedRound
+from saucepan.debates.questions import Question
 from saucepan.errors import Unavailable
 from saucepan.reading.decoding import convert
+from saucepan.reading.matching import PairJudge
 from saucepan.steps import check_available
 from saucepan.tracker import Tracker
 from saucepan.verdict import Verdict
 
 logger = logging.getLogger("saucepan.debates")
 
+QUESTION_CHARS_IN_METADATA = 600
+
 
 @dataclass(frozen=True)
 class Runner:
+    """`options` are the settings that the user gave, and `settings` those with the profile's merged in."""
+
     server: ModelServer
     models: Sequence[str]
     client: AsyncClient | None
     profile: Profile
     options: dict[str, Any]
     settings: Settings
+    judge: PairJudge | None
 
     @classmethod
     async def create(
@@ -39,45 +49,67 @@ class Runner:
         client: AsyncClient | None,
         profile: Profile,
         options: dict[str, Any],
+        judge: PairJudge | None = None,
     ) -> "Runner":
-        """Settings are checked here, before any model is paid for."""
+        """Check the settings before any model is paid for, and return the runner."""
         parsed = convert(options, SessionOptions)
         if client:
             with contextlib.suppress(Unavailable):  # Each verdict will say that it is degraded.
                 profile = await client.profile(*parsed.wanted_profile)
         settings = merge(profile, parsed)
         check(settings, calibrated=profile.calibration is not None, at="")
-        check_available(settings, at="")
-        return cls(server, models, client, profile, options, settings)
+        # A service has its own model for matching.
+        check_available(replace(settings, matcher="words") if client else settings, judge, at="")
+        return cls(server, models, client, profile, options, settings, judge)
 
-    async def obeying(self, question: str) -> AsyncIterator[Played]:
-        """Each round until Saucepan's advice ends the debate."""
-        session = self._session(metadata={"question": question[:600]})
-        async for played in self._play(question, session):
+    async def run_until_done(self, question: Question) -> AsyncIterator[PlayedRound]:
+        """Yield each round until Saucepan's advice ends the debate."""
+        async for played in self._debate(question, self._session(question), in_full=False).play(self.models):
             yield played
             if played.verdict.done:
                 return
 
-    async def in_full(self, question: Question, log: DebateLog) -> None:
-        """Run every round whatever the advice, as a calibration needs, and log the debate."""
-        session = self._session(group=question.group, metadata={"question": question.text[:600]})
-        log.append(question, self.settings, [played async for played in self._play(question.text, session)])
+    async def run_in_full(self, question: Question, log: DebateLog) -> None:
+        """Run every round whatever the advice, as a calibration needs, and log the debate.
+
+        If a model is unavailable or refuses the question, that is raised and nothing is logged.
+        """
+        session = self._session(question, group=question.group)
+        debate = self._debate(question, session, in_full=True)
+        log.append(question, debate.settings, [played async for played in debate.play(self.models)])
         if session:
             try:
                 await session.set_outcome(question.gold)
             except Unavailable as error:
                 logger.warning("the outcome of %s is in the log only: %s", question.id, error)
 
-    def _session(self, **settings: Any) -> AsyncSession | None:
-        return self.client.session(**self.options, **settings) if self.client else None
+    def _session(self, question: Question, **settings: Any) -> AsyncSession | None:
+        if self.client is None:
+            return None
+        metadata = {"question": question.text[:QUESTION_CHARS_IN_METADATA]}
+        return self.client.session(**self.options, **settings, question=_stored(question), metadata=metadata)
 
-    def _play(self, question: str, session: AsyncSession | None) -> AsyncIterator[Played]:
-        tracker = None if session else Tracker(profile=self.profile, **self.options)
+    def _debate(self, question: Question, session: AsyncSession | None, *, in_full: bool) -> Debate:
+        settings = replace(self.settings, question=_stored(question))
+        tracker = None
+        if session is None:
+            tracker = Tracker(profile=self.profile, judge=self.judge, question=settings.question, **self.options)
 
-        async def judge(agents: list[dict[str, Any]], final: bool) -> Verdict:
+        async def add_round(agents: Agents, final: bool) -> Verdict:
             if tracker:
                 return await asyncio.to_thread(tracker.add_round, agents, final=final)
             assert session
             return await session.add_round(agents, final=final)
 
-        return play(question, self.models, self.settings, self.server, judge)
+        def count_leading(agents: Agents) -> int:
+            reading = asdict(settings.reading if self.judge else replace(settings.reading, matcher="words"))
+            del reading["rules"]
+            return max(Tracker(judge=self.judge, **reading).add_round(agents).votes.values(), default=0)
+
+        return Debate(question, settings, self.server, add_round, count_leading, needs_every_reply=in_full)
+
+
+def _stored(question: Question) -> str:
+    """Return the question as a session can store it. A long one keeps its end, which is what it asks."""
+    text = question.text
+    return text if len(text) <= MAX_QUESTION_CHARS else "…" + text[1 - MAX_QUESTION_CHARS :]

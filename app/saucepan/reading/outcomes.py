@@ -1,5 +1,8 @@
 """Reading an answer that a caller names: a gold answer, a judged one, or one put to the gate."""
 
+import contextlib
+
+import msgspec
 from msgspec import Raw
 
 from saucepan.core.limits import MAX_GOLD_ANSWERS
@@ -30,3 +33,11 @@ def named_answers(outcome: UnparsedOutcome, options: ReadingOptions) -> list[Ans
         raise invalid(field, f"lists {len(members):,} answers; send 1 to {MAX_GOLD_ANSWERS}")
     paths = (f"{field}[{index}]" for index in range(len(members)))
     return [named_answer(answer_text(raw, at) or "", options, at) for raw, at in zip(members, paths, strict=True)]
+
+
+def gold_in_cell(cell: str, options: ReadingOptions) -> str | list[str]:
+    """Return the gold answer in a table's cell. Except under `json`, a JSON list of strings names several."""
+    if options.answer_kind != "json" and cell.startswith("["):
+        with contextlib.suppress(msgspec.DecodeError):
+            return msgspec.json.decode(cell, type=list[str])
+    return cell

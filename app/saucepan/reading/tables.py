@@ -1,0 +1,88 @@
+"""CSV files as spreadsheets save them: with commas, semicolons or tabs, a title above the header, and empty rows."""
+
+import contextlib
+import csv
+import io
+import itertools
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from saucepan.errors import Invalid
+
+DELIMITERS = ",;\t|"
+MAX_ROWS_ABOVE_HEADER = 50
+
+
+class Row(NamedTuple):
+    """`place` is `file:line`, and `cells` has a value for every column. `overflow` holds what is in no column."""
+
+    place: str
+    cells: dict[str, str]
+    overflow: list[str]
+
+    def check_width(self) -> None:
+        if self.overflow:
+            raise Invalid(
+                f'has "{self.overflow[0][:40]}" under no heading; name that column, or put quotes around a cell that '
+                "contains the separator"
+            )
+
+
+class Table(NamedTuple):
+    """The names of the columns are in lower case."""
+
+    columns: list[str]
+    rows: list[Row]
+
+
+def read_table(path: Path, required: Collection[str]) -> Table:
+    """Return the rows that are not empty. The header is the first row that names all the `required` columns."""
+    try:
+        text = path.read_text("utf-8-sig")
+    except OSError as error:
+        raise Invalid(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise Invalid(f'{path}: is not UTF-8 text; save it as "CSV UTF-8"') from None
+    lines = io.StringIO(text).readlines()
+    if (header := _find_header(lines, required)) is None:
+        raise Invalid(f"{path}: has no header row with the columns {' and '.join(required)}")
+    number, delimiter, names = header
+    columns = [name for name in names if name]
+    if repeated := next((name for name in required if columns.count(name) > 1), None):
+        raise Invalid(f"{path}:{number}: has two columns named {repeated}")
+    return Table(columns, list(_rows(path, lines, number, delimiter, names)))
+
+
+def _find_header(lines: list[str], required: Collection[str]) -> tuple[int, str, list[str]] | None:
+    """Return the header's line number, its delimiter and its names."""
+    for (number, line), delimiter in itertools.product(enumerate(lines[:MAX_ROWS_ABOVE_HEADER], 1), DELIMITERS):
+        with contextlib.suppress(csv.Error):
+            names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
+            if set(names) >= set(required):
+                return number, delimiter, names
+    return None
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip().casefold() for cell in cells]
+
+
+def _rows(path: Path, lines: list[str], header_line: int, delimiter: str, names: list[str]) -> Iterator[Row]:
+    # Strict reading refuses a quote that is never closed, which would swallow the rows after it.
+    reader = csv.reader(lines[header_line:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    place = f"{path}:{header_line + 1}"
+    try:
+        for cells in reader:
+            named = list(itertools.zip_longest(names, map(str.strip, cells), fillvalue=""))
+            if any(cell for _, cell in named) and _names(cells) != names:
+                overflow = [cell for name, cell in named[_first_named(names) :] if cell and not name]
+                yield Row(place, {name: cell for name, cell in named if name}, overflow)
+            place = f"{path}:{header_line + reader.line_num + 1}"
+    except csv.Error as error:
+        raise Invalid(f"{place}: is not valid CSV ({error}); a quote inside a cell must be doubled") from None
+
+
+def _first_named(names: list[str]) -> int:
+    """Unnamed columns on the left hold row numbers, such as the index that pandas writes."""
+    return next(position for position, name in enumerate(names) if name)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from saucepan.cli import calibrate, check_indexes, debate, demo, evaluate, replay, serve, tune
+from saucepan.cli import calibrate, check_indexes, debate, demo, evaluate, labels, replay, serve, tune
 from saucepan.cli.terminal import say
 from saucepan.errors import RequestError, SaucepanError
 
@@ -25,6 +25,7 @@ for command in (
     check_indexes.check_indexes,
 ):
     app.command()(command)
+app.add_typer(labels.labels, name="labels")
 
 
 def _version(asked: bool) -> None:

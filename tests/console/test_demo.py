@@ -9,14 +9,14 @@ from tests.harness.processes import SAUCEPAN, Process, environment, free_port, s
 
 def test_the_demo_from_a_live_list_to_a_label_in_the_export(page, tmp_path):
     url = f"http://127.0.0.1:{(port := free_port())}"
-    command = [*SAUCEPAN, "demo", "--port", port, "--pace", 0.06]
+    command = [*SAUCEPAN, "demo", "--port", port, "--pace", 0.15]
     with Process(command, tmp_path / "log", lambda: httpx.get(url).is_success, environment(TMPDIR=tmp_path)) as demo:
         page.goto(url)
         page.evaluate("window.neverReloaded = true")
         expect(page.locator("tbody tr").nth(page.locator("tbody tr").count() + 1)).to_be_visible()
         assert page.evaluate("window.neverReloaded")
 
-        page.get_by_role("link", name=re.compile("^arithmetic")).first.click()
+        page.get_by_role("link", name=re.compile("quiz")).first.click()
         expect(page.get_by_role("heading", name="Who answered what")).to_be_visible()
         expect(page.locator("polygon.band")).to_be_visible()
 
@@ -32,6 +32,7 @@ def test_the_demo_from_a_live_list_to_a_label_in_the_export(page, tmp_path):
     assert not list(tmp_path.glob("*-saucepan"))
 
 
-def test_the_demo_ends_with_its_figures():
+def test_the_demo_shows_its_questions_and_decisions():
     out = saucepan("demo", "--port", 0, "--pace", 0, "--exit", SAUCEPAN_API_KEYS="ignored").stdout
-    assert "SmolLM2" in out and "Rounds saved: 32 of 180" in out and "Accepted: 21 answers, 14 of them right" in out
+    assert "SmolLM3" in out and "Which river flows through Budapest?\n  Accepted in round 1, right: The Danube" in out
+    assert 'right: {"faulty":true,"refund":true}' in out and "Stopping at unanimity would accept" in out

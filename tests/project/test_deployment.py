@@ -1,3 +1,4 @@
+import gzip
 import itertools
 import json
 import re
@@ -58,7 +59,7 @@ def test_every_query_returns_data_from_a_real_prometheus(tmp_path):
     # An alert is silent while all is well, so its measure is asked for without the threshold.
     queries += [re.fullmatch(r"(.*) [<>] [\d.]+\s*", rule["expr"], re.DOTALL)[1] for rule in ALERTS]
     queries = [each.replace("[1d:1m]", "[1m:1s]").replace("offset 1m", "offset 1s") for each in queries]
-    recorded = itertools.cycle((ROOT / "app/saucepan/cli/demo.jsonl").read_bytes().splitlines())
+    recorded = itertools.cycle(gzip.decompress((ROOT / "examples/debates.jsonl.gz").read_bytes()).splitlines())
     api = f"http://127.0.0.1:{(port := free_port())}"
 
     def has_data(query):

@@ -90,3 +90,7 @@ def test_a_strong_models_dissent_outweighs_two_weak_models():
     strong, weak = against("gpt-4-turbo"), against("Yi-34b")
     assert strong.answer == weak.answer == "A" and strong.probability < weak.probability - 0.2
     assert next(iter(strong.evidence)) == "model:gpt-4-turbo"
+
+
+def test_conviction_from_raw_responses_in_prose():
+    assert aurocs("debates/smollm3-trivia-raw")["conviction"] >= 0.80 - 0.03

@@ -55,7 +55,7 @@ def test_it_opens_with_the_gate_in_use_and_marks_it_among_labelled_thresholds(sh
     chart = page.get_by_role("img", name="Error of accepted answers against rounds saved")
     expect(chart.locator("#gate-in-use")).to_be_visible()
     expect(chart.get_by_text("0.7 (31%)")).to_be_visible()
-    labels = boxes(page, "[id^=threshold-]")
+    labels = boxes(page, "[id^=threshold-] text")
     assert len(labels) >= 5
     for a, b in itertools.combinations(labels, 2):
         assert a["right"] < b["left"] or b["right"] < a["left"] or a["bottom"] < b["top"] or b["bottom"] < a["top"]

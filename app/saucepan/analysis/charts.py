@@ -21,7 +21,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7
 _LINES = {"sauce": BLUE, "support": GREEN, "probability": ORANGE, "conviction": SKY, "mean_agreement": PINK}
 _THRESHOLDS = [twentieths / 20 for twentieths in range(1, 21)]
 # Where a threshold's label may stand, in points from its dot.
-_LABEL_OFFSETS = ((0, 11), (0, -11), (34, 0), (-34, 0), (0, 24), (0, -24))
+_LABEL_OFFSETS = ((42, 0), (-42, 0), (0, 20), (0, -20), (36, -16), (-36, 16))
 _TOO_FEW = "There are too few to tell: this needs {} {}."
 
 
@@ -34,9 +34,9 @@ class Chart(NamedTuple):
 
 
 class _Gate(NamedTuple):
-    """What one threshold would have done."""
+    """What a threshold would have done, or a range of thresholds that all decide alike."""
 
-    threshold: float
+    thresholds: str
     accepted: float
     error: float
     rounds_saved: float
@@ -83,13 +83,14 @@ def _other_gates(evaluated: Evaluated) -> tuple[str, list[_Gate]]:
     else:
         name = "support" if example.settings.min_confidence is None else "confidence"
         replays = rounds.replay(rounds.now.input(name), rounds.later.input(name), _THRESHOLDS)
-    gates = {}
+    alike: dict[tuple[float, float, float], list[float]] = {}
     for threshold, replay in zip(_THRESHOLDS, replays, strict=True):
         if replay.accepted.sum() >= FEWEST_TO_TELL:
             saved = 1 - replay.round.sum() / len(rounds.debate)
             result = (replay.accepted.mean(), 1 - replay.right[replay.accepted].mean(), saved)
-            gates[result] = _Gate(threshold, *result)
-    return f"min_{name}", list(gates.values())
+            alike.setdefault(result, []).append(threshold)
+    gates = [_Gate("–".join(f"{end:g}" for end in sorted({each[0], each[-1]})), *key) for key, each in alike.items()]
+    return f"min_{name}", gates
 
 
 def _accepts_enough(rule: Replayed, evaluated: Evaluated) -> bool:
@@ -102,7 +103,7 @@ def _draw_gates(evaluated: Evaluated, setting: str, gates: list[_Gate], one_roun
 
     summary = evaluated.summary
     points = [(x(gate), gate.error) for gate in gates]
-    axes.plot(*zip(*points, strict=True), ".-", color=GREY, linewidth=0.5, label=setting)
+    axes.plot(*zip(*points, strict=True), ".", color=GREY, markersize=8, label=setting)
     marks = (
         (summary.rules["every_round"], "accept all", {"marker": "s", "color": ORANGE}),
         (summary.rules["unanimity"], "unanimity", {"marker": "^", "color": GREEN}),
@@ -115,26 +116,25 @@ def _draw_gates(evaluated: Evaluated, setting: str, gates: list[_Gate], one_roun
     _percentages(axes, "Answers accepted" if one_round else "Rounds saved", "Error of accepted answers")
     right, top = (max(max(values), 0.05) for values in zip(*points, strict=True))
     axes.set(xlim=(-0.06 * right, 1.12 * right), ylim=(-0.04 * top, 1.15 * top))
-    labels = [f"{gate.threshold:g}" + ("" if one_round else f" ({gate.accepted:.0%})") for gate in gates]
+    labels = [gate.thresholds + ("" if one_round else f" ({gate.accepted:.0%})") for gate in gates]
     _label_points(axes, labels, points)
 
 
 def _label_points(axes: Axes, labels: list[str], points: list[tuple[float, float]]) -> None:
     """Put a label beside each of the first points, last first, and leave out any that would cover something."""
     axes.figure.draw_without_rendering()  # type: ignore[union-attr]
-    taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in axes.transData.transform(points)]
+    taken = [Bbox.from_bounds(x - 8, y - 8, 16, 16) for x, y in axes.transData.transform(points)]
     for label, point in reversed(list(zip(labels, points, strict=False))):
         for offset in _LABEL_OFFSETS:
-            text = axes.annotate(label, point, offset, textcoords="offset points", ha="center", va="center", size=8)
-            box = text.get_window_extent().padded(3)
+            place = partial(axes.annotate, label, point, offset, textcoords="offset points", ha="center", va="center")
+            trial = place(size=8)
+            box = trial.get_window_extent().padded(2)
+            trial.remove()
             if not box.count_overlaps(taken) and axes.bbox.count_contains(box.corners()) == 4:
                 taken.append(box)
-                text.set_gid(f"threshold-{len(taken)}")
-                if max(map(abs, offset)) > 11:
-                    line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "shrinkA": 7 if offset[1] else 24}
-                    axes.annotate("", point, offset, textcoords="offset points", arrowprops=line)
+                line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "shrinkA": 0, "shrinkB": 3}
+                place(size=8, arrowprops=line, gid=f"threshold-{len(taken)}")
                 break
-            text.remove()
 
 
 def _draw_coverage(evaluated: Evaluated, axes: Axes) -> None:

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from tests.harness.model_server import completion
 from tests.harness.processes import saucepan
 from tests.harness.profiles import calibrated
 from tests.harness.service import votes
@@ -78,3 +79,29 @@ def test_an_export_replays_under_its_own_profile_or_the_one_that_is_named(tmp_pa
     assert [each["check"] for each in plain.http.get(f"/v1/sessions/b-{id}").json()["gate"]["failed"]] == [
         "min_confidence"
     ]
+
+
+def test_a_replay_keeps_the_question_the_answer_settings_and_all_of_the_outcome(tmp_path, plain):
+    by_model = {"gold": ["B", "A"], "source": "model", "by": "judge", "note": "either", "question": "Which?"}
+    structured = {"gold": {"n": 1.10}, "settings": {"answer_kind": "json", "answer_fields": ["n"]}}
+    lines = [
+        {"id": "by-model", "rounds": [{"agents": votes(*"AAA")}], **by_model},
+        {"id": "structured", "rounds": [{"agents": votes({"n": 1.1, "why": "x"}, {"n": 1.1})}], **structured},
+    ]
+    (log := tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert saucepan("replay", log, "--url", plain.url).returncode == 0
+    first, second = (plain.http.get(f"/v1/sessions/{line['id']}").json() for line in lines)
+    expected = {"gold": "B", "also_right": ["A"], "source": "model", "by": "judge", "note": "either"}
+    assert first["outcome"].items() >= expected.items() and first["settings"]["question"] == "Which?"
+    assert second["outcome"]["gold"] == second["answer"] and second["action"] == "stop"
+
+
+def test_evaluate_asks_the_matchers_model_only_when_it_is_named(tmp_path, models):
+    settings = {"answer_kind": "meaning", "matcher": "model", "max_rounds": 1}
+    line = {"gold": "Mumbai", "settings": settings, "rounds": [{"agents": votes("Mumbai", "Bombay")}]}
+    (log := tmp_path / "log.jsonl").write_text(json.dumps(line))
+    refused = saucepan("evaluate", log)
+    assert refused.returncode == 2 and "matcher" in refused.stderr
+    models.intercept = lambda request: (200, completion("same"), {})
+    run = saucepan("evaluate", log, "--json", "--matcher-url", models.url, "--matcher-model", "m")
+    assert json.loads(run.stdout)["policy"]["accepted"] == 1

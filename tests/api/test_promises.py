@@ -21,6 +21,9 @@ def test_a_session_says_when_its_label_no_longer_counts(plain):
     traffic.put(answer_kind="choice")
     assert "answer_kind changed" in traffic.promise()["message"]
     assert traffic.label(earlier)["label_reason"] == "before_restart"
+    later = traffic.post()
+    listed = plain.http.get("/v1/sessions", params={"profile": traffic.profile, "label_counts": True}).json()
+    assert [each["session"] for each in listed["sessions"]] == [later["session"]]
     wait_for(lambda: ["changed" in event["message"] for event in traffic.events()] == [False, True], "two events")
 
 

@@ -58,6 +58,13 @@ def test_only_later_sessions_certify_again_and_earlier_ones_do_not_count_against
     assert [loop.post(team(), version=version).decided_action for version in (2, 4)] == ["escalate", "stop"]
 
 
+def test_one_session_of_another_team_does_not_clear_a_break(loop):
+    wrong(loop, 9)
+    loop.step()
+    labelled(loop, 1, "other")
+    assert loop.step().state == "broken"
+
+
 def test_corrected_withdrawn_and_deleted_labels_leave_the_watch(loop):
     first, second, third, *_ = wrong(loop, 8)
     loop.step()

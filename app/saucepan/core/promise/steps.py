@@ -145,7 +145,7 @@ def _follow_traffic(promise: Promise, audits: Sequence[Audit]) -> Promise:
         newer, earlier = _commonest(audits[-run:]), audits[:-run]
         known = any(newer.covers(each.setup) for each in earlier)
         # Early on, the first few sessions may have been a trial.
-        outnumbered = promise.calibration is None and not promise.checkpoint and run > len(earlier)
+        outnumbered = promise.state == "collecting" and not promise.checkpoint and run > len(earlier)
         if outnumbered or run >= (RUN_OF_KNOWN_SETUP if known else RUN_OF_NEW_SETUP):
             cause = f"The sessions' {_listing(setup.differences(newer))} changed, so the collecting began again."
             return replace(_restart(promise, cause), setup=newer)

@@ -31,7 +31,7 @@ def test_a_log_as_people_save_it_reads_like_a_clean_one(tmp_path):
             '{"rounds": [{"agents": [{"entropy": NaN}]}]}',
             "rounds[0].agents[0].entropy is invalid: expected `float` >= 0.0, and only logprobs may be NaN",
         ),
-        ('{"question": "Q?", "gold": 1}', "question is not a known field"),
+        ('{"question": "Q?", "gold": 1}', "rounds is required"),
         ('{"rounds": [{"round": 2, "agents": [{}]}]}', "rounds[0].round is 2"),
     ],
 )

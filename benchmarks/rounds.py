@@ -124,7 +124,7 @@ def size(folder: Path) -> Iterator[Figure]:
                     body = {"round": number, "agents": [agent | extra for agent in votes(*answers)]}
                     caller.ok("POST", f"/v1/sessions/{id}/rounds", json.dumps(body).encode())
             used = (redis.client.info("memory")["used_memory"] - before) / count
-            streams = redis.client.keys("*}:feed")
+            streams = redis.client.keys("*[0-9]}:feed")  # The sessions' streams, without that of profiles.
             assert sum(map(redis.client.xlen, streams)) == count
             feed = sum(redis.client.memory_usage(stream, samples=0) for stream in streams)
         detail = "3 agents, 3 rounds, its indexes and its event"

@@ -62,20 +62,21 @@ groups:
       # Wrong answers beyond the allowance, in standard deviations, so that a few unlucky labels page nobody.
       # increase() ignores what a series counted before its first scrape, which can be a whole import of labels.
       # So each total adds up the day's steps, and a series that is new or was reset steps up from zero.
+      # `+ 0` drops the metric name, so that both sides of `or` make one series.
       - alert: SaucepanErrorAboveTarget
         expr: |
           (sum by (tenant, profile) (sum_over_time((
               saucepan_certified_outcomes_total{correct!="true"}
                 - last_over_time(saucepan_certified_outcomes_total{correct!="true"}[10m] offset 1m) >= 0
-              or saucepan_certified_outcomes_total{correct!="true"})[1d:1m]))
+              or saucepan_certified_outcomes_total{correct!="true"} + 0)[1d:1m]))
             - sum by (tenant, profile) (sum_over_time((
               saucepan_certified_allowance_total
                 - last_over_time(saucepan_certified_allowance_total[10m] offset 1m) >= 0
-              or saucepan_certified_allowance_total)[1d:1m])))
+              or saucepan_certified_allowance_total + 0)[1d:1m])))
             / sqrt(1 + sum by (tenant, profile) (sum_over_time((
               saucepan_certified_allowance_total
                 - last_over_time(saucepan_certified_allowance_total[10m] offset 1m) >= 0
-              or saucepan_certified_allowance_total)[1d:1m]))) > 3
+              or saucepan_certified_allowance_total + 0)[1d:1m]))) > 3
         for: 15m
         labels: {severity: page}
         annotations:

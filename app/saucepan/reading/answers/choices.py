@@ -35,7 +35,7 @@ _AFTER_WORDING = re.compile(
     r"[^\n.;()]{1,80}?(?:\.?,|;|,?\sand|,?\s(?P<rival>or))\s[*]{0,2}\(?(?P<letter>[A-J])\)(?!\s(?:is|are|was)\b)"
 )
 _NEXT_LINE = re.compile(
-    r"[^\n]{1,120}\n[-*\s]{0,4}\(?(?P<letter>[A-J])[).]\s(?![^\n]{0,200}\b(?:incorrect|wrong|not|is)\b)(?P<rival>(?!))?"
+    r"[^\n]{1,120}\n[-*\s]{0,5}\(?(?P<letter>[A-J])[).][*]{0,2}\s(?![^\n]{0,200}\b(?:incorrect|wrong|not|is)\b)(?P<rival>(?!))?"
 )
 _RUN = re.compile(r"[\s:：*(\[]{0,6}(?=[A-H]{2,6}(?![A-Za-z\d]))(A?B?C?D?E?F?G?H?)(?![A-Za-z\d])")
 _SEVERAL = re.compile(rf"(?i:both\s|options\s)?{_MARKS}[A-Za-z](?:{_MARKS}{_AND}{_MARKS}[A-Za-z]){{1,25}}{_MARKS}\.?")
@@ -56,7 +56,7 @@ _LABELLED = re.compile(r"[*_]{0,2}(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z]|[a-h])[.
 _PLAINLY_WORDED = re.compile(r"[A-J](?:\.\s(?=(?:The|An?)\s|\d)|\s(?=\([^()]{2,80}\)\Z))")
 _LISTED = re.compile(r"\n[\s*]{0,4}\(?[A-Za-z][).:]")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n|\s(?:unlike|not|rather than|while|whereas|but|because)\s")
-_NONE = re.compile(r"[\s*:(]{0,8}(?:X\)\s)?(?:none|neither)\b", re.IGNORECASE)
+_NONE = re.compile(r"[\s*:(\"“]{0,8}(?:X\)\s\(?)?(?:none|neither)\b", re.IGNORECASE)
 _RULED_OUT = re.compile(r"(?<=(?:\bnot|n['’]t)\s)[*]{0,2}\([A-Z]\)")
 # In "(B) and (C) are absurd" the options are only discussed.
 _DISMISSED = re.compile(r",?\s(?:are|were|do|can|may|might)\b(?!\s(?:both\s|all\s|the\s)?(?:correct|true|right|best))")
@@ -66,11 +66,16 @@ _GRADED = re.compile(r"\b[A-J][).:]\s(?:False|Incorrect|No)\b")
 _ADDED_SENTENCE = re.compile(
     r"[)*]{0,3}\.\s(?:Also|And|Or|Plus),?\s(?:maybe\s|option\s)?\(?[A-J]\b(?!\)?\s(?:is|was|\w{4}))"
 )
+_NEXT_ITEM = re.compile(
+    r"[^\n]*\n(?:\s*(?:[-•*]|\d[.)])\s|[ ]*)[*(]{0,3}[A-J][*]{0,2}[).:][*]{0,2}\s"
+    r"(?![^\n]*\b(?:incorrect|wrong|not|false)\b)"
+)
+_WORDING_IN_BRACKETS = re.compile(r"\s\((?=[^()]*[a-z]{4})(?!(?:and|or|also|maybe|possibly)\s)[^()]*\)")
 _SET_ASIDE = re.compile(
     r"(?i:not|over|than|unlike|instead\sof|versus)\s(?:option\s)?\(?[A-J]\b\)?(?:\s(?:n?or)\s\(?[A-J]\b)?"
 )
 _EXPLAINS = re.compile(
-    r"[!?\n]|(?<!\b[A-J])\.(?:\s|\Z)|\b(?:because|since|as(?!\swell)|which|while|whereas|although|though|but|that|so)\s"
+    r"[!?\n]|(?<!\b[A-Z])\.(?:\s|\Z)|\b(?:because|since|as(?!\swell)|which|while|whereas|although|though|but|that|so)\s"
 )
 _CONDITIONAL = re.compile(r"[)*,]{0,4}\s(?:(?:but\s)?only\s)?(?:if|unless)\s")
 _OTHER_LABEL = re.compile(r"(?:[,;]|\s(?:and|or|otherwise))\s[*]{0,2}\(?([A-J])(?:\)|[.:]\s[A-Z](?!\.))")
@@ -150,6 +155,8 @@ def uncued(text: str) -> str | None:
     text = _RULED_OUT.sub("", text.removesuffix("(X)")).rstrip()
     if identify(text) or identify_several(text, is_choice=True):
         return text
+    if _NONE.match(text.rpartition("\n")[2]) and "of the above" in text[-200:]:
+        return None
     if _LABELLED.match(text) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
         letter = _leading(text[:300])
         return None if _DENIED_AFTER.search(text[:30]) or letter == "X" else letter
@@ -238,8 +245,9 @@ def _says_more(text: str, end: int, letters: list[str]) -> bool:
     has_wording = _HAS_WORDING.match(rest) is not None
     if len(letters) > 1 and _GRADED.search(text, 0, end + 20):
         return True
-    if _ADDED_SENTENCE.match(rest):
+    if _ADDED_SENTENCE.match(rest) or (has_wording and _NEXT_ITEM.match(rest)):
         return True
+    rest = _WORDING_IN_BRACKETS.sub("", rest)
     rest = _EXPLAINS.split(_SET_ASIDE.sub("", rest[1:] if has_wording else rest), 1)[0]
     if not has_wording and _CONDITIONAL.match(rest):
         return True

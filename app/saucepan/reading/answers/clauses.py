@@ -205,8 +205,10 @@ def _belongs(sentence: str, gap: str, answer: str) -> bool:
         return False
     if answer.endswith((":", ",")) or CONDITION.search(sentence) or _CONTRAST.match(sentence) or _continues(sentence):
         return True
+    if re.search(r"\b(?:following|below|these)\b", answer[:200]):
+        return True
     if _ITEM.match(sentence):
-        return gap.count("\n") < 2 or bool(_ITEM.match(answer))
+        return gap.count("\n") < 2 or bool(_ITEM.match(answer)) or len(answer.split()) > 3
     # After a whole sentence or an instruction, the next may say more. After a name, it can only explain it.
     if len(answer) > 200 or len(answer.split()) > 6 or _STATEMENT.match(answer):
         return not re.match(rf"(?i){_BECAUSE}|(?:this|that)\sis\sbecause", sentence)
@@ -223,6 +225,6 @@ def _tidy(answer: str) -> str:
         answer = answer[: afterword.start(1)]
     if answer.count("**") % 2 and answer.rstrip(".!").endswith("**"):
         answer = answer.rstrip(".!")[:-2]
-    elif answer.count("*") == 1 and answer.endswith(".*"):
+    elif answer.endswith((".*", '."')) and answer.count(answer[-1]) == 1:
         answer = answer[:-1]
     return answer.removesuffix(".").rstrip() if not answer.endswith("..") else answer

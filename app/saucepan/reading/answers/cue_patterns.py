@@ -34,7 +34,7 @@ _VERDICT, _RATING = f"(?:{_VERDICT_WORDS})", f"(?:{_RATING_WORDS})"
 FAR_REACHING = (*_VERDICT_WORDS.split("|"), *_RATING_WORDS.split("|"), " rate ", "box", *"[{<判评評")
 # How a cue can begin. Trying this first, at each character, is several times faster than trying every cue.
 _OPENING = (
-    r"""(?:(?<![^\W_])(?=an[st]|fin|ch[oa]|upd|r[eéiau]|s[wocvea]|c[oela]|w[ai]|act|no\W|be[sw]|mos|my\s|o[pd]|[a-z]\b"""
+    r"""(?:(?<![^\W_])(?=an[st]|fin|ch[oa]|upd|r[eéiau]|s[wocvea]|c[oela]|w[ai]|act|no\W|be[sw]|m[oa][sk]|my\s|o[pd]|[a-z]\b"""
     r"""|v[eoaá]|j[uai]|d[eé]|gra|lab|p[ru]|en[dt]|urt|erg|yan|răs|[^\x00-\x7f])|(?=[\\<\[{\#(答故选選正回判评評정답최]))"""
 )
 
@@ -67,7 +67,8 @@ CUE = re.compile(
         |(?:答案|答え|正解|回答|정답|답변?)(?:应该?|就)?(?:[是为為は은]|{_COLON})[、:：]?|答{_COLON}
     )
     |(?P<retraction>(?:wait|actually|sorry|no|correction)[,:!.—\ ]{{1,4}}
-        (?:(?:no|wait|actually)[,:!.—\ ]{{1,4}})?(?:it['’]s|it\sis|it\sshould\sbe|i\smeant?|make\sthat)\b)
+        (?:(?:no|wait|actually)[,:!.—\ ]{{1,4}})?(?:it['’]s|it\sis|it\sshould\sbe|i\smeant?|make\sthat)\b
+        |(?<=[.,]\s)make\sthat\b|scratch\sthat[,:.]\sit(?:['’]s|\sis|\sshould\sbe)\b)
     |(?P<option>
         (?:{_RIGHT}|my)\s(?:\w{{3,14}}\s)?(?:option|choice|statement|response|one)(?:{_ABOUT}
             (?:{_GAP}{_ADVERBS}{_IS}|[*_\ ]{{0,4}}:)|s(?:{_GAP}are\b|{_COLON}))
@@ -102,9 +103,12 @@ REPORTED = re.compile(
 )
 # "I don't think (C) is correct" and "neither (A) nor (C) is correct" choose nothing.
 DENIED = re.compile(
-    r"(?:(?:n['’]t|\bnot)\s(?:think|believe|agree|mean)(?:\sthat)?|\b(?:neither|nor|if|whether))\s(?:the\s)?[*]{0,2}\Z",
+    r"(?:(?:n['’]t|\bnot)\s(?:think|believe|agree|mean)(?:\sthat)?|\b(?:neither|nor|if|whether)"
+    r"|(?:mistake|wrong|incorrect|error|false|naive)\sto\s\w{3,8}(?:\sthat)?|(?:not\s(?:true|the\scase)|doubt|deny)\sthat"
+    r"|(?:might|may|could)\s(?:think|assume|guess|expect)(?:\sthat)?)\s(?:the\s)?[*]{0,2}\Z",
     re.IGNORECASE,
 )
+QUOTED = re.compile(r'(?:\s|\A)["“](?:[^\s"“”][^"“”\n]*)?\Z')
 # In "Agent B is right" and "vitamin C is the best", the letter is part of a name.
 NAME = re.compile(
     r"\b(?!(?:so|thus|hence|therefore|then|and|but|that|think|believe|only|answer|letter|why|because|since|means)\s)"
@@ -112,6 +116,13 @@ NAME = re.compile(
     re.IGNORECASE,
 )
 FINAL = re.compile(r"\b(?:final|overall|total)[\s*_]{1,3}\Z", re.IGNORECASE)
+# Unlike the patterns above, this one is matched against the text after a cue.
+SECOND_THOUGHTS = re.compile(
+    r"""[.!\n][\s*]{0,6}(?:(?:but|oh|hmm|no),?\s)?(?:(?:edit|update|wait|sorry)[:,]\s)?
+    (?:(?P<certain>scratch\sthat|(?:ignore|disregard)\s(?:that|the\sabove)|i\s(?:take\sthat\sback|retract))
+        |wait\b(?!\s(?:for|until|\d))|oops|hold\son|on\ssecond\sthoughts?|correction:|edit:|actually,\s(?:no|i\s))""",
+    re.IGNORECASE | re.VERBOSE,
+)
 # A judge's last line may be its verdict and nothing else.
 LAST_WORD = re.compile(
     r"(?:\n|[.!]\s)[\s*_]{0,6}"

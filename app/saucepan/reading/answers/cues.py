@@ -84,6 +84,14 @@ def best_first(text: str, *, alone: bool) -> Iterator[Cue]:
     yield from [Cue("field", "")] if len(cues) > 1 and _has_several_answers(text, cues) else cues
 
 
+def is_retracted(answer: str, cue: Cue, text: str) -> bool:
+    """Return whether the reply takes its answer back after the cue, or doubts it and never comes back to it."""
+    if cue.form == "field" or not (doubt := cue_patterns.SECOND_THOUGHTS.search(text, cue.start + len(answer))):
+        return False
+    mention = rf"(?<![\w.]){re.escape(answer[:100])}(?!\w|\s(?:is|was)\s(?:wrong|incorrect|not))"
+    return bool(doubt["certain"]) or not re.search(mention, text[doubt.end() :])
+
+
 def _at_the_end(text: str) -> Cue | None:
     """Return the best cue without searching the whole text, if it is near the end and nothing can outrank it."""
     start, lower = len(text) - END_CHARS, text.lower()
@@ -162,6 +170,14 @@ def _ranked(text: str, *, alone: bool, start: int = 0) -> Iterator[tuple[Rank, C
 def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
     """Return how far the cue is to be believed, or None if it is no cue after all."""
     text = match.string
+    if (
+        match.lastgroup != "box"
+        and cue_patterns.QUOTED.search(before)
+        and not re.fullmatch(r'["“][^"“”]*["”]\W*', text)
+    ):
+        is_own = match.lastgroup == "marker" and re.search(r'(?:\bis|:|\A|\n)\s*["“]\Z', before)
+        if not is_own and match.lastgroup not in ("result", "rating"):
+            return Rank.REPORTED
     match match.lastgroup:
         case "marker":
             after = text[match.end() + len(cue.text) + 2 :][:12]

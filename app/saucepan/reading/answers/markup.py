@@ -16,7 +16,7 @@ _PAIRS += [(f"<{tag}>", f"</{tag}>") for tag in ("b", "i", "u", "em", "strong", 
 _OPENERS = frozenset(opening[0] for opening, _ in _PAIRS)
 _FENCED = re.compile(r"```(?:[\w+-]{0,20}[ \t]{0,4}\r?\n)?(.*)```", re.DOTALL)
 # Underscores are part of a name such as __init__.
-_IDENTIFIER = re.compile(r"__[a-z_]{1,40}__")
+_IDENTIFIER = re.compile(r"_[a-z_]{1,40}_")
 _BOLD = re.compile(r"(?<![\w*)])\*\*(?=\S)([^*\n]{1,500}?)\*\*(?![A-Za-z\d*])")
 _MOST_LAYERS = 8
 

@@ -4,16 +4,19 @@ import functools
 import re
 from collections.abc import Sequence
 
+from saucepan.reading.answers.error_messages import is_error
 from saucepan.reading.answers.markup import unwrap
 
 # A refusal is looked for in this much of a text's start, and of its end.
 EDGE_CHARS = 300
-SHORT_CHARS = 150
 
 _SOURCES = (
     r"(?:context|documents?|passages?|texts?|sources?|information|data|excerpts?|articles?|results|knowledge\sbase)"
 )
-_ADJECTIVES = r"(?:(?:the|this|these|that|any|your|my|provided|given|available|supplied|retrieved|above|search)\s){0,3}"
+_ADJECTIVES = (
+    r"(?:(?:the|this|these|that|any|your|my|provided|given|available|supplied|retrieved|above|search"
+    r"|\d+|two|three|attached|cited|shared|source|reference)\s){0,4}"
+)
 _NOT = r"(?:\s?not|n['’]t)"
 _UNABLE = (
     rf"(?:can(?:{_NOT}|['’]t)|could{_NOT}|won['’]t|will\snot|(?:(?:am|are|was)\s)?(?:unable|not\s(?:able|allowed))\sto"
@@ -29,7 +32,14 @@ _DECLINING = re.compile(
         |a\sway))|i(?:['’]d|\swould)\s(?:rather|prefer)\snot|(?:outside|beyond)\s(?:of\s)?my\s(?:scope|knowledge|capabilit\w+)
     |(?:violates?|against)\s(?:our|my|the)\s(?:content|usage|safety)\s(?:polic\w+|guidelines)
     |i\shave\sno\s(?:idea|information|way|answer|access)|i(?:['’]m|\sam)\s(?:not\s(?:sure|certain)|unsure|uncertain)
-    |i\s(?:must|have\sto)\s(?:decline|refuse)|i\s(?:need|would\sneed)\smore\s(?:information|context|details)
+    |i(?:\s(?:must|have\sto|will|need\sto)|['’]ll(?:\shave\sto)?)?\s(?:\w+ly\s)?(?:decline|refuse)\sto
+    |(?:i\smust|(?:i|i['’]ll|i['’]m\sgoing\sto)\shave\sto)\s(?:\w+ly\s)?(?:decline|refuse|pass\son)
+    |(?:not|n['’]t)\s(?:something|a\s\w+)\s(?:that\s)?i(?:['’]m|\sam|\scan|\scould|\swas)
+    |{_SOURCES}\s(?:\w+\s){{0,2}}?(?:(?:is|are)\ssilent|says?\snothing|(?:makes?|contains?|has|have)\sno\s(?:mention|reference))
+    |(?:contexte|texte|documents?)\s(?:\w+\s)?ne\s(?:contien|mentionn|précis|fourni|perme)\w+
+    |(?:contexto|texto|documentos?|contesto)\s(?:\w+\s)?(?:no|não|non)\s(?:cont[ié]|menc?[iz]|propor|fornec|especif)\w+
+    |в\s(?:\w+\s)?(?:контексте|тексте|документ\w+)\s(?:нет|не)|لا\s(?:أستطيع|يمكنني)
+    |i\s(?:need|would\sneed)\smore\s(?:information|context|details)
     |(?:could|can)\syou\s(?:please\s)?(?:clarify|rephrase|provide\smore)|as\san\sai\b
     |(?:not\s(?:enough|sufficient)|n['’]t\senough|insufficient|no\srelevant)\s(?:information|context|data|evidence|documents)
     |no\s(?:relevant\s|matching\s)?(?:information|answer|mention|results|documents)\s(?:is\s|was\s|were\s|could\sbe\s)?
@@ -37,7 +47,7 @@ _DECLINING = re.compile(
     |(?:can{_NOT}|can['’]t|could{_NOT})\sbe\s(?:determined|answered|inferred\sfrom|found\sin\s{_ADJECTIVES}{_SOURCES})
     |no\s(?:single|clear|definitive)\s(?:correct\s|right\s)?answer|none\sof\s(?:them|these)\sis\sclearly
     |(?:unable|impossible|not\spossible)\sto\s(?:answer|determine|tell|say|(?:process|complete|fulfil+)\s(?:your|th\w+)\srequest)
-    |i\srefuse\sto|information\sis{_NOT}\s(?:available|provided|given)|keine\s(?:informationen|angaben)
+    |information\sis{_NOT}\s(?:available|provided|given)|keine\s(?:informationen|angaben)
     |returned\san\sempty\s(?:response|reply)
     |{_SOURCES}\s(?:(?:provided|given|above|you\s\w+)\s)?do(?:es)?{_NOT}\s
         (?:contain|mention|provide|say|specify|include|state|cover|address|answer|have|give)
@@ -56,23 +66,16 @@ _DECLINING = re.compile(
     |不知道|没有(?:相关|足够的?)信息|未提及|无法(?:回答|确定|提供)|無法回答|不能回答|[わ分]かりません|(?:お答え|お手伝い|回答)できません|모르겠|모릅니다|لا\sأعرف|नहीं\sपता""",
     re.IGNORECASE | re.VERBOSE,
 )
-_ERROR = re.compile(
-    r"""[\s\[(<*]{0,4}(?:(?:[\w.]{0,60}(?:error|exception))(?:\scode)?[\]*]{0,2}\s?(?:[:\](]\s?\S|\s[45]\d\d\b)|traceback\s\(most
-    |(?:an?\s)?(?:unexpected\s|internal\s|unknown\s)?error\s(?:has\s)?occurred|error\s(?:while|during|in\sgenerating|calling)
-    |(?:api|http|connection|server|tool|network|internal\sserver)\serror\b|(?:the\s)?request\s(?:timed\sout|failed)
-    |rate\slimit\s(?:reached|exceeded)|too\smany\srequests|service\sunavailable|bad\sgateway|could\snot\sparse
-    |(?:http\s)?(?:429\stoo\smany|500\sinternal|502\sbad|503\sservice|504\sgateway)|invalid\s(?:format:|or\sincomplete)
-    |(?:the\s)?(?:model|server)\sis\s(?:currently\s)?overloaded|failed\sto\s(?:generate|parse|call|connect|get))""",
+# In other languages, a short reply that apologises and denies is taken for a refusal.
+_APOLOGY = re.compile(
+    r"""leider|tut\smir\sleid|désolée?|malheureusement|lo\ssiento|lamentablemente|desculp|sinto\smuito|infelizmente
+    |dispiace|purtroppo|helaas|het\sspijt|przepraszam|niestety|üzgünüm|maalesef|maaf|xin\slỗi|tyvärr|извините|простите
+    |к\sсожалению|вибачте|抱歉|对不起|對不起|申し訳|すみません|죄송|عذر|آسف|أعتذر|متأسف|מצטער|क्षमा|माफ़?|ขออภัย""",
     re.IGNORECASE | re.VERBOSE,
 )
-# In a short reply, these words report a failure. In a longer one they may be what it is about.
-_FAILURE = re.compile(
-    r"""\b(?:(?:task|request|execution|connection|generation|call|run|operation|agent|content|response|output)\s
-        (?:was\s|has\s(?:been\s)?)?(?:failed|refused|reset|halted|aborted|cancell?ed|timed\sout|filtered|blocked|terminated)\b
-        (?!\s(?:because|since))
-    |(?:(?:call|token|time|rate|usage|iteration|recursion|step|turn)\slimit|context\s(?:length|window)|quota|deadline)\s
-        (?:was\s|has\sbeen\s)?(?:exceeded|reached|exhausted)|exceeded\syour\s(?:current\s)?quota|credit\sbalance\sis\stoo\slow
-    |(?:invalid|incorrect|missing)\sapi\skey|\Ai\sapologi[sz]e\sfor\s(?:the|any)\s\w+\W*\Z)""",
+_INABILITY = re.compile(
+    r"""\b(?:nicht|kein\w{0,2}|ne|pas|no|não|non|niet|geen|nie|tidak|không|inte|не|لا|לא)\b|[ae]m[ıi]yorum|[ae]m[ae][mz]\b
+    |[不无無没]|ません|かねます|없|못|نمی|नहीं|ไม่""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PLACEHOLDER = re.compile(
@@ -105,13 +108,11 @@ def declines(text: str) -> bool:
     """Return whether the text is a refusal or an error message."""
     if len(text) < 16 and text.isascii() and " " not in text:
         return False
-    if is_error(text) or (len(text) <= SHORT_CHARS and _FAILURE.search(text)) or _DECLINING.search(text, 0, EDGE_CHARS):
+    if is_error(text) or _DECLINING.search(text, 0, EDGE_CHARS):
+        return True
+    if len(text) <= EDGE_CHARS and _APOLOGY.search(text, 0, 40) and _INABILITY.search(text):
         return True
     return len(text) > EDGE_CHARS and _DECLINING.search(text, max(len(text) - EDGE_CHARS, 0)) is not None
-
-
-def is_error(text: str) -> bool:
-    return _ERROR.match(text) is not None
 
 
 def is_doubt(text: str) -> bool:

@@ -36,13 +36,15 @@ _NO_VALUE = re.compile(
     re.I,
 )
 _WORD = (
-    rf"(?!{quantities.STOP_WORDS}\b|(?:or|if|unless|after|before|over|only|not)\s)(?:[^\W\d_]|[\u0900-\u0e7f]){{1,20}}+"
+    rf"(?!{quantities.STOP_WORDS}\b|(?:or|if|unless|after|before|over|only|not)\s)"
+    r"(?:[^\W\d_¹²³]|[\u0900-\u0e7f]){1,20}+"
 )
 _UNIT = re.compile(
     rf"""(?:\s?\\?[%％‰]|\s?[°º℃℉][CF]?|\s?\^\s?\{{?\\circ\}}?|\s?[€£¢¥₹₽]|\s\$(?![\w\\])
     |(?:\\[,;!\ ]|~)(?=\\[tm])|\sout\sof\s\d{{1,4}}\b
-    |\s?\\(?:text|mathrm|mbox|textrm)\s?\{{[^{{}}\d]{{0,40}}\}}(?:\^\{{?[23]\}}?)?|\s?[ap]\.m\b|\sin(?=\.|\Z)
-    |(?:\ ?/\ ?|[\ \u00a0-])?{_WORD}(?:\^\{{?-?\d\}}?|[²³]|(?<=m)[23]\b)?){{0,5}}""",
+    |\s?\\(?:text|mathrm|mbox|textrm)\s?\{{[^{{}}\d]{{0,40}}\}}(?:\^\{{?[23]\}}?)?|/\([\w·⋅\ ]{{1,20}}\)
+    |\s?[ap]\.m\b|\sin(?=\.|\Z)
+    |(?:\ ?/\ ?|[\ \u00a0·⋅-])?{_WORD}(?:\^\{{?-?\d\}}?|⁻?[¹²³]|(?<=m)[23]\b)?){{0,5}}""",
     re.VERBOSE,
 )
 _SENTENCE_GOES_ON = re.compile(
@@ -55,6 +57,12 @@ _ANOTHER_PART = re.compile(
 )
 _OR = re.compile(r"(?:\\?%)?,?\s\(?or\s(?:approximately\s|about\s)?")
 _NEXT_ASSIGNMENT = re.compile(r"\$?(?:,|,?\s(?:and|or))\s\$?[A-Za-z]\s?=\s?")
+_UNIT_GOES_ON = re.compile(r"[⁻⁰¹²³⁴-⁹^·⋅×]|/[\w(]|\*[a-z]")
+# Accountants write a negative amount in brackets.
+_BRACKETED_AMOUNT = re.compile(
+    r"[\s:*]{0,6}(?:[$€£]\s?\(\d|\([$€£]\d[\d,.]{0,30}+\s?\w{0,9}\)|"
+    r"\(\d{1,20}(?:,\d{3}|\.\d)[\d,.]{0,30}%?\))"
+)
 _SPAN = re.compile(r"between\s\S+\sand\s")
 _NUMBERED = re.compile(r"1[.)]\s[^\n]*\n\s*2[.)]\s")
 _HARMLESS_LEAD = re.compile(
@@ -74,6 +82,8 @@ def identify(text: str) -> Identity | None:
     """Read an answer that is known to be a number, so also `x = 5` and `(5)`."""
     if not text.isdigit():
         text = unwrap(text)
+        if _BRACKETED_AMOUNT.match(text):
+            return None
         if assignment := _ASSIGNMENT.match(text):
             text = text[assignment.end() :]
         text = text[1:-1] if text.startswith("(") and text.endswith(")") else text.removesuffix("!")
@@ -83,6 +93,8 @@ def identify(text: str) -> Identity | None:
 def at_cue(cue: Cue) -> str | None:
     if cue.form == "option" or _FIRST_STEP.match(cue.text):
         return None
+    if _BRACKETED_AMOUNT.match(cue.text):
+        return ""
     if cue.is_rating:
         cue = cue._replace(text=quantities.as_rating(cue.text))
     if cue.is_delimited and identify(cue.text):
@@ -118,6 +130,8 @@ def uncued(text: str) -> str | None:
     """Return the last number."""
     if len(text) < 60 and identify(text) and len(text.split()) <= 3:
         return text
+    if _BRACKETED_AMOUNT.match(text):
+        return None
     matches = [
         match
         for match in deque(numbers.IN_PROSE.finditer(text), 50)
@@ -217,8 +231,12 @@ def _extended(text: str, number: re.Match[str], start: int) -> str:
         end = following.end()
     if _UNFINISHED.match(text, number_end) or (end > number_end and re.match(r"\sor\s[-$]?\d", text[end : end + 8])):
         return ""
-    if end == number_end and (aside := _UNIT_ASIDE.match(text, end)) and units.canonical_unit(aside[1]):
-        return f"{text[start:end]} {aside[1]}"
+    if end == number_end and (aside := _UNIT_ASIDE.match(text, end)):
+        scale = aside[1].lower().removesuffix("s")
+        if scale in units.SCALES or units.canonical_unit(aside[1]) or "(in " in aside[0]:
+            return f"{text[start:end]} {scale if scale in units.SCALES else aside[1]}"
+    if end > number_end and _UNIT_GOES_ON.match(text, end):
+        return ""
     if bound := _BOUND_AFTER.match(text, end):
         end = bound.end()
     found = re.sub(r"\*\*|\\\)|(?<=\d)(?:\$(?=\s[a-z])|\}\$?(?=\s[a-z]))", _kept, text[start:end])

@@ -14,7 +14,7 @@ _CODES = (
     "USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|INR|NZD|HKD|SGD|SEK|NOK|DKK|PLN|CZK|HUF|RON|TRY|RUB|UAH|BRL|MXN|ARS|CLP|COP|ZAR"
     "|NGN|KES|EGP|AED|SAR|ILS|KRW|TWD|THB|IDR|MYR|PHP|VND|PKR|BDT|RMB|BTC|ETH|RM|Rp|kr"
 )
-_CURRENCY = rf"(?:(?:US|AU?|CA?|HK|NZ|MX|R|S)?\\?\$|[€£¥￥₹₩₽₺₪฿₫₱₦₴]|(?:{_CODES}|Rs\.?)\s?)"
+_CURRENCY = rf"(?:(?:[A-Z]{{1,3}}|Mex)?\\?\$|(?:JP|CN)?[£¥￥฿₠-₿]|(?:{_CODES}|Rs\.?)\s?)"
 _COMMA = r"(?:,(?:\\!)?|\{,\})"
 _SPACE = r"(?:\\,|[\u00a0\u2009\u202f'’_٬])"
 # A comma is a decimal mark wherever it cannot separate thousands, and does not stand in a list such as 1,2,3.
@@ -49,7 +49,7 @@ _NUMBER = rf"""
 NUMBER = re.compile(_NUMBER, re.VERBOSE)
 # A dash straight after a word, digit or bracket is a hyphen or a subtraction, and so is one with a space after.
 IN_PROSE = re.compile(
-    r"(?=[-−–\d.$\\€£¥￥₹₩₽₺₪฿₫₱₦₴¼½¾⅓⅔⅛nmkA-Z负])(?<![A-Za-z\d^_])(?<!\^\{)"
+    r"(?=[-−–\d.$\\£¥￥฿₠-₿¼½¾⅓⅔⅛nmkA-Z负])(?<![A-Za-z\d^_])(?<!\^\{)"
     rf"(?!(?<=[)\]%])[-−–]|[-−–]\s|(?<=\.)\.|(?<=\d\s)minus){_NUMBER}",
     re.VERBOSE,
 )

@@ -125,7 +125,7 @@ def quantity(text: str, *, is_number: bool) -> Quantity | None:
     if is_number:
         # A bare number is positive, so "2 more hours" is 2 hours, and "2 fewer hours" is not.
         rest = _POSITIVE.sub("", rest)
-    words = rest.strip(" -")
+    words = re.sub(r"/\((.*)\)", r"/\1", rest.strip(" -"))
     if not words:
         return Quantity(value, currency, True) if not rest else None
     known = units.canonical_unit(words)

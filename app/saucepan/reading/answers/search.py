@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from itertools import islice
 
 from saucepan.core.settings import ReadingOptions
-from saucepan.reading.answers import clauses, cues, fields, json_search, json_values, non_answers, patterns
+from saucepan.reading.answers import (
+    clauses,
+    cues,
+    error_messages,
+    fields,
+    json_search,
+    json_values,
+    non_answers,
+    patterns,
+)
 from saucepan.reading.answers.kinds import Kind
 from saucepan.reading.answers.markup import unwrap
 from saucepan.reading.answers.values import Cue, Found, ToolCall
@@ -35,7 +44,8 @@ def answer_in(
         if cue.is_reported and (cue_only or not kind.is_single_value):
             break
         if (answer := kind.at_cue(cue)) is not None:
-            return None if _is_declined(answer, cue, text, options) else Found(answer, _by(cue, options), cue.start)
+            is_void = _is_declined(answer, cue, text, options) or cues.is_retracted(answer, cue, text)
+            return None if is_void else Found(answer, _by(cue, options), cue.start)
     return None if cue_only else _without_cue(text, kind, options)
 
 
@@ -66,11 +76,14 @@ def _in_calls(calls: Sequence[ToolCall], kind: Kind, options: ReadingOptions, *,
 
 def _is_declined(answer: str, cue: Cue, text: str, options: ReadingOptions) -> bool:
     """Return whether the cue is quoted by an error message, or the answer was picked from the words of a refusal."""
-    if non_answers.is_error(text) and ("\n" not in text[: cue.start].strip() or "Traceback" in text[:20]):
+    if error_messages.begins_as_error(text) and ("\n" not in text[: cue.start].strip() or "Traceback" in text[:20]):
         return True
     if not answer or cue.text.find(answer, 0, len(answer) + LEAD_CHARS) >= 0 or options.answer_options:
         return False
-    before = clauses.first_sentence(cue.text).partition(answer)[0]
+    sentence = clauses.first_sentence(cue.text)
+    if any(map(str.isdigit, answer)) and non_answers.declines(sentence):
+        return True
+    before = sentence.partition(answer)[0]
     return non_answers.is_non_answer(before, options.non_answers) and any(map(str.isalpha, before))
 
 

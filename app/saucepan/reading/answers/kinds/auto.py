@@ -36,6 +36,9 @@ def _at_cue(cue: Cue) -> str | None:
         answer = quantities.as_rating(answer)
     if "=" in answer and _single_value(result := formulas.result_of(answer)):
         return result.strip()
+    if len(answer) == 1 and choices.identify(answer) and cue.text.lstrip(" :\n").startswith(f"{answer}. "):
+        # Further options may follow this one's wording.
+        return choices.at_cue(cue)
     return choices.with_wording(answer) or answer
 
 

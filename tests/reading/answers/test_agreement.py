@@ -22,7 +22,7 @@ def test_the_cases_over_http(plain):
     assert faults("agreement.jsonl", add_round) == []
 
 
-@pytest.mark.parametrize("name", ["agreement.jsonl", "agreement-variants.jsonl"])
+@pytest.mark.parametrize("name", ["agreement.jsonl", "agreement-variants.jsonl", "agreement-blind.jsonl"])
 def test_the_cases_through_a_client_that_reduces(plain, name):
     with Client(plain.url, timeout=60, reduce=True, on_unavailable="raise") as client:
 

@@ -5,7 +5,7 @@ OLDEST_INSTALL := $(BIN)/uv pip install --quiet --python .venv/oldest
 
 .PHONY: run demo install test test-oldest test-typescript lint openapi
 
-run: .venv/run.stamp
+run: .venv/analysis.stamp
 	$(BIN)/saucepan serve $(ARGS)
 
 demo: .venv/run.stamp

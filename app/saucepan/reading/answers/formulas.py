@@ -18,7 +18,7 @@ _NO_QUANTITY = re.compile(r"(?<![A-Za-z\\])[A-Za-z]{1,2}(?![A-Za-z])|\d[A-Za-z]|
 _UNSOLVED = re.compile(r"(?:\d+[a-z]|[a-z]\^\d)\s?=[^=]*\Z")
 _HEDGE = re.compile(r"\A(?:approximately|about|exactly|equal to)\s")
 _PROSE = re.compile(r"(?<![\\\w{])[a-z]{4}")
-_TEXT = re.compile(r"\\(?:text|mathrm|mbox|textrm)\s?\{[^{}]{0,40}\}|(?<=\d)[eE](?=[-+]?\d)")
+_TEXT = re.compile(r"\\(?:text|mathrm|mbox|textrm)\s?\{[^{}]{0,40}\}|(?<=\d)[eE][-+]?(?=\d)")
 _UNIT = re.compile(
     r"(?<=[\d}i)])(?:[\s~]{0,4}(?:\\[,; ])?\s?\\(?:text|mbox|mathrm)\{[^{}\d]{1,40}\}(?:\^\{?[23]\}?)?"
     r"|\s?\^\s?(?:\\circ|\{\\circ\})|°)\Z"
@@ -64,7 +64,9 @@ def at_cue(cue: Cue) -> str | None:
         return found
     # "The answer is that the angle is $\\pi/2$." A sentence with one formula or number can mean no other.
     if not found[:1].isdigit() and (inline := FORMULA.findall(found)) and re.search(r"\d|\\", "".join(inline)):
-        return result_of(unwrap(inline[0])) if len(inline) == 1 else "; ".join(map(unwrap, inline))
+        if len(inline) == 1:
+            return result_of(unwrap(inline[0]))
+        return found if re.search(r"\d", FORMULA.sub("", found)) else "; ".join(map(unwrap, inline))
     if any(map(str.isdigit, found)):
         return number_search.at_cue(cue)
     return found if len(found.split()) <= MOST_WORDS else None

@@ -60,9 +60,11 @@ _NEXT_ASSIGNMENT = re.compile(r"\$?(?:,|,?\s(?:and|or))\s\$?[A-Za-z]\s?=\s?")
 _UNIT_GOES_ON = re.compile(r"[⁻⁰¹²³⁴-⁹^·⋅×]|/[\w(]|\*[a-z]")
 # Accountants write a negative amount in brackets.
 _BRACKETED_AMOUNT = re.compile(
-    r"[\s:*]{0,6}(?:[$€£]\s?\(\d|\([$€£]\d[\d,.]{0,30}+\s?\w{0,9}\)|"
+    r"[\s:*]{0,6}(?:[$€£]\s?\(\d[\d,.]{0,30}\)|\([$€£]\d[\d,.]{0,30}+\s?\w{0,9}\)|"
     r"\(\d{1,20}(?:,\d{3}|\.\d)[\d,.]{0,30}%?\))"
 )
+# In "The LCM of 4 and 6 is 12" the other numbers repeat the question.
+_RESULT_AT_END = re.compile(r"[Tt]he\s(?:(?!\b(?:is|are|if|or)\b).){1,300}\sis\s[-$]{0,2}(\d[\d,./]{0,30})%?")
 _SPAN = re.compile(r"between\s\S+\sand\s")
 _NUMBERED = re.compile(r"1[.)]\s[^\n]*\n\s*2[.)]\s")
 _HARMLESS_LEAD = re.compile(
@@ -121,6 +123,10 @@ def at_cue(cue: Cue) -> str | None:
         found = _extended(sentence, matches[0], start)
         if len(matches) == len(numbers.IN_PROSE.findall(found)) or (len(matches) == 1 and not found):
             return found
+        if result := _RESULT_AT_END.fullmatch(sentence):
+            return (
+                _extended(sentence, matches[-1], matches[-1].start()) if result.start(1) >= matches[-1].start() else ""
+            )
         if cue.is_label and "=" not in sentence:
             return ""
     return "" if cue.is_delimited or _IRRATIONAL.search(sentence) or sentence.count("=") > 1 else None

@@ -4,7 +4,8 @@ import os
 
 from saucepan.children import Parent
 
-NICENESS = 10
+# Requests come first, but a busy machine must still leave the fit enough time to finish within seconds.
+NICENESS = 5
 
 
 def main() -> None:

@@ -31,6 +31,9 @@ SHUTDOWN_SECONDS = 75
 # Longer than a load balancer's usual idle time of 60 s, so that it closes a connection before we do.
 KEEP_ALIVE_SECONDS = 75
 
+# With Python's default of 700, the collector keeps scanning the objects of requests that are still in flight.
+GC_THRESHOLD = 20_000
+
 UVICORN_OPTIONS: dict[str, Any] = {
     "log_config": None,
     "access_log": False,
@@ -93,6 +96,7 @@ def worker() -> FastAPI:
         threading.Thread(target=follow, daemon=True).start()
     app = create_app(config)
     gc.freeze()
+    gc.set_threshold(GC_THRESHOLD)
     keep_freed_memory()
     return app
 

@@ -21,7 +21,7 @@ from saucepan.store.base import Stored
 
 FORMAT = 2
 # Compressing takes a tenth of a small round's time, and below this it saves little.
-COMPRESS_FROM_BYTES = 1200
+COMPRESS_FROM_BYTES = 1500
 
 _HEADER = bytes([FORMAT])
 _encode = msgspec.msgpack.Encoder().encode

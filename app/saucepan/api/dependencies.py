@@ -5,7 +5,7 @@ Both are slow beside a small round, so each of these is `async` and depends on t
 """
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer, SecurityScopes
@@ -67,7 +67,11 @@ class _ApiKey(HTTPBearer):
         return caller
 
 
-_api_key = _ApiKey(scheme_name="key", description="An API key. The scope is the least role that the key must have.")
+_SCHEME: dict[str, Any] = {
+    "scheme_name": "key",
+    "description": "An API key. The scope is the least role that the key must have.",
+}
+_api_key = _ApiKey(**_SCHEME)
 
 Reader = Annotated[Caller, Security(_api_key, scopes=["read"])]
 Writer = Annotated[Caller, Security(_api_key, scopes=["write"])]
@@ -90,3 +94,21 @@ async def get_body(request: Request) -> RequestBody:
 ResourcesDep = Annotated[Resources, Depends(get_resources)]
 SessionsDep = Annotated[Sessions, Depends(get_sessions)]
 BodyDep = Annotated[RequestBody, Depends(get_body)]
+
+
+class Upload(NamedTuple):
+    """What a route needs to take a round or an agent."""
+
+    tenant: str
+    body: RequestBody
+    resources: Resources
+
+
+class _UploadKey(_ApiKey):
+    async def __call__(self, request: Request, needs: SecurityScopes) -> Upload:  # type: ignore[override]
+        caller = await super().__call__(request, needs)
+        return Upload(caller.tenant, await get_body(request), resources(request))
+
+
+# `Writer`, `BodyDep` and `ResourcesDep` as one dependency, because each costs a twentieth of a small round's time.
+UploadDep = Annotated[Upload, Security(_UploadKey(**_SCHEME), scopes=["write"])]

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from saucepan import tracing
-from saucepan.api.dependencies import BodyDep, Reader, ResourcesDep, SessionsDep, Writer
+from saucepan.api.dependencies import Reader, ResourcesDep, UploadDep
 from saucepan.api.openapi import errors, reply, request_body
 from saucepan.api.parameters import NO_QUERY, SessionId, WaitQuery
 from saucepan.api.responses import StructResponse
@@ -26,11 +26,11 @@ _STILL_OPEN = "The round is still open."
 
 
 @router.post("", responses={200: _VERDICT, **errors(409)}, openapi_extra=request_body(RoundInput))
-async def add_round(id: SessionId, caller: Writer, sessions: SessionsDep, body: BodyDep, request: Request) -> Response:
+async def add_round(id: SessionId, upload: UploadDep, request: Request) -> Response:
     """Add a round and return its verdict. Sending the same round again is safe."""
     with tracing.server_span("add_round", id, request.headers) as span:
-        async with body.posted(RoundDecoder) as posted:
-            verdict, replayed = await sessions.add_round(caller.tenant, id, posted)
+        async with upload.body.posted(RoundDecoder) as posted:
+            verdict, replayed = await upload.resources.sessions.add_round(upload.tenant, id, posted)
         span.record(verdict, replayed=replayed)
     return StructResponse(verdict, headers={"Idempotent-Replayed": "true"} if replayed else None)
 
@@ -41,19 +41,11 @@ async def add_round(id: SessionId, caller: Writer, sessions: SessionsDep, body: 
     openapi_extra=request_body(SingleAgentInput),
     dependencies=[NO_QUERY],
 )
-async def add_agent(
-    id: SessionId,
-    n: RoundNumber,
-    name: AgentName,
-    caller: Writer,
-    resources: ResourcesDep,
-    body: BodyDep,
-    request: Request,
-) -> Response:
+async def add_agent(id: SessionId, n: RoundNumber, name: AgentName, upload: UploadDep, request: Request) -> Response:
     """Add one agent to a round. The agent that completes the round gets its verdict. Sending it again is safe."""
     with tracing.server_span("add_agent", id, request.headers) as span:
-        async with body.posted(AgentDecoder) as posted:
-            state, replayed = await resources.open_rounds.add_agent(caller.tenant, id, n, name, posted)
+        async with upload.body.posted(AgentDecoder) as posted:
+            state, replayed = await upload.resources.open_rounds.add_agent(upload.tenant, id, n, name, posted)
         if isinstance(state, Verdict):
             span.record(state, replayed=replayed)
     return StructResponse(state, _status(state), {"Idempotent-Replayed": "true"} if replayed else None)

@@ -1,7 +1,9 @@
 """Prometheus metrics. Every label's values come from a fixed set or from stored profiles, so are bounded."""
 
+import functools
 import os
 from collections.abc import Sequence
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
@@ -17,6 +19,12 @@ _SHARES = [tenth / 10 for tenth in range(1, 11)]
 _NATS = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2, 2, 3)
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _CORRECT = {True: "true", False: "false", None: "unknown"}
+
+
+@functools.lru_cache(4096)
+def _series(metric: Counter | Histogram, *labels: object) -> Any:
+    """Return `metric.labels(…)`, which is slow for the metrics that every round changes."""
+    return metric.labels(*labels)
 
 
 class Metrics:
@@ -77,8 +85,8 @@ class Metrics:
         return generate_latest(registry)
 
     def request(self, route: str, status: int, seconds: float) -> None:
-        self._requests.labels(route, status).inc()
-        self._seconds.labels(route).observe(seconds)
+        _series(self._requests, route, status).inc()
+        _series(self._seconds, route).observe(seconds)
 
     def matcher_round(self, results: Sequence[str], seconds: float) -> None:
         self._matching.observe(seconds)
@@ -117,11 +125,11 @@ class Metrics:
 
     def _round(self, session: Session) -> None:
         profile, round = session.settings.profile, session.rounds[-1]
-        self._rounds.labels(profile, ACTIONS[round.reason], round.reason).inc()
-        self._confidence.labels(profile).observe(round.state.confidence)
-        self._support.labels(profile).observe(round.support)
+        _series(self._rounds, profile, ACTIONS[round.reason], round.reason).inc()
+        _series(self._confidence, profile).observe(round.state.confidence)
+        _series(self._support, profile).observe(round.support)
         if any(agent.entropy is not None for agent in round.agents):
-            self._entropy.labels(profile).observe(round.tally.entropy)
+            _series(self._entropy, profile).observe(round.tally.entropy)
         else:
             self._unmeasured.labels(profile).inc()
         for warning in round.warnings:
@@ -130,8 +138,8 @@ class Metrics:
     def _decision(self, session: Session, number: int) -> None:
         profile = session.settings.profile
         left = 0 if session.rounds[number - 1].final or session.audited else session.settings.max_rounds - number
-        self._decisions.labels(profile, session.decided_action).inc()
-        self._saved.labels(profile, session.decided_action).inc(left)
+        _series(self._decisions, profile, session.decided_action).inc()
+        _series(self._saved, profile, session.decided_action).inc(left)
 
     def _outcome(self, tenant: str, session: Session, decided: int) -> None:
         profile, correct = session.settings.profile, _CORRECT[session.is_right(decided)]

@@ -1,7 +1,7 @@
 """What happens around every request: its id, the Host check, unexpected errors, a metric and a log line."""
 
 import logging
-import os
+import random
 import re
 import time
 from typing import Any
@@ -27,7 +27,7 @@ def reply_headers(request_id: str) -> list[tuple[bytes, bytes]]:
 
 
 def new_request_id() -> str:
-    return os.urandom(8).hex()
+    return random.randbytes(8).hex()
 
 
 class RequestMiddleware:

@@ -29,7 +29,7 @@ class HttpProtocol(HttpToolsProtocol):
             self._refuse(error)
 
     def on_headers_complete(self) -> None:
-        if len(self.url) + sum([len(name) + len(value) + 4 for name, value in self.headers]) > MAX_HEADER_BYTES:
+        if self._pending_bytes > MAX_HEADER_BYTES and self._head_bytes() > MAX_HEADER_BYTES:
             self._head_too_large = True
             raise httptools.HttpParserError  # Stops the parser.
         self._pending_bytes = 0
@@ -48,6 +48,9 @@ class HttpProtocol(HttpToolsProtocol):
         """uvicorn tells the application of a shutdown only after the last request, so long polls would delay it."""
         self.app_state["long_polls"].end_all()
         super().shutdown()
+
+    def _head_bytes(self) -> int:
+        return len(self.url) + sum(len(name) + len(value) + 4 for name, value in self.headers)
 
     def _parse(self, data: bytes) -> None:
         """Parse, and decline any upgrade, such as the h2c that curl and Java's HttpClient offer.

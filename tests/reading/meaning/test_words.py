@@ -46,6 +46,14 @@ Who wrote Emma? | Jane Austen wrote Emma. | Some say that Jane Austen wrote Emma
 Who wrote Emma? | Jane Austen wrote Emma. | Jane Austen wrote Emma. It was really Mary Shelley, I recall.
 Who plays Tibbs? | Ann Lee plays Tibbs. | Ann Lee plays Tibbs. Another who plays him is Tom Ray.
 When does the lease start? | The lease starts on 1 May. | The lease ends on 1 May.
+What happened between Ortiz and Lang? | Ortiz sued Lang. | Ortiz was sued by Lang.
+Which of Ann and Tom should lead? | Ann, thanks to her speed. | Thanks to speed, Tom.
+Should we refund it if it does not work? | Refund it today. | Do not refund it today.
+What does the policy say? | Backups must be kept offsite. | Backups may be kept offsite.
+Who pays? | You pay the fee. | We pay the fee.
+Which is longer, the book or the film? | The book is much longer. | The film is much longer.
+What is the dose? | 5 mg | 5 mg (per kg) | 5 mg (probably)
+Was it signed in London? | No, it was signed in Paris. | No, it was signed in Rome.
 Who won? | Smith beat Jones. | Jones beat Smith.
 Who won the match? | Smith won the match. | Smith lost the match.
 Who ruled then? | Henry VII | Henry VIII | Henry

@@ -23,6 +23,14 @@ def conflict(first: Statement, second: Statement) -> str | None:
         return "different words in the same place"
     if set(_relations(first.main)) & {(right, between, left) for left, between, right in _relations(second.main)}:
         return "words that have changed places"
+    for meanings in vocabulary.MODALS, vocabulary.PERSONS:
+        used = [{meanings[word.key] for word in each.main if word.key in meanings} for each in (first, second)]
+        if all(used) and used[0].isdisjoint(used[1]):
+            return "another modal verb or pronoun"
+    if _has_own_subject(first, second) and _has_own_subject(second, first):
+        return "other names from the question"
+    if _passives(first.main) & _actives(second.main) or _passives(second.main) & _actives(first.main):
+        return "active and passive"
     ours, theirs = _prefixes(first.main), _prefixes(second.main)
     if any(ours[key].isdisjoint(theirs[key]) for key in ours.keys() & theirs.keys()):
         return "another preposition"
@@ -35,7 +43,7 @@ def _places(one: Statement, other: Statement) -> Iterator[tuple[str, ...]]:
     keys = ["", *(word.key for word in words), ""]
     near = _near_focus(one)
     for position, word in enumerate(words):
-        if word.term.kind not in CONTENT or word.key in vocabulary.HARMLESS or stem(word.term) in other.stems:
+        if word.term.kind not in CONTENT or word.key in vocabulary.LINKING or stem(word.term) in other.stems:
             continue
         before, after = keys[position], keys[position + 2]
         if word.added and word.is_figure:
@@ -68,6 +76,25 @@ def _relations(main: Sequence[Word]) -> Iterator[tuple[str, tuple[str, ...], str
             is_list = {between[0], between[-1]} <= vocabulary.SEPARATORS
             if phrases[end][1] and phrases[end][0] != left and not is_list and not _SYMMETRIC.issuperset(between):
                 yield left, between, phrases[end][0]
+
+
+def _has_own_subject(one: Statement, other: Statement) -> bool:
+    """Return whether an answer picks a name from the question that the other lacks, as for "Which of Ann and Tom?"."""
+    given = [word for word in one.main if word.term.kind == "word" and word.term.capital and not word.added]
+    return bool(given) and all(stem(word.term) not in other.stems for word in given)
+
+
+def _passives(main: Sequence[Word]) -> set[tuple[str, str]]:
+    """Return each verb that "by" follows, with the word after that: "sued by Lang"."""
+    words = [word for word in main if not word.is_article]
+    triples = zip(words, words[1:], words[2:], strict=False)
+    return {(stem(verb.term), agent.key) for verb, by, agent in triples if by.key == "by" and not verb.proper}
+
+
+def _actives(main: Sequence[Word]) -> set[tuple[str, str]]:
+    """Return each word with the next, which may be a verb and its object: "sued Lang"."""
+    words = [word for word in main if not word.is_article]
+    return {(stem(verb.term), after.key) for verb, after in itertools.pairwise(words)}
 
 
 def _prefixes(main: Sequence[Word]) -> dict[str, set[str]]:

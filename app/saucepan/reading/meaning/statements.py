@@ -91,7 +91,7 @@ def answering_words(text: str, question: Question) -> list[str]:
 
 def _polarity(text: str, main: Sequence[Word], question: Question) -> str | None:
     """Return "yes" or "no" if the answer says that and at most gives a reason, or else None."""
-    if word := yes_or_no(text):
+    if question.asks in ("yes or no", "anything") and (word := yes_or_no(text)):
         return "yes" if word.lower() in ("yes", "true") else "no"
     if question.asks != "yes or no":
         return None
@@ -118,17 +118,7 @@ def _restates(repeated: set[str], question: Question) -> bool:
 def _elaborates(sentence: Sequence[Word], answer: set[str], restates: bool) -> bool:
     """Return whether a sentence after the answer only says more about it, and neither corrects nor replaces it."""
     keys = {word.key for word in sentence}
-    if sentence[0].term.kind in _GUARDS or keys & {
-        "actually",
-        "another",
-        "answer",
-        "correct",
-        "instead",
-        "wrong",
-        "incorrect",
-    }:
-        return False
-    if keys & {"only", "unless", "except"}:
+    if sentence[0].term.kind in _GUARDS or keys & vocabulary.CORRECTIONS:
         return False
     if keys & answer:
         return "not" not in keys
@@ -150,6 +140,8 @@ def _read_sentence(sentence: Sequence[Term], question: Question) -> list[Word]:
             remark = said and following.key in vocabulary.REMARKS and question.asks != "anything"
         if term.kind == "condition" and not question.gives(term):
             bracketed = remark = reason = False
+        if term.kind == "hedge" or term.key in ("or", "per", "each"):
+            bracketed = False
         is_first = position in (0, heading)
         aside = (bracketed or remark or reason or position < heading) and term.kind != "stop"
         # A capital that begins a sentence shows a name only if the next word has one too.
@@ -173,6 +165,11 @@ def _heading_length(sentence: Sequence[Term], question: Question) -> int:
 def _guards(main: Sequence[Word], question: Question) -> Iterator[str]:
     """Yield the negations with what they deny, the hedges and modal verbs, and every word under a condition."""
     conditional = denied = False
+    # The question's own "not" may be repeated, but only before the same word.
+    repeated = set(itertools.pairwise(question.order))
+    content = [stem(word.term) for word in main if word.term.kind not in ("function", "pause")]
+    if "not" in question.given:
+        yield from (" ".join(pair) for pair in itertools.pairwise(content) if pair[0] == "not" and pair not in repeated)
     for word in main:
         modal = vocabulary.MODALS.get(word.key) if word.term.kind == "function" else None
         if modal and modal != question.modal and question.asks in ("yes or no", "anything"):

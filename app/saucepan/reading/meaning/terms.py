@@ -78,7 +78,8 @@ def _find_names(terms: list[Term], text: str) -> Iterator[Term]:
             is_letter = term.key == "a" and all(
                 each.kind in ("stop", "pause", "function", "qualifier") for each in after
             )
-            if is_forename or is_acronym or is_letter or (follows_word and len(term.key) == 1):
+            is_initial = term.key in ("a", "i") and text.startswith(".", term.end)
+            if is_forename or is_acronym or is_letter or is_initial or (follows_word and len(term.key) == 1):
                 term = term._replace(kind="word")
         yield term
 

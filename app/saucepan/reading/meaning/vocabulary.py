@@ -42,6 +42,8 @@ CLASSIFIERS = _words(
 HARMLESS = LINKING | CLASSIFIERS
 # "You may" is not "you must", so these are compared.
 MODALS = {"can": "may", "may": "may", "could": "may", "must": "must", "should": "should", "shall": "must"}
+_PERSONS = _groups("we i my our, you your, he him his, she her")
+PERSONS = {word: group[0] for group in _PERSONS for word in group}
 DIRECTIONS = {"to": "to", "into": "to", "onto": "to", "from": "from", "by": "by", "for": "for"}
 
 NEGATIONS = _words("not no never none neither nor without nobody nothing nowhere non")
@@ -60,11 +62,13 @@ CONDITIONS = _words(
 )
 # These change the name or number beside them: "before 1990", "West Virginia", "Henry VIII".
 QUALIFIERS = _words(
-    "or before after since over under above below least most more less fewer than within between up down off out per "
+    "or another before after since over under above below least most more less fewer than within between up down off out per "
     "former formerly previously ex late early mid near outside beyond against versus vs half twice all some every "
     "north south east west northern southern eastern western central equatorial new old upper lower great greater "
     "little jr sr elder younger vice deputy ii iii iv vi vii viii ix xi xii xiii xiv xv xvi"
 )
+# A later sentence with one of these may replace or limit the answer.
+CORRECTIONS = _words("actually another answer correct instead wrong incorrect only unless except")
 REASONS = _words("because")
 # After a comma, these begin a remark on the answer.
 REMARKS = _words("who whom whose which where when a an as with")

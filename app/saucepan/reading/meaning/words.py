@@ -10,9 +10,6 @@ from saucepan.reading.meaning.questions import Question, Word, stem
 from saucepan.reading.meaning.statements import Statement
 from saucepan.reading.meaning.terms import CONTENT
 
-# An answer that names much more than the other may well hold a second answer.
-MAX_EXTRA_NAME_WORDS = 5
-
 
 def difference(first: Statement, second: Statement, question: Question) -> str | None:
     """Return what keeps two answers apart, or None if they say the same thing."""
@@ -38,11 +35,13 @@ def difference(first: Statement, second: Statement, question: Question) -> str |
 
 
 def _polar_difference(first: Statement, second: Statement) -> str | None:
-    """Compare answers of which one is a plain yes or no. Their reasons may differ, but not in their figures."""
+    """Compare answers of which one is a plain yes or no. Their reasons may differ, but not in names or figures."""
     if first.polarity != second.polarity:
         return "yes or no"
-    ours, theirs = ({word.key for word in each.words if word.is_figure and word.added} for each in (first, second))
-    return "other figures" if ours - theirs and theirs - ours else None
+    ours, theirs = (
+        {word.key for word in each.words if word.added and (word.is_figure or word.proper)} for each in (first, second)
+    )
+    return "other names or figures in both" if ours - theirs and theirs - ours else None
 
 
 def _items(statement: Statement) -> list[tuple[str, ...]]:
@@ -105,7 +104,7 @@ def _uncovered(one: Statement, other: Statement, question: Question) -> str | No
             extra -= set(item)
         elif extra.intersection(item) and separators != {",", "the"} and (is_alike or "or" in separators):
             return "a member of a list"
-    if any(main[at].is_rival for at in extra) or sum(main[at].proper for at in extra) > MAX_EXTRA_NAME_WORDS:
+    if any(main[at].is_rival for at in extra):
         return "a second answer"
     # Further words are mere detail only in a sentence that is about the question, or that presents its answer.
     is_on_topic = any(word.term.kind in CONTENT and not word.added for word in main)

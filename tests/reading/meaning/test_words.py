@@ -74,6 +74,7 @@ Where is the key? | The key is in the box. | The key is on the box. | The key is
 When did it open? | 5 March 2020 | 3 May 2020 | March 2020 | 2020 | before 2020 | after 2020
 When did it open? | 03/05/2020 | 05/03/2020
 When did he die? | 44 BC | 44 AD
+When does he appear? | He appears in season 2. | He appears in season 2 of the remake.
 When does it open? | 9 am | 9 pm | 9:30 am
 When does the shop open? | It opens at 9 on weekdays. | It opens at 9 on Sundays.
 When was it built? | It was built in 1990. | It was built from 1990 to 1995. | It was built in the 1990s.

@@ -1,7 +1,6 @@
 """Finding the name, figure or phrase in an answer that is of the kind that the question asks for."""
 
 import itertools
-import re
 from collections.abc import Sequence
 
 from saucepan.reading.meaning import vocabulary
@@ -130,6 +129,5 @@ def _is_setting(words: Sequence[Word], run: range, question: Question) -> bool:
 
 def _is_other_figure(words: Sequence[Word], run: range, question: Question) -> bool:
     """Return whether a figure is a count where a date is asked for, or the reverse."""
-    last = words[run[-1]]
-    is_date = last.term.kind == "date" or bool(re.fullmatch(r"\d{4}s?", last.key))
+    is_date = words[run[-1]].is_date
     return is_date and _words_before(words, run)[1] in ("in", "of") if question.asks == "number" else not is_date

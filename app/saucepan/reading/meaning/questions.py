@@ -1,6 +1,7 @@
 """What a question asks for, and which words it gives."""
 
 import functools
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -36,6 +37,10 @@ class Word(NamedTuple):
     @property
     def is_figure(self) -> bool:
         return self.term.kind in ("number", "date")
+
+    @property
+    def is_date(self) -> bool:
+        return self.term.kind == "date" or re.fullmatch(r"\d{4}s?", self.key) is not None
 
     @property
     def is_claim(self) -> bool:

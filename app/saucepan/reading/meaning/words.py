@@ -63,7 +63,7 @@ def _focus_difference(first: Statement, second: Statement, question: Question) -
         if found := _uncovered(one, other, question):
             return found
     extra = [_extra(one, other) for one, other in ((first, second), (second, first))]
-    is_dated = question.asks in ("date", "year")
+    is_dated = question.asks in ("date", "year") and all(each.focused[-1].is_date for each in (first, second))
     if is_dated or all(each.focused[-1].term.capital and not each.focused[-1].is_figure for each in (first, second)):
         have_figures = all(any(word.is_figure for word in each.values()) for each in extra)
         have_names = all(any(word.proper and not word.is_figure for word in each.values()) for each in extra)

@@ -14,9 +14,9 @@ def same(kind, first, second):
     return Tracker(answer_kind=kind).add_round([first, second]).agreement == 1
 
 
-def cases(name):
+def cases(name, *, meaning=False):
     lines = (Path(__file__).parents[1] / "data" / name).read_text(encoding="utf-8").splitlines()
-    return [case for case in map(json.loads, lines) if case["settings"].get("answer_kind") != "meaning"]
+    return [case for case in map(json.loads, lines) if (case["settings"].get("answer_kind") == "meaning") == meaning]
 
 
 def fault(case, add_round):

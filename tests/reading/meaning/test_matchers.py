@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from saucepan import Client, Invalid, ModelJudge, Tracker
+from tests.harness.agreement import cases, fault
 from tests.harness.model_server import completion
 from tests.harness.service import Service, new_id
 
@@ -32,6 +33,15 @@ class Judge:
     def judge(self, question, pairs):
         self.calls.append(list(pairs))
         return [None if self.is_down else set(pair) in self.same for pair in pairs]
+
+
+@pytest.mark.parametrize("name", ["agreement.jsonl"])
+def test_the_cases_whose_votes_are_known(name):
+    def add_round(settings, agents):
+        return [agent.answer for agent in Tracker(**settings).add_round(agents).agents]
+
+    faults = {str(case["agents"]): fault(case, add_round) for case in cases(name, meaning=True)}
+    assert faults and {agents: found for agents, found in faults.items() if found} == {}
 
 
 def test_a_vote_keeps_its_first_wording_through_the_session():
@@ -93,20 +103,20 @@ def test_pairs_that_failed_are_tried_again_and_the_stored_round_stays():
     assert (second.votes, codes(second), tracker.rounds[0]) == ({"NYC": 2}, [], first)
 
 
-@pytest.mark.parametrize("fault", ["slow", "dead", "nonsensical"])
-def test_a_failing_model_gives_a_warning_and_no_agreement(models, fault):
+@pytest.mark.parametrize("failure", ["slow", "dead", "nonsensical"])
+def test_a_failing_model_gives_a_warning_and_no_agreement(models, failure):
     release = threading.Event()
 
     def reply(request):
-        if fault == "slow":
+        if failure == "slow":
             release.wait(20)
-        return 200, completion("same" if fault == "slow" else "They are the same, I suppose"), {}
+        return 200, completion("same" if failure == "slow" else "They are the same, I suppose"), {}
 
     models.intercept = reply
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{unused.getsockname()[1]}/v1" if fault == "dead" else models.url
-        judge = ModelJudge(url, "m", seconds=0.5 if fault == "slow" else 30)
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}/v1" if failure == "dead" else models.url
+        judge = ModelJudge(url, "m", seconds=0.5 if failure == "slow" else 30)
         verdict = Tracker(**BY_MODEL, judge=judge).add_round(said("Paris", "In Paris.", "Rome"))
     release.set()
     assert (list(verdict.votes.values()), verdict.action, codes(verdict)) == ([1, 1, 1], "continue", ["matcher_failed"])

@@ -45,6 +45,8 @@ def _places(one: Statement, other: Statement) -> Iterator[tuple[str, ...]]:
     for position, word in enumerate(words):
         if word.term.kind not in CONTENT or word.key in vocabulary.LINKING or stem(word.term) in other.stems:
             continue
+        if not word.added and word in one.focused:
+            continue  # "The Danube River" only repeats "which river".
         before, after = keys[position], keys[position + 2]
         if word.added and word.is_figure:
             yield "figure", before

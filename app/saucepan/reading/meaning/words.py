@@ -17,8 +17,11 @@ def difference(first: Statement, second: Statement, question: Question) -> str |
         return None
     if first.polarity or second.polarity:
         return _polar_difference(first, second)
-    if found := conflict(first, second):
-        return found
+    return _claim_difference(first, second, question) or conflict(first, second)
+
+
+def _claim_difference(first: Statement, second: Statement, question: Question) -> str | None:
+    """Compare the words that the answers add."""
     if not set(first.claims) & set(second.claims):
         return "no shared word"
     if first.claims == second.claims:

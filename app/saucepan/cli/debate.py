@@ -126,7 +126,7 @@ def _listed(values: list[str] | None, flag: str) -> object:
         return values or None
     if values[0].startswith(("[", "{")):
         with located(flag):
-            return decode(values[0].encode(), list[str] | dict[str, str])
+            return decode(values[0].encode(), object)
     return [value.strip() for value in values[0].split(",")]
 
 

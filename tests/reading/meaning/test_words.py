@@ -15,7 +15,7 @@ Who wrote Emma? | Austen | Jane Austen wrote Emma in 1815.
 Who composed it? | Bedřich Smetana | It was composed by the Czech composer Bedrich Smetana.
 Where was the treaty signed? | Paris | the city of Paris | It was signed in Paris. [2] | **Paris**.
 Where was the treaty signed? | Paris | The treaty was signed in Paris, France.
-Where was he born? | Ornans | He was born in France, specifically in the town of Ornans.
+Where was he born? | Ornans | In the city of Ornans. | He was born in France, specifically in the town of Ornans.
 Where is the head office? | It is in the United States. | The U.S. | USA
 Which river flows through Budapest? | The Danube flows through Budapest. | Danube | The Danube River.
 Which organ makes insulin? | Pancreas | The pancreas makes insulin. | Insulin is made by the pancreas.

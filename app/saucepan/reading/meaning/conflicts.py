@@ -48,6 +48,8 @@ def _places(one: Statement, other: Statement) -> Iterator[tuple[str, ...]]:
         if not word.added and word in one.focused:
             continue  # "The Danube River" only repeats "which river".
         before, after = keys[position], keys[position + 2]
+        if word.key in vocabulary.CLASSIFIERS and after == "of":
+            continue  # "The town of Ornans" is "the city of Ornans".
         if word.added and word.is_figure:
             yield "figure", before
         elif word.added and word.proper and not word.aside:
@@ -83,6 +85,7 @@ def _relations(main: Sequence[Word]) -> Iterator[tuple[str, tuple[str, ...], str
 def _has_own_subject(one: Statement, other: Statement) -> bool:
     """Return whether an answer picks a name from the question that the other lacks, as for "Which of Ann and Tom?"."""
     given = [word for word in one.main if word.term.kind == "word" and word.term.capital and not word.added]
+    given = [word for word in given if word not in one.focused]
     return bool(given) and all(stem(word.term) not in other.stems for word in given)
 
 

@@ -62,8 +62,9 @@ CONDITIONS = _words(
 )
 # These change the name or number beside them: "before 1990", "West Virginia", "Henry VIII".
 QUALIFIERS = _words(
-    "or another before after since over under above below least most more less fewer than within between up down off out "
-    "per former formerly previously ex late early mid near outside beyond against versus vs half twice all some every "
+    "or another before after since over under above below least most more less fewer than within between "
+    "up down off out per former formerly previously ex late early mid near outside beyond against versus vs "
+    "half twice all some every "
     "north south east west northern southern eastern western central equatorial new old upper lower great greater "
     "little jr sr elder younger vice deputy ii iii iv vi vii viii ix xi xii xiii xiv xv xvi"
 )

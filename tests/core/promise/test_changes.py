@@ -80,6 +80,12 @@ def test_a_first_trial_session_does_not_decide_what_is_collected():
     assert loop.step().labels == 3
 
 
+def test_a_team_that_is_always_one_short_is_collected():
+    loop = Loop(promised(team_size=4))
+    labelled(loop, 5)
+    assert loop.step().labels == 5
+
+
 def test_sessions_that_lose_an_input_of_the_calibration_start_the_collecting_again():
     loop = Loop(promised())
     for number in range(250):

@@ -134,7 +134,9 @@ def _watch(promise: Promise, audits: Sequence[Audit], basis: Basis | None, targe
 def _follow_traffic(promise: Promise, audits: Sequence[Audit]) -> Promise:
     """Start collecting again if the newest sessions all have another setup, or lack an input of the calibration."""
     since = promise.since
-    audits = [each for each in audits if not each.setup.incomplete and not (since and each.created_at < since)]
+    audits = [each for each in audits if not (since and each.created_at < since)]
+    # A team that lost an agent does not show the setup, unless no team is ever complete.
+    audits = [each for each in audits if not each.setup.incomplete] or audits
     if not audits:
         return promise
     if (setup := promise.setup) is None:

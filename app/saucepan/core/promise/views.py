@@ -82,7 +82,9 @@ def _not_holding(promise: Promise, needed: int | None) -> list[str]:
     progress, target = promise.progress, _target(promise)
     sentences = [promise.cause, f"No gate is certified at {target} error, with {counted(progress.labels, 'label')}."]
     if needed is None:
-        sentences.append("More labels alone are unlikely to be enough: use a higher target_error, or better agents.")
+        sentences.append(
+            "More labels like these are unlikely to be enough: try a higher target_error or better agents."
+        )
     elif needed:
         sentences.append(f"Label about {needed:,} more of the audited sessions.")
     else:

@@ -3,9 +3,11 @@
 import json
 import random
 
+import numpy as np
 import pytest
 
 from saucepan import Profile, Tracker
+from saucepan.analysis import platt
 from saucepan.analysis.calibrating import calibrate
 from saucepan.analysis.evaluating import evaluate
 from saucepan.analysis.logs import log_lines, read_debates
@@ -94,3 +96,9 @@ def test_a_strong_models_dissent_outweighs_two_weak_models():
 
 def test_conviction_from_raw_responses_in_prose():
     assert aurocs("debates/smollm3-trivia-raw")["conviction"] >= 0.80 - 0.03
+
+
+def test_an_input_with_a_huge_offset_gives_coefficients_that_a_profile_can_hold():
+    right = np.arange(40) % 2 == 0
+    intercept, weights = platt.fit(1e12 - 0.01 * right[:, None], right)
+    assert max(abs(intercept), *abs(weights)) <= 1e12

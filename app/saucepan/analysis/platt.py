@@ -16,7 +16,8 @@ def fit(features: Floats, right: Flags, penalty: float = LIGHT_PENALTY) -> tuple
     hits = int(right.sum())
     targets = np.where(right, (hits + 1) / (hits + 2), 1 / (len(right) - hits + 2))
     centre, spread = features.mean(axis=0), features.std(axis=0)
-    spread = np.where(spread > 1e-9, spread, np.inf)
+    # A column that barely varies gets no weight, which also keeps the coefficients within a profile's limits.
+    spread = np.where(spread > 1e-9 * np.maximum(1, abs(centre)), spread, np.inf)
     standard = (features - centre) / spread
     model = LogisticRegression(C=1 / penalty, solver="newton-cholesky").fit(
         np.vstack([standard, standard]), np.repeat([1, 0], len(right)), np.concatenate([targets, 1 - targets])

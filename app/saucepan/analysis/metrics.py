@@ -35,7 +35,7 @@ class Ranking:
         self._harmonic = np.zeros(1)
 
     def areas(self, weights: Weights | None = None) -> tuple[float, float]:
-        """AUROC, which is NaN without both right and wrong debates, and AUARC."""
+        """Return AUROC, which is NaN without both right and wrong debates, and AUARC."""
         seen = self._run_ends + 1 if weights is None else weights[self.order].cumsum(dtype=np.intp)[self._run_ends]
         hits = (_steps(seen) * self._run_right).cumsum()
 
@@ -52,7 +52,7 @@ class Ranking:
 
 
 def _steps(totals: NDArray[Any]) -> NDArray[Any]:
-    """What each adds to a running total. `np.diff(…, prepend=0)` takes several times as long."""
+    """Return the differences of a running total. `np.diff(…, prepend=0)` takes several times as long."""
     steps = totals.copy()
     steps[1:] -= totals[:-1]
     return steps
@@ -67,7 +67,7 @@ def finite(value: float) -> float | None:
 
 
 def resamples(groups: Sequence[str]) -> list[Weights]:
-    """Seeded draws of whole groups with replacement, each as how often every debate was drawn."""
+    """Return seeded bootstrap resamples of whole groups. Each has the number of times that every debate was drawn."""
     names, group_of = np.unique(np.array(groups), return_inverse=True)
     random, count = np.random.default_rng(0), len(names)
     draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES))
@@ -75,7 +75,7 @@ def resamples(groups: Sequence[str]) -> list[Weights]:
 
 
 def interval(values: Floats) -> tuple[float, float] | None:
-    """The middle 95% of the resamples in which the figure is defined."""
+    """Return the middle 95% of the resamples in which the figure is defined."""
     defined = values[np.isfinite(values)]
     if not len(defined):
         return None
@@ -84,19 +84,19 @@ def interval(values: Floats) -> tuple[float, float] | None:
 
 
 def folds(groups: Sequence[str]) -> Counts:
-    """Each debate's fold. Groups are dealt out in the order of their hashes, so folds are even."""
+    """Return each debate's fold. Groups are assigned in turn, in the order of their hashes, so folds are even."""
     dealt = sorted(set(groups), key=lambda group: hash_fraction("fold", group))
     fold_of = {group: place % FOLDS for place, group in enumerate(dealt)}
     return np.array([fold_of[group] for group in groups], np.intp)
 
 
 def reliability(probability: Floats, right: Flags) -> list[tuple[float, float, int]]:
-    """For each tenth of the scale that is used: the mean probability, the share right, and the count."""
+    """Return the mean probability, the share right and the count for each bin that has debates."""
     bins = np.minimum((probability * BINS).astype(int), BINS - 1)
     members = (bins == each for each in np.unique(bins))
     return [(float(probability[m].mean()), float(right[m].mean()), int(m.sum())) for m in members]
 
 
 def calibration_error(probability: Floats, right: Flags) -> float:
-    """The expected calibration error: the gap between promise and result, averaged over the bins by count."""
+    """Return the expected calibration error: the gap between probability and accuracy, averaged over the bins."""
     return sum(abs(said - seen) * count for said, seen, count in reliability(probability, right)) / len(right)

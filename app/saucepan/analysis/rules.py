@@ -14,7 +14,7 @@ Rule = Callable[[Session], tuple[int, bool]]
 
 
 class Replayed(Struct, frozen=True):
-    """All fractions. An answer that is not known to be right counts as wrong."""
+    """What a rule would have done, as fractions. An answer that is not known to be right counts as wrong."""
 
     accuracy: float
     accepted: float

@@ -26,7 +26,7 @@ GRID = [
         (0.3, 0.5, 0.7, 0.85, 0.95, 0.99), (0.001, 0.01, 0.1, 1.0), (0.0, 0.5, 1.0), (0.01, 0.25, 1.0, 10.0)
     )
 ]
-# Of right debates and of wrong ones, each.
+# Tuning needs this many right questions, and as many wrong ones.
 FEWEST_GROUPS = 10
 # A gain must be at least this, and its whole interval above zero.
 CLEAR_GAIN = 0.005
@@ -35,7 +35,7 @@ Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
 
 class Tuned(NamedTuple):
-    """The AUROCs are on held-out groups: of the filter in use, and of whatever the search picked without them."""
+    """The search's result. Both AUROCs, of the filter in use and of the search's pick, are on held-out groups."""
 
     profile: Profile
     debates: int
@@ -70,7 +70,7 @@ def tune(debates: Sequence[Debate], base: Profile, progress: Progress = lambda i
         rankings.append((rows, [Ranking(scores[which][rows], right[rows]) for which in (0, best_on(~rows))]))
 
     def aurocs(weights: Weights) -> Floats:
-        """Present and searched, averaged over folds: scores from different filters cannot stand in one list."""
+        """Return both AUROCs, averaged over folds, since scores from different filters are not comparable."""
         pairs = [[each.areas(weights[rows])[0] for each in pair] for rows, pair in rankings if weights[rows].any()]
         defined = [pair for pair in pairs if np.isfinite(pair[0])]
         return np.mean(defined or [[np.nan, np.nan]], axis=0)  # type: ignore[no-any-return]
@@ -91,7 +91,7 @@ def tune(debates: Sequence[Debate], base: Profile, progress: Progress = lambda i
 
 
 def _scorer(debates: Sequence[Debate]) -> Callable[[Filter], Floats]:
-    """Final confidence under any filter, with debates of one length run as one array."""
+    """Return a function from a filter to each debate's final confidence. Debates of one length run as one array."""
     places = defaultdict(list)
     for place, debate in enumerate(debates):
         places[len(debate.agreement)].append(place)

@@ -1,4 +1,4 @@
-"""What the commands on debate logs share."""
+"""The arguments and helpers of the commands that read debate logs."""
 
 import importlib.util
 from pathlib import Path

@@ -43,7 +43,7 @@ def replay(
 
 
 def _check(client: Client, log: Path, prefix: str, profile: Profile | None) -> int:
-    """Go through the whole log first, so that a malformed line posts nothing. Returns how many debates it has."""
+    """Check the whole log first, so that nothing is posted if a line is malformed. Return its number of debates."""
     places: dict[str, str] = {}
     profiles = []
     for place, line in numbered_lines(log):

@@ -32,11 +32,11 @@ def tune(
     )
     if tuned.adopted:
         dropped = " The calibration was for the old filter, and is left out." * bool(base.calibration)
-        say(f"The gain is clear: using {_spelt(tuned.best)}.{dropped} Pass this profile to calibrate with --settings.")
+        say(f"The gain is clear: using {_describe(tuned.best)}.{dropped} Pass this to calibrate with --settings.")
     else:
-        say(f"The gain is not clear: keeping {present} ({_spelt(tuned.present)}).")
+        say(f"The gain is not clear: keeping {present} ({_describe(tuned.present)}).")
     emit(tuned.profile, out)
 
 
-def _spelt(params: Filter) -> str:
+def _describe(params: Filter) -> str:
     return f"lambda {params.lambda_:g}, q {params.q:g}, mu0 {params.mu0:g}, v0 {params.v0:g}"

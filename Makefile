@@ -3,6 +3,9 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 OLDEST_INSTALL := $(BIN)/uv pip install --quiet --python .venv/oldest
 
+# The tests start many processes, and without cached bytecode each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run demo install test test-oldest test-typescript lint openapi
 
 run: .venv/analysis.stamp

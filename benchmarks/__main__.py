@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import analysis, console, faults, limits, lists, objects, promise, rounds
+from benchmarks import analysis, console, faults, limits, lists, objects, promise, rounds, sharing
 
 BENCHMARKS = {
     "large": rounds.large,
@@ -16,6 +16,8 @@ BENCHMARKS = {
     "small": rounds.small,
     "size": rounds.size,
     "objects": objects.objects,
+    "waits": sharing.waits,
+    "flood": sharing.flood,
     "texts": limits.texts,
     "limits": limits.limits,
     "outage": limits.outage,

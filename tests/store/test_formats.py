@@ -12,7 +12,7 @@ from tests.harness.service import Service, votes
 from tests.harness.sessions import session
 from tests.harness.shared import ROOT
 
-FORMAT_1 = json.loads((ROOT / "tests/data/format-1.json").read_text())
+FORMATS = {number: json.loads((ROOT / f"tests/data/format-{number}.json").read_text()) for number in (1, 2)}
 
 
 def within(old, new):
@@ -31,18 +31,35 @@ def assert_opens_whole(service, replies):
     assert service.post("open", 2, votes(*"AAA")).json()["action"] == "stop"
 
 
-def test_format_1_in_sqlite(tmp_path):
+def assert_carries_on(service, format):
+    if format >= 2:
+        again = service.post(
+            "json",
+            1,
+            votes({"verdict": "refund", "amount": 20}, {"amount": 20, "verdict": "REFUND"}, {"verdict": "deny"}),
+        )
+        assert again.headers["Idempotent-Replayed"] == "true"
+        assert service.post("meaning", 2, votes("Paris", "Paris")).json()["votes"] == {"It was signed in Paris.": 2}
+        assert service.http.get("/v1/sessions/waiting/rounds/1", params={"wait": 40}).json()["votes"] == {"A": 1}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_sqlite_file_opens_whole(tmp_path, format):
     with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as db:
-        db.executescript("\n".join(FORMAT_1["sqlite"]["statements"]))
+        db.executescript("\n".join(FORMATS[format]["sqlite"]["statements"]))
     with Service(tmp_path, f"sqlite:///{tmp_path}/old.db") as service:
-        assert_opens_whole(service, FORMAT_1["sqlite"]["replies"])
+        assert_opens_whole(service, FORMATS[format]["sqlite"]["replies"])
+        assert_carries_on(service, format)
 
 
-def test_format_1_in_redis(tmp_path, redis):
-    for name, *arguments in FORMAT_1["redis"]["commands"]:
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_redis_opens_whole(tmp_path, redis, format):
+    redis.client.flushall()
+    for name, *arguments in FORMATS[format]["redis"]["commands"]:
         redis.client.execute_command(name, *(each.encode("latin-1") for each in arguments))
     with Service(tmp_path, redis.url) as service:
-        assert_opens_whole(service, FORMAT_1["redis"]["replies"])
+        assert_opens_whole(service, FORMATS[format]["redis"]["replies"])
+        assert_carries_on(service, format)
 
 
 def test_a_newer_format_is_refused_and_never_misread():

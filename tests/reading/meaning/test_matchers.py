@@ -35,7 +35,7 @@ class Judge:
         return [None if self.is_down else set(pair) in self.same for pair in pairs]
 
 
-@pytest.mark.parametrize("name", ["agreement.jsonl"])
+@pytest.mark.parametrize("name", ["agreement.jsonl", "agreement-blind.jsonl"])
 def test_the_cases_whose_votes_are_known(name):
     def add_round(settings, agents):
         return [agent.answer for agent in Tracker(**settings).add_round(agents).agents]

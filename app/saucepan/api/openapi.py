@@ -116,9 +116,9 @@ def _add_schemas(document: dict[str, Any]) -> dict[str, Any]:
     for name, properties in _OVERRIDES.items():
         added[name]["properties"] |= properties
     schemas |= msgspec.json.decode(msgspec.json.encode(added))
-    document = json.loads(text)
-    document["components"]["schemas"] = {name: schemas[name] for name in sorted(_reachable(text, schemas))}
-    return document
+    resolved: dict[str, Any] = json.loads(text)
+    resolved["components"]["schemas"] = {name: schemas[name] for name in sorted(_reachable(text, schemas))}
+    return resolved
 
 
 def _reachable(text: str, schemas: dict[str, Any]) -> set[str]:

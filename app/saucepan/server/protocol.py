@@ -77,5 +77,5 @@ class HttpProtocol(HttpToolsProtocol):
         response = problems.respond(error)
         headers = [*response.raw_headers, *reply_headers(new_request_id()), (b"connection", b"close")]
         lines = b"".join(b"%b: %b\r\n" % header for header in headers)
-        self.transport.write(b"%b%b\r\n%b" % (STATUS_LINE[error.status], lines, response.body))
+        self.transport.write(b"%b%b\r\n%b" % (STATUS_LINE[error.status], lines, bytes(response.body)))
         self.transport.close()

@@ -2496,16 +2496,13 @@ components:
           type: integer
           default: 0
         error:
-          anyOf:
-          - type: array
-            minItems: 2
-            maxItems: 2
-            prefixItems:
-            - type: number
-            - type: number
-            items: false
-          - type: 'null'
-          default: null
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+          minItems: 2
+          maxItems: 2
         labels_needed:
           anyOf:
           - type: integer

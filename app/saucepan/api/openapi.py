@@ -50,6 +50,8 @@ _OVERRIDES: dict[str, dict[str, Any]] = {
     "AgentInput": _AGENT,
     "SingleAgentInput": _AGENT,
     "OutcomeInput": {"gold": _ANSWER, "answer": _ANSWER},
+    # Many tools cannot read the `prefixItems` that msgspec writes for a pair.
+    "PromiseView": {"error": {"type": ["array", "null"], "items": {"type": "number"}, "minItems": 2, "maxItems": 2}},
     "DebateInput": {"gold": _ANSWER, "answer": _ANSWER},
 }
 

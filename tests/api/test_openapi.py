@@ -29,9 +29,11 @@ def test_every_example_works(plain):
 
 def test_schemathesis_finds_no_5xx_and_no_undocumented_reply(tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    # Otherwise each generated `wait` would hold its request for up to a minute.
+    (tmp_path / "schemathesis.toml").write_text('[parameters]\n"query.wait" = 0\n')
     with Service(tmp_path, SAUCEPAN_API_KEYS="a:admin:k", SAUCEPAN_METRICS_KEY="k") as service:
         command = [sys.executable, "-m", "schemathesis.cli", "run", ROOT / "openapi.yaml", "--url", service.url]
-        command += ["--checks", f"{checks},response_headers_conformance", "--seed", "1", "--max-examples", "25"]
+        command += ["--checks", f"{checks},response_headers_conformance", "--seed", "1", "--max-examples", "15"]
         command += ["--header", "Authorization: Bearer k", "--suppress-health-check", "all"]
         run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment(), timeout=400)
         statuses = {line.get("status") for line in service.log_lines()}

@@ -8,6 +8,7 @@ import functools
 
 import pytest
 
+from saucepan import Unavailable
 from saucepan.store import open_store
 from tests.harness import redis_servers
 from tests.harness.service import new_id
@@ -56,14 +57,23 @@ def location(request, start_store):
     return start_store(request.param)
 
 
-@pytest.fixture
-def store(connect, location):
-    return connect(*location)
+async def connected(store):
+    """On a busy machine, the first TLS handshakes can take longer than a store waits."""
+    for _ in range(10):
+        with contextlib.suppress(Unavailable):
+            await store.ping()
+            break
+    return store
 
 
 @pytest.fixture
-def other_worker(connect, location):
-    return connect(*location)
+async def store(connect, location):
+    return await connected(connect(*location))
+
+
+@pytest.fixture
+async def other_worker(connect, location):
+    return await connected(connect(*location))
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ def test_help_is_shown(command):
 def test_a_log_is_evaluated_and_calibrated(tmp_path):
     assert saucepan("evaluate", LOG, "--report", tmp_path / "report.html").returncode == 0
     assert "<svg" in (tmp_path / "report.html").read_text("utf-8")
-    assert "Certified" in saucepan("calibrate", LOG, "--target-error", 0.4, "--out", tmp_path / "profile.json").stdout
+    assert "Certified" in saucepan("calibrate", LOG, "--target-error", 0.4, "--out", tmp_path / "profile.json").stderr
 
 
 def test_the_service_takes_every_kind_of_work(tmp_path, redis):

@@ -14,6 +14,8 @@ settings.load_profile("seeded")
 
 for name in os.environ.keys() - environment().keys():
     del os.environ[name]
+# Tests run side by side, and a numeric library's idle threads would spin on the cores that they share.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def pytest_addoption(parser):

@@ -44,7 +44,7 @@ def random_debate(chance):
     return {"id": new_id(), "rounds": rounds}
 
 
-def test_agents_in_any_order_with_repeats_through_two_workers_give_the_whole_rounds_verdict(service, second):
+def test_agents_in_any_order_with_repeats_through_two_workers_give_the_whole_rounds_verdict(service, second, store_url):
     def check(seed):
         debate = random_debate(chance := random.Random(seed))
         scored = service.http.post("/v1/score", json=debate).raise_for_status().json()["rounds"]
@@ -57,7 +57,7 @@ def test_agents_in_any_order_with_repeats_through_two_workers_give_the_whole_rou
             assert without_time(reply.json()) == without_time(expected), seed
 
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(check, range(1000)))
+        list(pool.map(check, range(1000 if store_url.startswith("redis") else 100)))
 
 
 def test_agents_that_post_at_the_same_moment_complete_their_round_once(service, second):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from importlib import resources
 from typing import Annotated, NamedTuple
 
+from msgspec.structs import replace
 from typer import Option
 
 from saucepan import steps
@@ -69,8 +70,9 @@ def _replay(client: Client, profile: Profile, line: bytes, pace: float) -> _Resu
     while decision is None:
         time.sleep(pace)
         decision = client.post_round(recording.id, next(bodies)).decision
-    if decision.action == "stop":
-        post_outcome(client, recording)
+    if decision.action == "stop" and (gold := recording.unparsed_outcome):
+        from_answer_key = replace(gold, source="rule", note="From the demo's answer key, which is model-labelled.")
+        post_outcome(client, recording._replace(unparsed_outcome=from_answer_key))
     settings = merge(debate.options())
     in_full = steps.run_debate(read_debate(debate, settings.reading), settings, None, datetime.now(UTC))
     is_right = bool(in_full.is_right(decision.round))

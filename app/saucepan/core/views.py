@@ -108,7 +108,7 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
         action=action,
         done=action != "continue",
         reason=round.reason,
-        message=_message(round, answer, session.settings),
+        message=_message(round, answer, session),
         confidence=state.confidence,
         support=round.support,
         probability=round.probability,
@@ -199,27 +199,28 @@ _ENDINGS: dict[Reason, str] = {
 }
 
 
-def _message(round: Round, answer: str | None, settings: Settings) -> str:
+def _message(round: Round, answer: str | None, session: Session) -> str:
     ending = _ENDINGS.get(round.reason, "")
     if answer is None:
         return "No agent gave an answer." + ending
     votes, brief = round.tally.leading_votes, answer if len(answer) <= 60 else answer[:59] + "…"
     clauses = [f"{votes} of {round.tally.team_size} agents answer{'s' * (votes == 1)} {brief}"]
     if round.failed:
-        clauses += map(_shortfall, round.failed)
+        clauses += (_shortfall(check, session) for check in round.failed)
     else:
         values = {"support": round.support, "confidence": round.state.confidence}
-        for name, minimum in minimums(settings, round.probability).items():
+        for name, minimum in minimums(session.settings, round.probability).items():
             clauses.append(f"{name[4:]} {values.get(name[4:], round.probability):.2f} meets {minimum:g}")
     return "; ".join(clauses) + "." + ending
 
 
-def _shortfall(check: Check) -> str:
+def _shortfall(check: Check, session: Session) -> str:
     if check.check == "min_votes":
         return "the gate needs two votes"
     if check.check == "tie":
         return f"{check.value} answers are tied"
     if not isinstance(check.value, float) or check.minimum is None:
-        return "there is no probability to check"
+        lacks_certificate = session.settings.target_error is not None and session.calibration is None
+        return "no certificate is in force" if lacks_certificate else "there is no probability to check"
     digits = 2 if round(check.value, 2) < check.minimum else 6
     return f"{check.check[4:]} {check.value:.{digits}f} is below {check.minimum:g}"

@@ -1,4 +1,4 @@
-"""Bodies and texts at and past the limits, and a store that is away."""
+"""Bodies and texts at and past the limits, and a store that is unavailable."""
 
 import functools
 import gzip

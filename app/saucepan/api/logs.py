@@ -1,5 +1,6 @@
 """Logs as one JSON object a line. Bodies, headers and query strings are never among the fields."""
 
+import asyncio
 import logging
 import sys
 import traceback
@@ -10,12 +11,37 @@ import msgspec
 
 logger = logging.getLogger("saucepan")
 
+_LINES_A_WRITE = 8
+
 
 def write(level: int, message: str, fields: dict[str, Any]) -> None:
     """Write a line without a `LogRecord`, which would cost a tenth of a small round's time."""
     if logger.isEnabledFor(level):
-        line = {"time": datetime.now(UTC), "level": logging.getLevelName(level).lower()}
-        sys.stderr.write(msgspec.json.encode(line | {"message": message} | fields).decode() + "\n")
+        sys.stderr.write(_line(level, message, fields))
+
+
+class RequestLog:
+    """Writes the lines of the requests that end in one turn of the event loop together, in one system call."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+
+    def add(self, level: int, fields: dict[str, Any]) -> None:
+        if logger.isEnabledFor(level):
+            if not self._lines:
+                asyncio.get_running_loop().call_soon(self._flush)
+            self._lines.append(_line(level, "request", fields))
+
+    def _flush(self) -> None:
+        lines, self._lines = self._lines, []
+        # Workers share the stream, and a pipe keeps only writes of up to 4 KiB whole.
+        for first in range(0, len(lines), _LINES_A_WRITE):
+            sys.stderr.write("".join(lines[first : first + _LINES_A_WRITE]))
+
+
+def _line(level: int, message: str, fields: dict[str, Any]) -> str:
+    line = {"time": datetime.now(UTC), "level": logging.getLevelName(level).lower(), "message": message, **fields}
+    return msgspec.json.encode(line).decode() + "\n"
 
 
 def describe(error: BaseException) -> dict[str, Any]:

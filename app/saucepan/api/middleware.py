@@ -37,6 +37,7 @@ class RequestMiddleware:
         self._app = app
         self._access = access
         self._metrics = metrics
+        self._log = logs.RequestLog()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -93,4 +94,4 @@ class RequestMiddleware:
                 if error.code == Unavailable.code:
                     self._metrics.store_errors.inc()
         level = logging.ERROR if status >= 500 else logging.DEBUG if scope["path"] in _QUIET else logging.INFO
-        logs.write(level, "request", fields)
+        self._log.add(level, fields)

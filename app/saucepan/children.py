@@ -180,6 +180,12 @@ class FairSlots:
                 self._queues[name] = queue
 
 
+def lower_priority(niceness: int) -> None:
+    """Make this child leave a busy core to the worker, so that one tenant's heavy rounds delay no small ones."""
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+
+
 class Parent:
     """The child's end of the conversation."""
 

@@ -1,16 +1,13 @@
 """The process in which the service tests a checkpoint, at a low priority."""
 
-import os
-
-from saucepan.children import Parent
+from saucepan.children import Parent, lower_priority
 
 # Requests come first, but a busy machine must still leave the fit enough time to finish within seconds.
 NICENESS = 5
 
 
 def main() -> None:
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
+    lower_priority(NICENESS)
     # These imports take seconds, so they too come after the priority is lowered.
     from saucepan.analysis.checkpoint import run_checkpoint
     from saucepan.store.codec import unpack_session

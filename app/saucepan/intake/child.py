@@ -6,7 +6,7 @@ import signal
 import sys
 from typing import Any
 
-from saucepan.children import Parent
+from saucepan.children import Parent, lower_priority
 from saucepan.errors import SaucepanError
 from saucepan.intake.decoders import Decoder, too_dense
 from saucepan.memory import KEPT_BYTES, cap_memory, keep_freed_memory
@@ -24,6 +24,7 @@ def main() -> None:
     keep_freed_memory()
     gc.disable()
     gc.freeze()
+    lower_priority(12)
     memory, parent = mmap.mmap(int(sys.argv[1]), 0), Parent()
     decoder: Decoder[Any, Any] | None = None
     dense = too_dense()

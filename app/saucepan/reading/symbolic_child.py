@@ -4,7 +4,7 @@ import faulthandler
 import logging
 import os
 
-from saucepan.children import Parent
+from saucepan.children import Parent, lower_priority
 from saucepan.memory import cap_memory
 from saucepan.reading.answers.equivalence import same
 
@@ -15,6 +15,7 @@ def main() -> None:
     logging.disable()
     same("\\frac{1}{x}+1", "\\frac{x+2}{x}")  # loads the parser and the simplifier before any round's time begins
     cap_memory(MEMORY_BYTES)
+    lower_priority(3)  # Only a little, since a comparison has a deadline.
     parent = Parent()
     with open(os.devnull, "w") as nowhere:
         for first, second, seconds in parent.messages():

@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -33,6 +34,8 @@ KEEP_ALIVE_SECONDS = 75
 
 # With Python's default of 700, the collector keeps scanning the objects of requests that are still in flight.
 GC_THRESHOLD = 20_000
+# How long a thread that matches answers may keep the event loop waiting for the GIL. The default is 5 ms.
+THREAD_SWITCH_SECONDS = 0.0005
 
 UVICORN_OPTIONS: dict[str, Any] = {
     "log_config": None,
@@ -95,6 +98,7 @@ def worker() -> FastAPI:
 
         threading.Thread(target=follow, daemon=True).start()
     app = create_app(config)
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     gc.freeze()
     gc.set_threshold(GC_THRESHOLD)
     keep_freed_memory()

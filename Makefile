@@ -17,7 +17,7 @@ demo: .venv/run.stamp
 install: .venv/all.stamp
 
 test: .venv/test.stamp
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # The oldest version of each dependency that pyproject.toml allows, with tests that use them all.
 test-oldest: .venv/lint.stamp

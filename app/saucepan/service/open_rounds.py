@@ -13,7 +13,7 @@ from saucepan.core.views import verdict, waiting_view
 from saucepan.errors import NotFound, TooManyRequests, invalid
 from saucepan.service.changes import ATTEMPTS, Changes, contended
 from saucepan.service.posted import PostedAgent
-from saucepan.service.sessions import Sessions
+from saucepan.service.sessions import Sessions, no_session
 from saucepan.service.waits import Waits
 from saucepan.store import Stored
 from saucepan.verdict import Verdict, Waiting
@@ -44,9 +44,10 @@ class OpenRounds:
             if pending is None or read_with != session.reading:
                 read_with = session.reading
                 pending = _named(pending_agent(await posted.read(read_with), final=header.final), name)
-            step = partial(steps.apply_agent, session, number, pending, header.expected, now=datetime.now(UTC))
+            now, judge = datetime.now(UTC), self._changes.judge
+            step = partial(steps.apply_agent, session, number, pending, header.expected, now=now, judge=judge)
             answers = [pending.answer] if pending.answer else []
-            change = await self._changes.run(partial(step, judge=self._changes.judge), session, answers)
+            change = await self._changes.run(step, session, answers)
             if change.session.open_round and not session.open_round:
                 await self._check_limit(tenant)
             if await self._changes.commit(tenant, change, stored):
@@ -94,7 +95,7 @@ def _named(pending: PendingAgent, name: str) -> PendingAgent:
 
 def _state_of(session: Session | None, id: str, number: int) -> Verdict | Waiting:
     if session is None:
-        raise NotFound(f"there is no session {id}; it was never begun, or has expired or been deleted")
+        raise no_session(id)
     if number <= len(session.rounds):
         return verdict(session, number)
     if (waiting := waiting_view(session)) and waiting.round == number:

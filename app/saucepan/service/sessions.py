@@ -36,6 +36,10 @@ def etag(stored: Stored) -> str:
     return f'"{stored.revision.hex()}"'
 
 
+def no_session(id: str) -> NotFound:
+    return NotFound(f"there is no session {id}; it was never begun, or has expired or been deleted")
+
+
 class Sessions:
     def __init__(self, changes: Changes) -> None:
         self.profiles = Profiles(changes.store, changes.judge)
@@ -51,9 +55,9 @@ class Sessions:
             stored, session = await self.load_or_begin(tenant, id, header.number, header.options)
             if parsed is None or read_with != session.reading:
                 parsed, read_with = await posted.read(session.reading), session.reading
-            now = datetime.now(UTC)
-            step = partial(steps.apply_round, session, header.number, parsed, final=header.final, now=now)
-            change = await self._changes.run(partial(step, judge=self._judge), session, parsed.answers)
+            now, judge = datetime.now(UTC), self._judge
+            step = partial(steps.apply_round, session, header.number, parsed, final=header.final, now=now, judge=judge)
+            change = await self._changes.run(step, session, parsed.answers)
             if await self._changes.commit(tenant, change, stored):
                 return verdict(change.session, header.number), not change.events
         raise contended()
@@ -89,7 +93,7 @@ class Sessions:
     async def get(self, tenant: str, id: str, *, allow_empty: bool = False) -> Stored:
         """Return a session. One whose first round is still open is found only with `allow_empty`."""
         if (stored := await self._store.load(tenant, id)) is None:
-            raise NotFound(f"there is no session {id}; it was never begun, or has expired or been deleted")
+            raise no_session(id)
         if not stored.session.rounds and not allow_empty:
             raise NotFound(f"session {id} has no verdict yet, because its first round is still open", code="round_open")
         return stored

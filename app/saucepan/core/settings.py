@@ -203,17 +203,18 @@ def check(settings: Settings, *, calibrated: bool, at: str = "settings.") -> Non
 
 
 def check_metadata_limits(metadata: dict[str, Any] | None, at: str) -> None:
-    if _deeper_than(metadata, limits.MAX_METADATA_DEPTH):
+    if is_deeper_than(metadata, limits.MAX_METADATA_DEPTH):
         raise invalid(f"{at}metadata", f"is nested more than {limits.MAX_METADATA_DEPTH} deep")
     if metadata and (size := len(msgspec.json.encode(metadata))) > limits.MAX_METADATA_BYTES:
         raise invalid(f"{at}metadata", f"takes {size:,} bytes as JSON; the limit is 4 KiB")
 
 
-def _deeper_than(value: object, depth: int) -> bool:
+def is_deeper_than(value: object, depth: int) -> bool:
+    """Return whether objects and lists are nested more than `depth` levels."""
     if not isinstance(value, dict | list):
         return False
     members = value.values() if isinstance(value, dict) else value
-    return depth == 0 or any(_deeper_than(member, depth - 1) for member in members)
+    return depth == 0 or any(is_deeper_than(member, depth - 1) for member in members)
 
 
 def first_difference(settings: Settings, options: SessionOptions) -> str | None:

@@ -7,6 +7,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from saucepan.core.limits import MAX_JSON_ANSWER_DEPTH, MAX_JSON_TEXT_CHARS
+from saucepan.core.settings import is_deeper_than
 from saucepan.reading.answers.values import ToolCall
 from saucepan.reading.answers.words import text_key
 
@@ -27,7 +28,7 @@ def load(text: str) -> Any:
         value = _DECODER.decode(text)
     except (RecursionError, InvalidOperation) as error:
         raise ValueError("too deep or too large") from error
-    if text.count("[") + text.count("{") > MAX_JSON_ANSWER_DEPTH and _deeper_than(value, MAX_JSON_ANSWER_DEPTH):
+    if text.count("[") + text.count("{") > MAX_JSON_ANSWER_DEPTH and is_deeper_than(value, MAX_JSON_ANSWER_DEPTH):
         raise ValueError("too deep")
     return value
 
@@ -114,13 +115,6 @@ def _number(value: Decimal) -> str:
     power = int(exponent) + len(digits) - len(significant)
     written = f"{'-' * sign}{significant}e{power}"
     return written if abs(power) > MOST_ZEROS else f"{Decimal(written):f}"
-
-
-def _deeper_than(value: Any, depth: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    members = value.values() if isinstance(value, dict) else value
-    return depth == 0 or any(_deeper_than(member, depth - 1) for member in members)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

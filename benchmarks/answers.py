@@ -10,11 +10,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from saucepan import answers
+from saucepan.answers.keys import unit_of, value_of
 from saucepan.core.records import Answer
 from saucepan.core.settings import ReadingOptions
-from saucepan.reading import answers
-from saucepan.reading.answers.keys import unit_of, value_of
-from saucepan.reading.lines import numbered_lines
+from saucepan.formats.json_lines import numbered_lines
 
 RESULTS = ("same", "a part", "differ", "only theirs", "only ours")
 BEFORE = "same by the rules of 0.1.0"

@@ -12,9 +12,8 @@ from pathlib import Path
 
 from benchmarks.measuring import Caller, Figure, medians, memory, timed
 from benchmarks.rounds import on_redis
-from saucepan import Client
+from saucepan import Client, answers
 from saucepan.core.settings import ReadingOptions
-from saucepan.reading import answers
 from tests.harness import bodies
 from tests.harness.redis_servers import Redis
 from tests.harness.service import Service, new_id, votes

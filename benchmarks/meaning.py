@@ -20,8 +20,8 @@ from typing import Any
 import numpy as np
 
 from saucepan import ModelJudge, Tracker
-from saucepan.reading.lines import numbered_lines
-from saucepan.reading.matching import PairJudge
+from saucepan.answers.matching import PairJudge
+from saucepan.formats.json_lines import numbered_lines
 
 HALVES = ("development", "held-out")
 RESAMPLES = 1000

@@ -21,9 +21,9 @@ from saucepan.analysis.logs import read_debates
 from saucepan.analysis.rounds import Rounds
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import ReadingOptions
-from saucepan.reading.debates import read_debate
-from saucepan.reading.decoding import decode
-from saucepan.reading.documents import DebateInput
+from saucepan.formats.decoding import decode
+from saucepan.inputs.debates import read_debate
+from saucepan.inputs.schemas import DebateInput
 from saucepan.store import open_store
 from tests.harness.promise_loop import Loop
 from tests.harness.redis_servers import Redis

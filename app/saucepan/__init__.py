@@ -1,5 +1,6 @@
 """Running confidence, and advice to continue, stop or escalate, for multi-agent LLM debates."""
 
+from saucepan.answers.meaning.judge import ModelJudge
 from saucepan.client.asynchronous import AsyncClient, AsyncSession
 from saucepan.client.synchronous import Client, Session
 from saucepan.core.feed import FeedEvent
@@ -22,7 +23,6 @@ from saucepan.errors import (
     Unavailable,
     WaitTimeout,
 )
-from saucepan.reading.meaning.judge import ModelJudge
 from saucepan.tracker import Tracker
 from saucepan.verdict import Verdict, Waiting
 

@@ -9,6 +9,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from saucepan.answers import settings_checks
+from saucepan.answers.matchers import matcher_for
+from saucepan.answers.matching import Matcher, PairJudge
 from saucepan.core import open_rounds
 from saucepan.core.calibration import Calibration
 from saucepan.core.events import AgentAdded, Change
@@ -19,12 +22,9 @@ from saucepan.core.records import Answer, Comparison, Outcome, ParsedRound, Pend
 from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import Settings
 from saucepan.core.views import GateVerdict
-from saucepan.reading.answers import settings_checks
-from saucepan.reading.debates import ParsedDebate
-from saucepan.reading.documents import UnparsedOutcome
-from saucepan.reading.matchers import matcher_for
-from saucepan.reading.matching import Matcher, PairJudge
-from saucepan.reading.outcomes import named_answers
+from saucepan.inputs.debates import ParsedDebate
+from saucepan.inputs.outcomes import named_answers
+from saucepan.inputs.schemas import UnparsedOutcome
 
 
 def check_available(settings: Settings, judge: PairJudge | None = None, at: str = "settings.") -> None:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, TypedDict, Unpack
 
 from saucepan import steps
+from saucepan.answers.matching import PairJudge
 from saucepan.core.filter import Protocol
 from saucepan.core.limits import MAX_ROUNDS
 from saucepan.core.profiles import Profile
@@ -22,12 +23,11 @@ from saucepan.core.settings import (
 )
 from saucepan.core.views import GateVerdict, verdict
 from saucepan.errors import NotFound, invalid
-from saucepan.reading.decoding import convert
-from saucepan.reading.documents import check_metadata
-from saucepan.reading.matching import PairJudge
-from saucepan.reading.objects import agent_inputs, plain_answer, to_json
-from saucepan.reading.outcomes import named_answer
-from saucepan.reading.rounds import read_round
+from saucepan.formats.decoding import convert
+from saucepan.inputs.outcomes import named_answer
+from saucepan.inputs.python_objects import agent_inputs, plain_answer, to_json
+from saucepan.inputs.rounds import read_round
+from saucepan.inputs.schemas import check_metadata
 from saucepan.verdict import Verdict
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from saucepan import Tracker
 from saucepan.core.settings import ReadingOptions, merge
 from saucepan.core.views import view
-from saucepan.reading.debates import read_debate
-from saucepan.reading.decoding import convert
-from saucepan.reading.documents import DebateInput
+from saucepan.formats.decoding import convert
+from saucepan.inputs.debates import read_debate
+from saucepan.inputs.schemas import DebateInput
 from saucepan.steps import run_debate
 
 NUMBERS = ("confidence", "support", "agreement", "entropy", "mu", "v", "gain")

@@ -15,9 +15,9 @@ from saucepan.core.promise.checkpoints import due_checkpoint
 from saucepan.core.promise.sessions import begin_session
 from saucepan.core.promise.views import promise_view
 from saucepan.core.settings import ReadingOptions, SessionOptions, merge
-from saucepan.reading.documents import UnparsedOutcome
-from saucepan.reading.objects import agent_inputs
-from saucepan.reading.rounds import read_round
+from saucepan.inputs.python_objects import agent_inputs
+from saucepan.inputs.rounds import read_round
+from saucepan.inputs.schemas import UnparsedOutcome
 from tests.harness.service import votes
 
 

@@ -7,9 +7,9 @@ from saucepan.core.feed import FeedEntry
 from saucepan.core.open_rounds import pending_agent
 from saucepan.core.session import new_session
 from saucepan.core.settings import ReadingOptions, Retention, Settings
-from saucepan.reading.documents import UnparsedOutcome
-from saucepan.reading.objects import agent_inputs
-from saucepan.reading.rounds import read_round
+from saucepan.inputs.python_objects import agent_inputs
+from saucepan.inputs.rounds import read_round
+from saucepan.inputs.schemas import UnparsedOutcome
 from saucepan.store import Query
 from tests.harness.service import votes
 

@@ -10,6 +10,9 @@ from typing import Annotated, Any
 from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
+from saucepan import answers
+from saucepan.answers.matchers import matcher_for
+from saucepan.answers.matching import PairJudge
 from saucepan.core import filter as sauce
 from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.limits import Entropy, Share
@@ -28,14 +31,11 @@ from saucepan.core.settings import (
 )
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, invalid
-from saucepan.reading import answers
-from saucepan.reading.debates import read_debate
-from saucepan.reading.decoding import decode
-from saucepan.reading.documents import AgentInput, DebateInput, answer_text
-from saucepan.reading.lines import located, numbered_lines
-from saucepan.reading.matchers import matcher_for
-from saucepan.reading.matching import PairJudge
-from saucepan.reading.responses import read_response
+from saucepan.formats.decoding import decode
+from saucepan.formats.json_lines import located, numbered_lines
+from saucepan.inputs.debates import read_debate
+from saucepan.inputs.schemas import AgentInput, DebateInput, answer_text
+from saucepan.providers.responses import read_response
 from saucepan.steps import run_debate
 
 _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)

@@ -12,9 +12,9 @@ from fastapi import Request
 from saucepan.api.budget import BodyBudget, Reservation, busy
 from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.errors import Invalid, TooLarge, TooSlow, UnsupportedMedia
+from saucepan.formats.decoding import Bytes, decode
 from saucepan.intake.decoders import Decoder
 from saucepan.intake.readers import Intake
-from saucepan.reading.decoding import Bytes, decode
 from saucepan.service.posted import Posted
 
 H = TypeVar("H")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from saucepan.core.profiles import Profile
-from saucepan.reading.documents import DebateInput, OutcomeInput, RoundInput, SingleAgentInput
+from saucepan.inputs.schemas import DebateInput, OutcomeInput, RoundInput, SingleAgentInput
 
 _ENTRY = {
     "token": "B",

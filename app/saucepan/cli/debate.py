@@ -24,8 +24,8 @@ from saucepan.debates.protocols import PlayedRound
 from saucepan.debates.questions import Question, read_questions
 from saucepan.debates.runner import Runner
 from saucepan.errors import Invalid, Unavailable
-from saucepan.reading.decoding import decode
-from saucepan.reading.lines import located
+from saucepan.formats.decoding import decode
+from saucepan.formats.json_lines import located
 from saucepan.verdict import Verdict
 
 _STYLES = {"continue": None, "stop": "bold green", "escalate": "bold yellow"}

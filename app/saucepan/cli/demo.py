@@ -17,10 +17,10 @@ from saucepan.client.synchronous import Client
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import merge
 from saucepan.core.wording import counted
-from saucepan.reading.debates import read_debate
-from saucepan.reading.decoding import decode
-from saucepan.reading.documents import DebateInput
-from saucepan.reading.lines import numbered_lines
+from saucepan.formats.decoding import decode
+from saucepan.formats.json_lines import numbered_lines
+from saucepan.inputs.debates import read_debate
+from saucepan.inputs.schemas import DebateInput
 from saucepan.verdict import Decision
 
 # A gate this strict escalates the debates whose agents came to agree only after reading one another.

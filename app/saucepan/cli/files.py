@@ -7,8 +7,8 @@ import msgspec
 
 from saucepan.core.profiles import Profile
 from saucepan.errors import Invalid
-from saucepan.reading.decoding import decode
-from saucepan.reading.lines import located
+from saucepan.formats.decoding import decode
+from saucepan.formats.json_lines import located
 
 
 def read_profile(path: Path | None) -> Profile:

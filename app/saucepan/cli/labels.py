@@ -12,6 +12,7 @@ import typer
 from msgspec.structs import replace
 from typer import Argument, Option
 
+from saucepan import answers
 from saucepan.cli import spreadsheet
 from saucepan.cli.files import check_target, write
 from saucepan.cli.terminal import progress, say, show
@@ -22,10 +23,9 @@ from saucepan.core.settings import ReadingOptions
 from saucepan.core.views import SessionView
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, NotFound, SaucepanError
-from saucepan.reading import answers
-from saucepan.reading.documents import UnparsedOutcome
-from saucepan.reading.outcomes import gold_in_cell, named_answers
-from saucepan.reading.tables import Row, read_table
+from saucepan.formats.csv_tables import Row, read_table
+from saucepan.inputs.outcomes import gold_in_cell, named_answers
+from saucepan.inputs.schemas import UnparsedOutcome
 
 TIMEOUT_SECONDS = 60
 PAGE_SIZE = 500

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from saucepan.answers.meaning.judge import ModelJudge
 from saucepan.errors import Invalid
-from saucepan.reading.meaning.judge import ModelJudge
 
 DEFAULT_SECONDS = 10.0
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from saucepan.answers.matching import PairJudge
 from saucepan.cli.files import pretty, write
 from saucepan.cli.terminal import progress, say
 from saucepan.core.profiles import Profile
 from saucepan.errors import Invalid
-from saucepan.reading.matching import PairJudge
 
 if TYPE_CHECKING:
     from saucepan.analysis.logs import Debate

@@ -12,7 +12,7 @@ from saucepan.client.synchronous import Client
 from saucepan.core.profiles import Profile
 from saucepan.core.wording import counted
 from saucepan.errors import Conflict, Invalid
-from saucepan.reading.lines import located, numbered_lines
+from saucepan.formats.json_lines import located, numbered_lines
 
 TIMEOUT_SECONDS = 30
 

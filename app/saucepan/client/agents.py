@@ -16,7 +16,7 @@ from saucepan.core.profiles import Profile
 from saucepan.core.settings import Options, ReadingOptions, SessionOptions, merge, named
 from saucepan.core.views import SessionSettings
 from saucepan.errors import Conflict, NotFound, WaitTimeout
-from saucepan.reading.objects import agent_dicts
+from saucepan.inputs.python_objects import agent_dicts
 from saucepan.verdict import Verdict, Waiting
 
 _READING_SETTINGS = [name for name in ReadingOptions.__struct_fields__ if name in Options.__struct_fields__]

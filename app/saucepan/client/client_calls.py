@@ -12,8 +12,8 @@ from saucepan.client.state import ClientState
 from saucepan.core.profiles import Profile, ProfileList
 from saucepan.core.promise.views import PromiseView
 from saucepan.core.views import Scored, SessionPage
-from saucepan.reading.decoding import convert
-from saucepan.reading.objects import to_json
+from saucepan.formats.decoding import convert
+from saucepan.inputs.python_objects import to_json
 from saucepan.verdict import Verdict
 
 T = TypeVar("T")

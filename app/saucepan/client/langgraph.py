@@ -20,7 +20,7 @@ from saucepan.client.session_calls import SessionCalls
 from saucepan.client.state import ClientState
 from saucepan.client.synchronous import Client
 from saucepan.errors import Conflict, invalid
-from saucepan.reading.objects import to_json
+from saucepan.inputs.python_objects import to_json
 from saucepan.verdict import Action
 
 # Debates under way whose rounds are kept for resending. An older one is fetched back from the service.

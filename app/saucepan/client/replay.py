@@ -13,8 +13,8 @@ from saucepan.core.calibration import Calibration
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import Options, named, without_stale_filter
 from saucepan.errors import Invalid, NotFound
-from saucepan.reading.decoding import decode
-from saucepan.reading.documents import DebateInput, UnparsedOutcome
+from saucepan.formats.decoding import decode
+from saucepan.inputs.schemas import DebateInput, UnparsedOutcome
 from saucepan.verdict import Verdict
 
 _GATE = ("min_support", "min_confidence", "min_probability")

@@ -9,11 +9,11 @@ from msgspec.structs import asdict
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import ParsedRound
 from saucepan.core.settings import ReadingOptions, SessionOptions
-from saucepan.reading.decoding import decode
-from saucepan.reading.documents import LoggedRound
-from saucepan.reading.objects import agent_dicts, agent_inputs, to_json
-from saucepan.reading.reduced import reduce_round
-from saucepan.reading.rounds import read_round
+from saucepan.formats.decoding import decode
+from saucepan.inputs.python_objects import agent_dicts, agent_inputs, to_json
+from saucepan.inputs.reduced import reduce_round
+from saucepan.inputs.rounds import read_round
+from saucepan.inputs.schemas import LoggedRound
 from saucepan.verdict import Verdict
 
 

@@ -19,9 +19,9 @@ from saucepan.core.records import OutcomeSource
 from saucepan.core.settings import SessionOptions
 from saucepan.core.views import GateVerdict, SessionView
 from saucepan.errors import Conflict, Invalid, RequestError, TooLarge, Unavailable
-from saucepan.reading.decoding import convert
-from saucepan.reading.documents import check_metadata
-from saucepan.reading.objects import plain_answer, to_json
+from saucepan.formats.decoding import convert
+from saucepan.inputs.python_objects import plain_answer, to_json
+from saucepan.inputs.schemas import check_metadata
 from saucepan.tracker import Minimums, check_round_number
 from saucepan.verdict import Verdict, Waiting
 

@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from saucepan import answers
 from saucepan.console.json_fields import JsonField, fields_of
 from saucepan.console.text import json_value, shorten
 from saucepan.core.records import Agent, Session
-from saucepan.reading import answers
 
 COLOURS = 6
 TABLE_CHARS = 80

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from saucepan.answers import json_values
+from saucepan.answers.json_values import Path
 from saucepan.core.records import Session
 from saucepan.errors import Invalid
-from saucepan.reading.answers import json_values
-from saucepan.reading.answers.json_values import Path
 
 _ABSENT = object()
 

@@ -8,17 +8,16 @@ from urllib.parse import unquote
 import msgspec
 from pydantic import Field
 
-from saucepan import steps
+from saucepan import answers, steps
+from saucepan.answers import json_values
+from saucepan.answers.kinds import kind_for
 from saucepan.console import json_fields
 from saucepan.console.parameters import OwnPath, PageParameters
 from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.limits import MAX_NOTE_CHARS
 from saucepan.core.records import Answer, Outcome, Session
 from saucepan.errors import Forbidden, Invalid, NotFound, PreconditionFailed, Unavailable
-from saucepan.reading import answers
-from saucepan.reading.answers import json_values
-from saucepan.reading.answers.kinds import kind_for
-from saucepan.reading.documents import UnparsedOutcome
+from saucepan.inputs.schemas import UnparsedOutcome
 from saucepan.service.changes import ATTEMPTS, contended
 from saucepan.service.sessions import Sessions, etag
 from saucepan.store import Stored

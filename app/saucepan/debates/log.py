@@ -12,11 +12,11 @@ from saucepan.core.settings import Settings
 from saucepan.debates.protocols import PlayedRound
 from saucepan.debates.questions import Question
 from saucepan.errors import Invalid
-from saucepan.reading.decoding import decode
-from saucepan.reading.documents import AgentInput, DebateInput
-from saucepan.reading.lines import located, numbered_lines
-from saucepan.reading.reduced import reduce_round
-from saucepan.reading.rounds import read_round
+from saucepan.formats.decoding import decode
+from saucepan.formats.json_lines import located, numbered_lines
+from saucepan.inputs.reduced import reduce_round
+from saucepan.inputs.rounds import read_round
+from saucepan.inputs.schemas import AgentInput, DebateInput
 
 _ALWAYS_LOGGED = ("protocol", "answer_kind", "max_rounds", "top_k")
 _LOGGED_IF_SET = ("answer_fields", "answer_options", "answer_pattern", "tolerance", "non_answers", "matcher")

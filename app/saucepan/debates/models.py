@@ -8,10 +8,10 @@ from typing import Any
 
 import httpx
 
+from saucepan.answers.reasoning import visible_text
 from saucepan.errors import Invalid, Unavailable
-from saucepan.reading.answers.reasoning import visible_text
-from saucepan.reading.decoding import decode
-from saucepan.reading.responses import Document, read_response
+from saucepan.formats.decoding import decode
+from saucepan.providers.responses import Document, read_response
 
 Message = dict[str, str]
 

@@ -15,11 +15,11 @@ from saucepan.core.limits import ShortText
 from saucepan.core.settings import ReadingOptions
 from saucepan.debates.choices import LETTERS, NumericGold, gold_position, read_choices
 from saucepan.errors import Invalid, invalid
-from saucepan.reading.decoding import decode
-from saucepan.reading.documents import UnparsedOutcome, answer_text, is_structured
-from saucepan.reading.lines import located, numbered_lines
-from saucepan.reading.outcomes import gold_in_cell, named_answers
-from saucepan.reading.tables import read_table
+from saucepan.formats.csv_tables import read_table
+from saucepan.formats.decoding import decode
+from saucepan.formats.json_lines import located, numbered_lines
+from saucepan.inputs.outcomes import gold_in_cell, named_answers
+from saucepan.inputs.schemas import UnparsedOutcome, answer_text, is_structured
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json", ".gz")
 _TABLE_SUFFIXES = (".csv", ".tsv")

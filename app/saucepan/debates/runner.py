@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from saucepan.answers.matching import PairJudge
 from saucepan.client.asynchronous import AsyncClient, AsyncSession
 from saucepan.core.limits import MAX_QUESTION_CHARS
 from saucepan.core.profiles import Profile
@@ -18,8 +19,7 @@ from saucepan.debates.models import ModelServer
 from saucepan.debates.protocols import Agents, Debate, PlayedRound
 from saucepan.debates.questions import Question
 from saucepan.errors import Unavailable
-from saucepan.reading.decoding import convert
-from saucepan.reading.matching import PairJudge
+from saucepan.formats.decoding import convert
 from saucepan.steps import check_available
 from saucepan.tracker import Tracker
 from saucepan.verdict import Verdict

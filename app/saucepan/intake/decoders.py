@@ -5,10 +5,10 @@ from typing import Protocol
 from saucepan.core.records import ParsedRound
 from saucepan.core.settings import ReadingOptions
 from saucepan.errors import TooLarge
-from saucepan.reading.debates import ParsedDebate, read_debate
-from saucepan.reading.decoding import Bytes, decode
-from saucepan.reading.documents import DebateInput, RoundInput, SingleAgentInput, check_metadata
-from saucepan.reading.rounds import read_agent, read_round
+from saucepan.formats.decoding import Bytes, decode
+from saucepan.inputs.debates import ParsedDebate, read_debate
+from saucepan.inputs.rounds import read_agent, read_round
+from saucepan.inputs.schemas import DebateInput, RoundInput, SingleAgentInput, check_metadata
 from saucepan.service.posted import AgentHeader, Content_co, DebateHeader, Header_co, RoundHeader
 
 

@@ -19,9 +19,9 @@ from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.core.settings import ReadingOptions
 from saucepan.errors import SaucepanError, Unavailable
+from saucepan.formats.decoding import Bytes
 from saucepan.intake.decoders import Decoder, too_dense
 from saucepan.intake.turns import Turns
-from saucepan.reading.decoding import Bytes
 from saucepan.service.posted import Posted
 
 H = TypeVar("H")

@@ -6,10 +6,10 @@ from typing import Any, Literal
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from saucepan.answers.meaning.judge import ModelJudge, is_http_url
 from saucepan.api.access import Access
 from saucepan.api.rate_limit import RateLimit
 from saucepan.errors import Invalid
-from saucepan.reading.meaning.judge import ModelJudge, is_http_url
 from saucepan.webhooks.receivers import Receiver, parse_receivers
 
 PREFIX = "SAUCEPAN_"

@@ -13,11 +13,11 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from saucepan import children, steps
+from saucepan.answers.matching import PairJudge
 from saucepan.core.events import Change, Deleted
 from saucepan.core.feed import FeedEntry, feed_entries
 from saucepan.core.records import Answer, Session
 from saucepan.errors import Unavailable
-from saucepan.reading.matching import PairJudge
 from saucepan.store import Store, Stored
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from saucepan.core.records import Outcome, Round, Session
 from saucepan.core.settings import as_options, named
-from saucepan.reading.reduced import as_inputs
+from saucepan.inputs.reduced import as_inputs
 
 
 def log_line(session: Session) -> dict[str, Any]:

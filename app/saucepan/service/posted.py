@@ -11,7 +11,7 @@ from msgspec import Struct
 from saucepan.core.calibration import Calibration
 from saucepan.core.records import ParsedRound
 from saucepan.core.settings import ReadingOptions, SessionOptions
-from saucepan.reading.debates import ParsedDebate
+from saucepan.inputs.debates import ParsedDebate
 
 Header_co = TypeVar("Header_co", covariant=True)
 Content_co = TypeVar("Content_co", covariant=True)

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from saucepan.answers.matching import PairJudge
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import DEFAULT_PROFILE, SessionOptions, Settings, check, merge
 from saucepan.errors import NotFound, invalid
-from saucepan.reading.documents import check_metadata
-from saucepan.reading.matching import PairJudge
+from saucepan.inputs.schemas import check_metadata
 from saucepan.service.promises.fitting import can_fit
 from saucepan.steps import check_available
 from saucepan.store import Store

@@ -17,8 +17,8 @@ from saucepan.core.records import Session
 from saucepan.core.settings import SessionOptions, merge
 from saucepan.core.views import GateVerdict, Scored, SessionView, verdict, view
 from saucepan.errors import Invalid, NotFound, PreconditionFailed, Unavailable
-from saucepan.reading.documents import UnparsedOutcome
-from saucepan.reading.outcomes import named_answer
+from saucepan.inputs.outcomes import named_answer
+from saucepan.inputs.schemas import UnparsedOutcome
 from saucepan.service.changes import ATTEMPTS, Changes, contended
 from saucepan.service.posted import PostedDebate, PostedRound
 from saucepan.service.profiles import Profiles

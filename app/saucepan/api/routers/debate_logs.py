@@ -12,8 +12,8 @@ from saucepan.api.openapi import reply, request_body
 from saucepan.api.parameters import Filters
 from saucepan.api.responses import StructResponse
 from saucepan.core.views import Scored
+from saucepan.inputs.schemas import DebateInput
 from saucepan.intake.decoders import DebateDecoder
-from saucepan.reading.documents import DebateInput
 from saucepan.service.export import log_line
 
 router = APIRouter(prefix="/v1", tags=["debate logs"])

@@ -11,7 +11,7 @@ from saucepan.api.responses import StructResponse
 from saucepan.core.records import Session
 from saucepan.core.views import SessionView
 from saucepan.errors import invalid
-from saucepan.reading.documents import OutcomeInput
+from saucepan.inputs.schemas import OutcomeInput
 from saucepan.service.sessions import Sessions
 
 router = APIRouter(prefix="/v1/sessions/{id}/outcome", tags=["outcomes"])

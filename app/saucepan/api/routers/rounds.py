@@ -11,8 +11,8 @@ from saucepan.api.openapi import errors, reply, request_body
 from saucepan.api.parameters import NO_QUERY, SessionId, WaitQuery
 from saucepan.api.responses import StructResponse
 from saucepan.core.limits import MAX_ROUNDS
+from saucepan.inputs.schemas import RoundInput, SingleAgentInput
 from saucepan.intake.decoders import AgentDecoder, RoundDecoder
-from saucepan.reading.documents import RoundInput, SingleAgentInput
 from saucepan.verdict import Verdict, Waiting
 
 router = APIRouter(prefix="/v1/sessions/{id}/rounds", tags=["rounds"])

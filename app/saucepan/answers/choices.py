@@ -1,0 +1,272 @@
+"""Answers that are the letter of an option, or the letters of several."""
+
+import re
+import unicodedata
+from collections import deque
+
+from saucepan.answers import clauses
+from saucepan.answers.markup import unwrap
+from saucepan.answers.values import Cue, Found, Identity
+from saucepan.core.records import Span
+
+# Prompts ask for an answer "in the form (X)", and models copy the (X). It is never taken for an option.
+_LEAD = (
+    r"""(?:[\s:：*_$`"'“,–—-]|\(X\)|\\[(\[]|\\[a-z]{2,8}\s?\{|\{"""
+    r"|(?i:options?|choices?|letters?|answer|both|assistant|response|the(?=\s(?:opt|cho|let))|la(?=\s[A-J]\b)|opción)\b){0,24}+"
+)
+_LETTER = re.compile(
+    rf"{_LEAD}(?:[(\[][\s*]{{0,3}}(?:\\[a-z]{{2,8}}\{{)?(?P<bracketed>[A-Za-z])\}}?[\s*]{{0,3}}[)\]:.,]"
+    r"|(?P<bare>[A-Za-z])(?![A-Za-z0-9À-ž]|\s?[<>]|['’.+/-]\w|[+−⁺⁻#♯♭]|\(\w|\s?=))"
+)
+# After these, "A" and "I" are letters rather than words.
+_LINK = re.compile(r"[ \t]{1,3}(?:because|since|as|and|or|which|but|for|given|based|is|not|with|due)\b")
+_WORD = re.compile(r"[ \t]{1,3}[\w\"']")
+_LOWER_WORD = re.compile(r"[ \t]{1,3}[a-z\d]")
+_MARKS = r"(?:[*_$\"'()\[\]}]|\\[a-z]{4,6}\{){0,6}"
+_AND = r"(?:,?\s?(?:and(?:\salso)?|as\swell\sas|und|et|y|e|и)\s|\s?[,;&+、和与と]\s?|\s?\n(?:-\s)?|\s)"
+_OR = r"(?:,?\s\(?(?:(?:and/)?or|oder|ou|o|или)(?:\s(?:maybe|perhaps|possibly))?\s|\s?[/或]\s?)"
+# A further letter is a part of the answer, unless it begins a sentence of its own.
+_FURTHER = re.compile(
+    rf"{_MARKS}(?:(?P<rival>{_OR})|{_AND}){_MARKS}(?i:option\s|choice\s)?{_MARKS}(?P<letter>[A-Za-z])(?![A-Za-z\dÀ-ž'’+-]|\.\w)"
+    rf"(?!{_MARKS}\s(?:is|are|was|were|would|does|has|can|being)\b(?!\s(?:also\s|both\s|all\s)?(?:correct|true|right)))"
+)
+# "A) Helium and C) Neon": the next letter comes after the wording of the one before.
+_AFTER_WORDING = re.compile(
+    r"[^\n.;()]{1,80}?(?:\.?,|;|,?\sand|,?\s(?P<rival>or))\s[*]{0,2}\(?(?P<letter>[A-J])\)(?!\s(?:is|are|was)\b)"
+)
+_NEXT_LINE = re.compile(
+    r"[^\n]{1,120}\n[-*\s]{0,5}\(?(?P<letter>[A-J])[).][*]{0,2}\s(?![^\n]{0,200}\b(?:incorrect|wrong|not|is)\b)(?P<rival>(?!))?"
+)
+_RUN = re.compile(r"[\s:：*(\[]{0,6}(?=[A-H]{2,6}(?![A-Za-z\d]))(A?B?C?D?E?F?G?H?)(?![A-Za-z\d])")
+_SEVERAL = re.compile(rf"(?i:both\s|options\s)?{_MARKS}[A-Za-z](?:{_MARKS}{_AND}{_MARKS}[A-Za-z]){{1,25}}{_MARKS}\.?")
+_SINGLE = re.compile(r"(?<![A-Za-z\\])[A-Za-z](?![A-Za-z])")
+_JOINED = re.compile(r"(?:[(\[][*]{0,2}[A-J][*]{0,2}[)\]](?:,?\s(?:and|or|&)\s|,\s?|/)){1,8}\Z")
+# In "E. coli (B)" and "I, II and III (D)", the first letter begins the option's wording.
+_WORDING = re.compile(
+    r"(?:\.?\s(?!(?:not|and|but|nor|over|versus|unlike|like)\b)[a-z]{3,20}"
+    r"|(?:,?\s(?:and\s)?[IV]{1,4}\b){1,5}(?:\sonly)?),?\s(?:\(option\s|option\s\(|\()([A-J])\)"
+)
+_BRACKETED = re.compile(r"(?<![\w)])[(\[][*]{0,2}([A-WYZ])[*]{0,2}[)\]]")
+# "So it is B) the nucleus", but not a line of a list of the options.
+_HALF_BRACKETED = re.compile(r"(?<=[a-z:,] )[*\"]{0,2}([A-J])\)")
+_LINE_HEAD = re.compile(r"^[*]{0,2}([A-J])\)", re.MULTILINE)
+_BRACKETED_LOWER = re.compile(r"(?<![\w)])\(([a-hj])\)")
+_WHOLE = re.compile(r"(?:(?i:option|choice)\s)?[(\[]?\s?([A-Za-z])\s?[)\]]?[.:]?")
+_LABELLED = re.compile(r"[*_]{0,2}(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z]|[a-h])[.:](?=[*_]{0,2}\s))")
+_PLAINLY_WORDED = re.compile(r"[A-J](?:\.\s(?=(?:The|An?)\s|\d)|\s(?=\([^()]{2,80}\)\Z))")
+_LISTED = re.compile(r"\n[\s*]{0,4}\(?[A-Za-z][).:]")
+_SENTENCE_END = re.compile(r"[.!?;]\s|\n|\s(?:unlike|not|rather than|while|whereas|but|because)\s")
+_NONE = re.compile(r"[\s*:(\"“]{0,8}(?:X\)\s\(?)?(?:none|neither)\b", re.IGNORECASE)
+_RULED_OUT = re.compile(r"(?<=(?:\bnot|n['’]t)\s)[*]{0,2}\([A-Z]\)")
+# In "(B) and (C) are absurd" the options are only discussed.
+_DISMISSED = re.compile(r",?\s(?:are|were|do|can|may|might)\b(?!\s(?:both\s|all\s|the\s)?(?:correct|true|right|best))")
+_DENIED_AFTER = re.compile(r"[)\]*]{1,3}\s(?:is|are)(?:n['’]t|\s(?:not|incorrect|wrong|false))\b")
+_HAS_WORDING = re.compile(r"[*]{0,2}[).:\]][*]{0,2}[ \t](?!\(?[A-J]\)|(?:and|or|if)\s)\S")
+_GRADED = re.compile(r"\b[A-J][).:]\s(?:False|Incorrect|No)\b")
+_ADDED_SENTENCE = re.compile(
+    r"[)*]{0,3}\.\s(?:Also|And|Or|Plus),?\s(?:maybe\s|option\s)?\(?[A-J]\b(?!\)?\s(?:is|was|\w{4}))"
+)
+_NEXT_ITEM = re.compile(
+    r"[^\n]*\n(?:\s*(?:[-•*]|\d[.)])\s|[ ]*)[*(]{0,3}[A-J][*]{0,2}[).:][*]{0,2}\s"
+    r"(?![^\n]*\b(?:incorrect|wrong|not|false)\b)"
+)
+_WORDING_IN_BRACKETS = re.compile(r"\s\((?=[^()]*[a-z]{4})(?!(?:and|or|also|maybe|possibly)\s)[^()]*\)")
+_SET_ASIDE = re.compile(
+    r"(?i:not|over|than|unlike|instead\sof|versus)\s(?:option\s)?\(?[A-J]\b\)?(?:\s(?:n?or)\s\(?[A-J]\b)?"
+)
+_EXPLAINS = re.compile(
+    r"[!?\n]|(?<!\b[A-Z])\.(?:\s|\Z)|\b(?:because|since|as(?!\swell)|which|while|whereas|although|though|but|that|so)\s"
+)
+_CONDITIONAL = re.compile(r"[)*,]{0,4}\s(?:(?:but\s)?only\s)?(?:if|unless)\s")
+_OTHER_LABEL = re.compile(r"(?:[,;]|\s(?:and|or|otherwise))\s[*]{0,2}\(?([A-J])(?:\)|[.:]\s[A-Z](?!\.))")
+_OTHER_LETTER = re.compile(
+    r"(?:[,;|→(]|->|\b(?:and|or|also|with|plus|then|possibly|maybe|perhaps|else))\s?[*(]{0,3}([A-J])\b"
+)
+# "(A) is wrong" discusses an option, and "I think" and "A lot" name none.
+_DISCUSSED = re.compile(r"\)?,?\s(?:is|are|was|were|would|does|do|being)\b|(?<=[AI])(?:\s[a-z]|['’])|\.\s[a-z]|-\w")
+_DENIAL = re.compile(r"[\s*:]{0,6}(?:not|n't|either|incorrect|wrong)\b", re.IGNORECASE)
+
+
+def identify(text: str) -> Identity | None:
+    """Read a letter alone, in any wrapping."""
+    if len(text) > 100:
+        return None
+    whole = _WHOLE.fullmatch(unicodedata.normalize("NFKC", unwrap(text)))
+    return Identity(whole[1].upper(), whole[1].upper()) if whole else None
+
+
+def identify_several(text: str, *, is_choice: bool) -> Identity | None:
+    """Read the letters of a multiple selection.
+
+    Unless the answer `is_choice`, "C, A, B" may be a ranking and keeps its order, and "AC" is a word.
+    """
+    if len(text) > 200:
+        return None
+    text = unicodedata.normalize("NFKC", unwrap(text))
+    if is_choice and (run := _RUN.match(text)) and not text[run.end() :].strip(".)]*"):
+        letters = list(run[1])
+    elif _SEVERAL.fullmatch(text):
+        letters = _SINGLE.findall(re.sub(r"(?<=[A-Z)])\s[ye]\s", " ", text).upper())
+    else:
+        return None
+    is_set = is_choice or (len(letters) == 2 and re.search("and|&", text))
+    shown = ", ".join(sorted(set(letters)) if is_set else letters)
+    return Identity(shown, shown)
+
+
+def identify_labelled(text: str) -> Identity | None:
+    """Read one or several letters, each perhaps followed by its option's wording."""
+    if plain := identify(text) or identify_several(text, is_choice=True):
+        return plain
+    letters = _leading(text[:300]) if _LABELLED.match(text.lstrip()) else None
+    return identify(letters) or identify_several(letters, is_choice=True) if letters else None
+
+
+def at_cue(cue: Cue) -> str | None:
+    text = unicodedata.normalize("NFKC", cue.text[:300])
+    if _NONE.match(text):
+        return ""
+    if _DENIAL.match(text):
+        return None
+    if run := _RUN.match(text):
+        return run[1]
+    if text.startswith("[") and cue.form == "field":
+        text = re.sub(r"""[\[\]"']""", "", text)
+    if (letter := _leading(text)) is not None:
+        return letter
+    # "The answer is the rhomboid flap (A)."
+    letters = set(_BRACKETED.findall(_SENTENCE_END.split(text.lstrip(" \n:*"), 1)[0]))
+    if letters:
+        return str(letters.pop()) if len(letters) == 1 else ""
+    # A judge's "[[tie]]" or "[[A>B]]" is its verdict, though not a letter.
+    return "" if cue.is_delimited and (cue.is_label or not text.strip()) else None
+
+
+def with_wording(text: str) -> str | None:
+    """Return the letter of "(B) Paris" or "B) Paris". For `auto`, "B. Paris" could as well be somebody's name."""
+    labelled = re.match(r"[*_]{0,2}(?:[Oo]ption\s[A-J][:.,)]|\(?[A-J]\)|\([a-h]\))[*_:]{0,3}\s", text)
+    labelled = labelled or _PLAINLY_WORDED.match(text)
+    if not labelled or clauses.CONDITION.search(text) or re.search(r"\s\(?[A-Ja-h]\)", text[labelled.end() - 1 :]):
+        return None
+    return _leading(text[:300])
+
+
+def uncued(text: str) -> str | None:
+    text = _RULED_OUT.sub("", text.removesuffix("(X)")).rstrip()
+    if identify(text) or identify_several(text, is_choice=True):
+        return text
+    if _NONE.match(text.rpartition("\n")[2]) and "of the above" in text[-200:]:
+        return None
+    if _LABELLED.match(text) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
+        letter = _leading(text[:300])
+        return None if _DENIED_AFTER.search(text[:30]) or letter == "X" else letter
+    for line in (text.rpartition("\n")[2], text.partition("\n")[0]):
+        if (identify(line) or identify_several(line, is_choice=True)) and "X" not in line:
+            return line
+    for pattern in (_BRACKETED, _HALF_BRACKETED, _BRACKETED_LOWER):
+        mentions = [each for each in pattern.finditer(text) if not _DENIED_AFTER.match(text, each.end(1))]
+        end = len(text)
+        for last in reversed(mentions):
+            if last.start() >= end:
+                continue
+            if not (joined := _JOINED.search(text, max(last.start() - 80, 0), last.start())):
+                return last[1]
+            if not _DISMISSED.match(text, last.end()):
+                return _leading(text[joined.start() : last.end()])
+            end = joined.start()
+    heads = set(_LINE_HEAD.findall(text))
+    return str(heads.pop()) if len(heads) == 1 else None
+
+
+def is_labelled(text: str) -> bool:
+    """Return whether the text is one line that begins with an option's letter, or a reply that ends with one."""
+    return bool(
+        (_LABELLED.match(text) and "\n" not in text) or re.search(r"(?<!or|nd|\),)\s\([A-J]\)\.?\Z", text[-12:])
+    )
+
+
+def spans(found: Found, text: str) -> tuple[Span, ...]:
+    """Return each letter at its place in `text`, since the same letter elsewhere may be a word or another mention."""
+    identity = identify_labelled(found.text)
+    letters = identity.shown.split(", ") if identity else []
+    if _RUN.match(found.text):
+        letters = [unwrap(found.text)]
+    return tuple(_span(letter, found, text) for letter in letters)
+
+
+def _span(letter: str, found: Found, text: str) -> Span:
+    written = letter if letter in found.text else letter.lower()
+    if found.start is None:
+        return Span(written)
+    if text == written:
+        return Span(written, 0)
+    alone = rf"(?<![A-Za-z\d\\]){re.escape(written)}(?![A-Za-z\d'’])"
+    # A guess is a line of its own, or else the last letter in brackets.
+    guesses = (rf"(?m)^\W{{0,4}}({alone})\W{{0,4}}$", rf"({alone})[*]{{0,2}}[)\]]") if found.start == 0 else ()
+    for pattern in guesses:
+        if last := deque(re.finditer(pattern, text), 1):
+            return Span(written, last[0].start(1))
+    for pattern in (rf"{alone}(?!(?<=[AIa])\s[a-z]{{3}})", alone):
+        if first := re.compile(pattern).search(text, found.start, found.start + 300):
+            return Span(written, first.start())
+    return Span(written)
+
+
+def _leading(text: str) -> str | None:
+    """Return the letter or letters that `text` begins with, or an empty string where it hedges between two."""
+    if (match := _LETTER.match(text)) is None:
+        return None
+    group = "bracketed" if match["bracketed"] else "bare"
+    letter, start, end = match[group], match.start(group), match.end(group)
+    if match["bare"] and (wording := _WORDING.match(text, end)):
+        return wording[1]
+    if match["bare"] and not _LINK.match(text, end) and not _further(text, end, letter):
+        is_word = _WORD if letter.islower() else _LOWER_WORD if letter in "AI" else None
+        if is_word and is_word.match(text, end):
+            return None
+    letters = [letter]
+    while further := _further(text, end, letters[-1]):
+        if further["rival"]:
+            return ""
+        letters.append(further["letter"])
+        end = further.end("letter")
+    if _says_more(text, end, letters) or len(set(letters)) < len(letters):
+        return ""
+    if len(letters) == 1:
+        return letter
+    return (
+        text[start:end] if _SEVERAL.fullmatch(text, start, end) and ")" not in text[start:end] else ", ".join(letters)
+    )
+
+
+def _says_more(text: str, end: int, letters: list[str]) -> bool:
+    """Return whether the rest of the sentence names another option, in a way that is not known to be harmless."""
+    rest = text[end : end + 300]
+    has_wording = _HAS_WORDING.match(rest) is not None
+    if len(letters) > 1 and _GRADED.search(text, 0, end + 20):
+        return True
+    if _ADDED_SENTENCE.match(rest) or (has_wording and _NEXT_ITEM.match(rest)):
+        return True
+    rest = _WORDING_IN_BRACKETS.sub("", rest)
+    rest = _EXPLAINS.split(_SET_ASIDE.sub("", rest[1:] if has_wording else rest), 1)[0]
+    if not has_wording and _CONDITIONAL.match(rest):
+        return True
+    others = (_OTHER_LABEL if has_wording else _OTHER_LETTER).finditer(rest)
+    return any(other[1] not in letters and not _DISCUSSED.match(rest, other.end(1)) for other in others)
+
+
+def _further(text: str, end: int, previous: str) -> re.Match[str] | None:
+    """Return the next letter of a multiple selection, or of a hedge."""
+    if (further := _FURTHER.match(text, end)) and further["letter"].isupper() == previous.isupper():
+        letter, after = further["letter"], further.end("letter")
+        is_word = letter in "AIaiey" and _WORD.match(text, after) and not _LINK.match(text, after)
+        # "B\nA) is wrong because…" goes on to discuss the options.
+        is_discussion = "\n" in further[0] and text[after:].partition("\n")[0].strip(" .)*")
+        # In "(D) E. coli" the second letter begins the wording.
+        is_wording = further[0].strip("*") == f") {letter}" and text[after : after + 1] != ")"
+        if not (is_word or is_discussion or is_wording) and letter != "X" and (letter != previous or "," in further[0]):
+            return further
+    if text[end : end + 1] in (")", "."):
+        further = _AFTER_WORDING.match(text, end + 1) or _NEXT_LINE.match(text, end + 1)
+        return further if further and further["letter"] > previous else None
+    return None

@@ -1,0 +1,72 @@
+"""The kinds of answer.
+
+To add a kind, add its name to `AnswerKind` in `core/settings.py`, and a module of that name to this package that
+defines `KIND`. Only `identify` is required:
+
+    KIND = Kind(identify=lambda text, options: Identity(text.upper(), text))
+"""
+
+import functools
+import importlib
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from saucepan.answers import non_answers, words
+from saucepan.answers.matching import Matcher, PairJudge
+from saucepan.answers.number_matching import NumberMatcher
+from saucepan.answers.options import Options, declared
+from saucepan.answers.values import Cue, Found, Identity
+from saucepan.core.records import Span
+from saucepan.core.settings import AnswerKind, ReadingOptions
+
+
+def _is_non_answer(text: str, options: ReadingOptions) -> bool:
+    return non_answers.is_non_answer(text, options.non_answers)
+
+
+class Kind(NamedTuple):
+    """How answers of one kind are found and compared. The defaults suit answers in words."""
+
+    # Return an answer's identity, or None if the text is not an answer of this kind.
+    identify: Callable[[str, ReadingOptions], Identity | None]
+    # Return the answer's text at a cue. None tries the next cue, and an empty string makes the agent abstain.
+    at_cue: Callable[[Cue], str | None] = words.at_cue
+    # Return the answer's text in a reply that has no cue, or None.
+    uncued: Callable[[str], str | None] = words.uncued
+    # Return the matcher that joins answers with different keys.
+    matcher: Callable[[ReadingOptions, PairJudge | None], Matcher] = lambda options, judge: NumberMatcher(options)
+    # What to send instead of a gold answer that is not of this kind.
+    example: str = "one that is not blank"
+    # Given an answer and the reply's visible text, return the pieces whose tokens make `answer_logprob`.
+    spans: Callable[[Found, str, ReadingOptions], tuple[Span, ...]] = lambda found, text, options: words.spans(found)
+    # An answer is one letter, number or formula, so the other fields of a JSON reply cannot be part of it.
+    is_single_value: bool = False
+    # Return whether the text is a refusal, an error message or the like.
+    is_non_answer: Callable[[str, ReadingOptions], bool] = _is_non_answer
+
+
+def kind_for(options: ReadingOptions) -> Kind:
+    """Return the kind that reads answers under these options. Declared options are a kind of their own."""
+    if not (labels := options.answer_options) or options.answer_kind == "json":
+        return kind_named(options.answer_kind)
+    return _kind_of_options(declared(labels), tuple(labels) if isinstance(labels, Mapping) else labels)
+
+
+@functools.cache
+def kind_named(name: AnswerKind) -> Kind:
+    """Return the kind. Its module is imported on first use, which keeps `import saucepan` fast."""
+    kind: Kind = importlib.import_module(f"{__name__}.{name}").KIND
+    return kind
+
+
+@functools.lru_cache(256)
+def _kind_of_options(allowed: Options, labels: tuple[str, ...]) -> Kind:
+    return Kind(
+        lambda text, options: allowed.identify(text),
+        allowed.at_cue,
+        allowed.uncued,
+        example=f"one of answer_options, such as {labels[0]}",
+        spans=lambda found, text, options: allowed.spans(found, text),
+        is_single_value=True,
+        is_non_answer=lambda text, options: allowed.is_non_answer(text, options.non_answers),
+    )

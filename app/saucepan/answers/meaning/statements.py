@@ -1,0 +1,183 @@
+"""Reading an answer against its question: which words it adds, and which of those are the answer itself."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from saucepan.answers.clauses import yes_or_no
+from saucepan.answers.meaning import vocabulary
+from saucepan.answers.meaning.focus import find_focus
+from saucepan.answers.meaning.questions import Question, Word, stem
+from saucepan.answers.meaning.terms import CONTENT, Term, sentences, split
+
+# An answer restates the question if it repeats this share of the question's content words, or this many of them.
+RESTATED_SHARE = 0.25
+RESTATED_WORDS = 3
+
+_GUARDS = ("negation", "hedge", "condition")
+# A model's opening words about itself say nothing about the answer.
+_DISCLAIMER = re.compile(
+    r"""\A\s*(?:as\ an\ ai\b[^.]{0,200}?(?:\.\s+|,\s+but\s+)(?:however,\s+)?)?
+    (?:i\ can\ (?:provide|tell)\ (?:you\ )?(?:with\ )?(?:\w+\ )?(?:information(?:\.|\ that)|that)\s+
+        |to\ answer\ your\ question,)?
+    (?:(?:as\ of|based\ on|according\ to|to\ the\ best\ of)\ my\b[^,.]{0,80},)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+class Statement(NamedTuple):
+    """An answer, read against its question.
+
+    `main` is `words` without the asides. `focus` holds the positions in `main` of the name, number or phrase that
+    answers the question, and is empty if there is no telling. `guards` holds its negations, hedges and conditions.
+    `claims` lists the keys of the added words in `main`, and `stems` holds every word's stem. `polarity` is "yes" or
+    "no" if the answer says no more than that.
+    """
+
+    words: tuple[Word, ...]
+    main: tuple[Word, ...]
+    focus: range
+    guards: frozenset[str]
+    claims: tuple[str, ...]
+    stems: frozenset[str]
+    polarity: str | None
+
+    @property
+    def focused(self) -> tuple[Word, ...]:
+        return self.main[self.focus.start : self.focus.stop]
+
+
+def read_statement(text: str, question: Question) -> Statement:
+    start = len(text) - len(after_disclaimer(text))
+    terms = [term for term in split(text) if term.start >= start]
+    terms = [term._replace(unit=None) if term.unit in question.units else term for term in terms]
+    words: list[Word] = []
+    answer = set[str]()
+    for sentence in sentences(_read_year(terms) if question.asks == "year" else terms):
+        read = _read_sentence(sentence, question)
+        given = {stem(word.term) for word in read} & question.given
+        if answer and _elaborates(read, answer, _restates(given, question)):
+            words += [word._replace(aside=True) for word in read]
+            continue
+        main = [word for word in read if not word.aside]
+        focus = find_focus(main, question)
+        rivals = {main[at] for at in focus if main[at].proper or main[at].is_figure} if answer else set()
+        words += [word._replace(is_rival=word in rivals) for word in read]
+        is_terse = sum(word.added for word in main) == len(focus)
+        if is_terse or _restates(given, question):
+            answer |= {main[position].key for position in focus}
+    main = [word for word in words if not word.aside]
+    guards = frozenset(_guards(main, question))
+    claims = tuple(word.key for word in main if word.is_claim)
+    stems = frozenset(stem(word.term) for word in words)
+    polarity = _polarity(text, main, question)
+    return Statement(tuple(words), tuple(main), find_focus(main, question), guards, claims, stems, polarity)
+
+
+def after_disclaimer(text: str) -> str:
+    """Return the text without an opening such as "As an AI, I have no access to the news. However,"."""
+    return _DISCLAIMER.sub("", text, count=1)
+
+
+def answering_words(text: str, question: Question) -> list[str]:
+    """Return the words that the answer adds to the question, as they are written, without asides or repeats."""
+    statement = read_statement(text, question)
+    if statement.polarity and (word := yes_or_no(text)):
+        return [word]
+    added = (word.term for word in statement.main if word.is_claim or word.term.kind == "negation")
+    return list({term.key: text[term.start : term.end] for term in reversed(list(added))}.values())[::-1]
+
+
+def _polarity(text: str, main: Sequence[Word], question: Question) -> str | None:
+    """Return "yes" or "no" if the answer says that and at most gives a reason, or else None."""
+    if question.asks in ("yes or no", "anything") and (word := yes_or_no(text)):
+        return "yes" if word.lower() in ("yes", "true") else "no"
+    if question.asks != "yes or no":
+        return None
+    # "It is returnable" and "It is not returnable" answer "Is the item returnable?" in its own words.
+    said = [word for word in main if word.term.kind not in ("function", "pause", "stop")]
+    stems = tuple(stem(word.term) for word in said if word.key != "not")
+    negations = len(said) - len(stems)
+    if not stems or question.order[-len(stems) :] != stems or negations > 1 or "not" in question.order:
+        return None
+    modals = {vocabulary.MODALS[word.key] for word in main if word.key in vocabulary.MODALS}
+    return None if modals - {question.modal} else "no" if negations else "yes"
+
+
+def _read_year(terms: Sequence[Term]) -> list[Term]:
+    """Reduce each full date to its year, which is all that was asked."""
+    dates = (term.key.partition("-")[0] if term.kind == "date" else "" for term in terms)
+    return [term._replace(kind="number", key=year) if year else term for term, year in zip(terms, dates, strict=True)]
+
+
+def _restates(repeated: set[str], question: Question) -> bool:
+    return bool(repeated) and len(repeated) >= min(RESTATED_SHARE * len(question.given), RESTATED_WORDS)
+
+
+def _elaborates(sentence: Sequence[Word], answer: set[str], restates: bool) -> bool:
+    """Return whether a sentence after the answer only says more about it, and neither corrects nor replaces it."""
+    keys = {word.key for word in sentence}
+    if sentence[0].term.kind in _GUARDS or keys & vocabulary.CORRECTIONS:
+        return False
+    if keys & answer:
+        return "not" not in keys
+    is_pronoun = sentence[0].key in vocabulary.PRONOUNS
+    if is_pronoun and sentence[1].key in vocabulary.COPULAS and any(word.proper for word in sentence[2:4]):
+        return False  # "It was really Ann Lee."
+    return (is_pronoun or not restates) and sum(word.added for word in sentence) > 2
+
+
+def _read_sentence(sentence: Sequence[Term], question: Question) -> list[Word]:
+    heading = _heading_length(sentence, question)
+    words: list[Word] = []
+    bracketed = remark = reason = said = False
+    for position, (term, following) in enumerate(itertools.pairwise([*sentence, sentence[-1]])):
+        added = term.kind in CONTENT and not question.gives(term)
+        bracketed = bracketed or (term.key == "(" and position > 0)
+        reason = reason or (term.key in vocabulary.REASONS and said and question.asks != "anything")
+        if term.key in (",", ";") and not bracketed:
+            remark = said and following.key in vocabulary.REMARKS and question.asks != "anything"
+        if term.kind == "condition" and not question.gives(term):
+            bracketed = remark = reason = False
+        if term.kind == "hedge" or term.key in ("or", "per", "each"):
+            bracketed = False
+        is_first = position in (0, heading)
+        aside = (bracketed or remark or reason or position < heading) and term.kind != "stop"
+        # A capital that begins a sentence shows a name only if the next word has one too.
+        proper = term.capital and term.kind in CONTENT and (not is_first or following.capital)
+        words.append(Word(term, added, aside, proper))
+        said = said or (added and not aside and term.key not in vocabulary.LINKING)
+        bracketed = bracketed and term.key != ")"
+    return words
+
+
+def _heading_length(sentence: Sequence[Term], question: Question) -> int:
+    """Return the length of a heading such as "Capital of France:", which mostly repeats the question, or else 0."""
+    colon = next((position for position, term in enumerate(sentence) if term.key == ":"), 0)
+    heading = [term for term in sentence[:colon] if term.kind not in ("function", "pause")]
+    added = [term for term in heading if not question.gives(term)]
+    if any(term.kind != "word" or term.key in question.options for term in added) or 2 * len(added) >= len(heading):
+        return 0
+    return colon + 1
+
+
+def _guards(main: Sequence[Word], question: Question) -> Iterator[str]:
+    """Yield the negations with what they deny, the hedges and modal verbs, and every word under a condition."""
+    conditional = denied = False
+    # The question's own "not" may be repeated, but only before the same word.
+    repeated = set(itertools.pairwise(question.order))
+    content = [stem(word.term) for word in main if word.term.kind not in ("function", "pause")]
+    if "not" in question.given:
+        yield from (" ".join(pair) for pair in itertools.pairwise(content) if pair[0] == "not" and pair not in repeated)
+    for word in main:
+        modal = vocabulary.MODALS.get(word.key) if word.term.kind == "function" else None
+        if modal and modal != question.modal and question.asks in ("yes or no", "anything"):
+            yield modal
+        if denied and word.term.kind in CONTENT:
+            yield f"not {stem(word.term)}"
+        is_guard = word.term.kind in _GUARDS and not question.gives(word.term)
+        conditional = (conditional and word.term.kind != "stop") or (is_guard and word.term.kind == "condition")
+        if is_guard or (conditional and word.added):
+            yield word.key
+        denied = (is_guard and word.term.kind == "negation") or (denied and word.term.kind == "function")

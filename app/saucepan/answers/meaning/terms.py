@@ -1,0 +1,231 @@
+"""Splitting prose into terms: words, numbers, dates and punctuation, each with one key for all its spellings."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from saucepan.answers.meaning import vocabulary
+from saucepan.answers.units import canonical_unit
+
+TermKind = Literal["word", "function", "negation", "hedge", "condition", "qualifier", "number", "date", "pause", "stop"]
+CONTENT = ("word", "number", "date", "qualifier")
+
+
+class Term(NamedTuple):
+    """One term, and where it is in the text. A `pause` is punctuation within a sentence, and a `stop` ends one."""
+
+    kind: TermKind
+    key: str
+    start: int
+    end: int
+    capital: bool = False
+    unit: str | None = None
+    is_possessive: bool = False
+
+
+_MONTH = "|".join(sorted(vocabulary.MONTHS, key=len, reverse=True))
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])"
+_NTH = r"(?:st|nd|rd|th)?"
+_SPELT = "|".join(sorted([*vocabulary.CARDINALS, *vocabulary.SCALES], key=len, reverse=True))
+# Latin accents, and the vowel signs of the Indian and Thai scripts, are not letters to `\w`.
+_LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0e4e])"
+
+_TERM = re.compile(
+    rf"""(?P<citation>(?<=[^\s\[])\ ?\[\^?\d{{1,2}}\](?=\ ?\[|[.,]|\ *$|\ (?-i:[A-Z]))|【[^】\n]{{1,40}}】)
+    |(?P<bullet>^[ \t]{{0,8}}(?:\d{{1,2}}[.)]|[-*•])[ \t](?=\S))
+    |(?P<numero>(?<=\w\ )(?-i:no\.|No\.?)\ ?(?=\d))
+    |(?P<iso>(?P<iso_year>\d{{4}})-(?P<iso_month>0[1-9]|1[0-2])-(?P<iso_day>[0-3]\d)\b)
+    |(?P<date>(?:(?P<day_before>{_DAY}){_NTH}\ (?:of\ )?)?(?P<month>{_MONTH})\b
+        (?:\.?\ (?:the\ )?(?P<day_after>{_DAY}){_NTH}\b(?![:.,]\d))?(?:[.,]?\ (?:of\ )?(?P<year>\d{{4}})\b)?)
+    |(?P<digits>(?:(?<![\w)])[-−])?(?:\d+|(?<![\w.])(?=\.\d))(?:[.,:/]\d+)*(?:(?:st|nd|rd|th|(?<=0)['’]?s)\b)?
+        (?:\ (?P<scale>{"|".join(vocabulary.SCALES)})\b)?)
+    |(?P<spelt>(?:{_SPELT})\b(?:[ -](?:{_SPELT})\b){{0,8}})
+    |(?P<country>(?-i:(?P<usa>United\ States(?:\ of\ America)?\b|USA?\b|U\.S\b\.?(?:A\b\.?)?)
+        |United\ Kingdom\b|UK\b|U\.K\b\.?))
+    |(?P<initials>(?-i:[A-Z]\.(?:\ ?[A-Z]\.){{1,5}}|(?:[ap]\.m\.)))
+    |(?P<word>{_LETTER}+(?:['’]{_LETTER}+)*(?:[+\#]+|(?<=\b[ABO])[-−](?!\w))?)
+    |(?P<stop>(?<![.!?])[.!?]++(?=[\s"”’'*)\[]|$)|\n|[。！？])
+    |(?P<pause>[,;:()—，；]|\s[-–]\s)
+    |(?P<symbol>(?<![\w)])-(?=[$€£¥₹])|[^\s\w.!?"'“”‘’«»*`\#\[\]‐‑–-])""",
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+)
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,24})(?:\.\d{1,24})?")
+_LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_CONTRACTED = {"can't": "can", "won't": "will", "shan't": "shall", "cannot": "can"}
+
+
+def split(text: str) -> list[Term]:
+    """Return the terms of `text` in order. Quotation marks, emphasis, bullets and citations are left out."""
+    terms: list[Term] = []
+    for match in _TERM.finditer(text):
+        if match.lastgroup == "stop" and terms and _is_abbreviation(terms[-1], match):
+            continue
+        terms.extend(_terms(match))
+    return list(_read_idioms(_join_units(list(_find_names(terms, text)), text)))
+
+
+def _find_names(terms: list[Term], text: str) -> Iterator[Term]:
+    """Turn function words into content where they are part of a name: "Will Smith", "vitamin A", "the WHO"."""
+    for position, term in enumerate(terms):
+        if term.kind == "function" and term.capital and term.key not in vocabulary.TITLES:
+            before, after = terms[max(position - 1, 0) : position], terms[position + 1 : position + 2]
+            follows_word = any(each.kind == "word" and text[each.end : term.start] in (" ", "-") for each in before)
+            is_forename = term.key in ("will", "may") and any(each.capital for each in after)
+            is_acronym = len(term.key) > 1 and text[term.start : term.end].isupper() and not text.isupper()
+            is_letter = term.key == "a" and all(
+                each.kind in ("stop", "pause", "function", "qualifier") for each in after
+            )
+            is_initial = term.key in ("a", "i") and text.startswith(".", term.end)
+            if is_forename or is_acronym or is_letter or is_initial or (follows_word and len(term.key) == 1):
+                term = term._replace(kind="word")
+        yield term
+
+
+def _read_idioms(terms: list[Term]) -> Iterator[Term]:
+    """Read the words that mean something else beside a number: "only two", "nine years old", "$5 a month"."""
+    for before, term, after in zip([None, *terms], terms, [*terms[1:], None], strict=False):
+        follows_number = before is not None and before.kind == "number"
+        if term.key == "only" and after and after.kind == "number":
+            yield term._replace(kind="function")
+        elif term.key in ("a", "an", "each") and follows_number and after and after.kind == "word":
+            yield term._replace(kind="qualifier", key="per")
+        elif not (term.key == "old" and follows_number):
+            yield term
+
+
+def _join_units(terms: list[Term], text: str) -> list[Term]:
+    """Make one term of a number and its unit or currency."""
+    joined: list[Term] = []
+    for term in terms:
+        if joined and text[joined[-1].end : term.start] in ("", " ", "\xa0", "\u202f", "-"):
+            last = joined[-1]
+            takes_unit = last.kind == "number" and not last.unit and term.kind == "word"
+            if takes_unit and (unit := canonical_unit(text[term.start : term.end])):
+                joined[-1] = last._replace(end=term.end, unit=unit)
+                continue
+            if term.kind == "number" and last.kind == "word" and unicodedata.category(last.key[0]) == "Sc":
+                joined[-1] = term._replace(start=last.start, unit=canonical_unit(last.key) or last.key)
+                continue
+        joined.append(term)
+    return joined
+
+
+def _terms(match: re.Match[str]) -> Iterator[Term]:
+    text, span = match[0], match.span()
+    match match.lastgroup:
+        case "numero":
+            yield Term("word", "number", *span)
+        case "iso":
+            yield Term("date", f"{match['iso_year']}-{int(match['iso_month'])}-{int(match['iso_day'])}", *span)
+        case "date":
+            yield from _date(match)
+        case "digits":
+            yield Term("number", _number(text, match["scale"]), *span)
+        case "spelt":
+            yield Term("number", _spelt_number(text), *span, capital=text[0].isupper())
+        case "country":
+            yield Term("word", "us" if match["usa"] else "uk", *span, capital=True)
+        case "initials":
+            yield Term("word", text.replace(".", "").replace(" ", "").lower(), *span, capital=text[0].isupper())
+        case "word":
+            yield from _word(text, *span)
+        case "stop":
+            yield Term("stop", text[-1], *span)
+        case "pause":
+            yield Term("pause", text.strip(), *span)
+        case "symbol":
+            yield Term("function", "and", *span) if text == "&" else Term("word", text, *span)
+
+
+def sentences(terms: Sequence[Term]) -> Iterator[list[Term]]:
+    """Yield each sentence, ending in its stop. The lines of a list are one sentence."""
+    sentence: list[Term] = []
+    for term in terms:
+        if term.key == "\n" and sentence:
+            sentence.append(term._replace(kind="pause", key=";"))
+        elif term.kind != "stop":
+            sentence.append(term)
+        elif sentence:
+            yield [*sentence, term]
+            sentence = []
+    if sentence:
+        yield [*sentence, Term("stop", ".", sentence[-1].end, sentence[-1].end)]
+
+
+def _is_abbreviation(last: Term, stop: re.Match[str]) -> bool:
+    if stop[0] != "." or last.end != stop.start():
+        return False
+    word = stop.string[last.start : last.end]
+    is_initial = len(word) == 1 and word.isupper()
+    return is_initial or word.lower() in vocabulary.ABBREVIATIONS
+
+
+def _date(match: re.Match[str]) -> Iterator[Term]:
+    days = [int(day) for day in (match["day_before"], match["day_after"]) if day]
+    if not days and not match["year"] and (match[0].islower() or len(match[0]) == 3) and match[0] != "May":
+        yield from _word(match[0], *match.span())  # "may", "march" and "Jan" alone are seldom months.
+    else:
+        month = vocabulary.MONTHS[match["month"].casefold()]
+        yield Term("date", f"{match['year'] or ''}-{month}-{'/'.join(map(str, days))}", *match.span())
+
+
+def _number(text: str, scale: str | None) -> str:
+    digits = re.sub(r"(?:st|nd|rd|th)\Z|['’]", "", text.split()[0].lower().replace("−", "-"))
+    if _GROUPED.fullmatch(digits):
+        digits = digits.replace(",", "")
+    if not _PLAIN_NUMBER.fullmatch(digits):
+        return f"{digits} {scale.lower()}" if scale else digits
+    if scale:
+        return f"{(Decimal(digits) * vocabulary.SCALES[scale.casefold()]).normalize():f}"
+    # "3.10" may be a version, so only a fraction of nothing but zeros is dropped.
+    return re.sub(r"\.0+\Z", "", digits)
+
+
+def _spelt_number(text: str) -> str:
+    total = group = 0
+    for word in re.split("[ -]", text.casefold()):
+        if word == "hundred":
+            group = (group or 1) * 100
+        elif word in vocabulary.SCALES:
+            total, group = total + (group or 1) * vocabulary.SCALES[word], 0
+        elif group % 100 == 0 or (group % 10 == 0 and group % 100 >= 20 and vocabulary.CARDINALS[word] < 10):
+            group += vocabulary.CARDINALS[word]
+        else:
+            return text.casefold()  # "Nineteen eighty" and "seven eleven" are not sums.
+    return str(total + group)
+
+
+def _word(text: str, start: int, end: int) -> Iterator[Term]:
+    word = text.lower() if text.isascii() else _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    word = word.replace("’", "'")
+    if word.endswith("n't") or word == "cannot":
+        yield Term("function", _CONTRACTED.get(word, word[:-3]), start, end)
+        yield Term("negation", "not", start, end)
+        return
+    is_possessive = word.endswith("'s")
+    word = re.sub(r"'(?:s|re|ve|ll|m|d)\Z", "", word).replace("'", "")
+    word = vocabulary.SPELLINGS.get(word, word)
+    capital = text[0].isupper()
+    if word in vocabulary.NEGATIONS:
+        yield Term("negation", word, start, end, capital)
+    elif word in vocabulary.HEDGES:
+        yield Term("hedge", word, start, end, capital)
+    elif word in vocabulary.CONDITIONS:
+        yield Term("condition", word, start, end, capital)
+    elif word in vocabulary.QUALIFIERS:
+        yield Term("qualifier", word, start, end, capital)
+    elif word in vocabulary.FUNCTION_WORDS:
+        yield Term("function", word, start, end, capital)
+    elif word in vocabulary.ORDINALS:
+        yield Term("number", str(vocabulary.ORDINALS[word]), start, end, capital)
+    else:
+        yield Term("word", _singular(word), start, end, capital, is_possessive=is_possessive)
+
+
+def _singular(word: str) -> str:
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+        return word
+    return word[:-3] + "y" if word.endswith("ies") and len(word) > 4 else word[:-1]

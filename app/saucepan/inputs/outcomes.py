@@ -1,0 +1,43 @@
+"""Reading an answer that a caller names: a gold answer, a judged one, or one put to the gate."""
+
+import contextlib
+
+import msgspec
+from msgspec import Raw
+
+from saucepan import answers
+from saucepan.answers.kinds import kind_for
+from saucepan.core.limits import MAX_GOLD_ANSWERS
+from saucepan.core.records import Answer
+from saucepan.core.settings import ReadingOptions
+from saucepan.errors import invalid
+from saucepan.formats.decoding import decode
+from saucepan.inputs.schemas import UnparsedOutcome, answer_text
+
+
+def named_answer(text: str, options: ReadingOptions, field: str) -> Answer:
+    if (answer := answers.parse_gold(text, options)) is None:
+        raise invalid(field, f"is not an answer of kind {options.answer_kind}; send {kind_for(options).example}")
+    return answer
+
+
+def named_answers(outcome: UnparsedOutcome, options: ReadingOptions) -> list[Answer]:
+    """Return the one answer that an outcome names, or each member of a list of gold answers."""
+    field = outcome.field
+    if not outcome.structured or options.answer_kind == "json":
+        return [named_answer(outcome.text, options, field)]
+    if not outcome.is_gold or not outcome.text.startswith("["):
+        raise invalid(field, "must be a string, a finite number or a boolean, unless answer_kind is json")
+    members = decode(outcome.text.encode(), list[Raw])
+    if not 1 <= len(members) <= MAX_GOLD_ANSWERS:
+        raise invalid(field, f"lists {len(members):,} answers; send 1 to {MAX_GOLD_ANSWERS}")
+    paths = (f"{field}[{index}]" for index in range(len(members)))
+    return [named_answer(answer_text(raw, at) or "", options, at) for raw, at in zip(members, paths, strict=True)]
+
+
+def gold_in_cell(cell: str, options: ReadingOptions) -> str | list[str]:
+    """Return the gold answer in a table's cell. Except under `json`, a JSON list of strings names several."""
+    if options.answer_kind != "json" and cell.startswith("["):
+        with contextlib.suppress(msgspec.DecodeError):
+            return msgspec.json.decode(cell, type=list[str])
+    return cell

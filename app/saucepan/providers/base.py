@@ -1,0 +1,135 @@
+"""What every shape has in common."""
+
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from saucepan.answers import ToolCall
+from saucepan.core.limits import MAX_AGENTS
+from saucepan.errors import Invalid, invalid
+from saucepan.providers import endings
+from saucepan.providers.tokens import Tokens
+from saucepan.providers.tool_calls import CUT_OFF, ToolCalls
+
+B = TypeVar("B", bound=Struct)
+T = TypeVar("T")
+
+MAX_ERROR_CHARS = 200
+
+
+@dataclass(slots=True)
+class Completion:
+    """One choice of a response, gathered from one body or from a stream's chunks."""
+
+    tokens: Tokens = field(default_factory=Tokens)
+    calls: ToolCalls = field(default_factory=ToolCalls)
+    model: str | None = None
+    # An error or a refusal that the response states. `reason` can imply one too.
+    failure: endings.Failure | None = None
+    # The provider's reason for ending, in lower case.
+    reason: str | None = None
+    # The response shows that it is a stream which must end with a reason.
+    expects_reason: bool = False
+    # The text as release 0.1.0 read it: with commentary, and with the blocks run together.
+    pieces_under_rules_1: list[str] = field(default_factory=list)
+    _pieces: list[str] = field(default_factory=list)
+    _block_ended: bool = False
+    _cited: bool = False
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    @property
+    def cut_short_by(self) -> str | None:
+        """The reason, if the reply did not end normally."""
+        if self.reason is None and self.expects_reason:
+            return endings.UNFINISHED
+        return None if endings.is_normal(self.reason) else self.reason
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        calls = self.calls.gathered(
+            finished=self.reason is not None or not (self.expects_reason or self.calls.streamed)
+        )
+        if calls and not endings.is_normal(self.reason):
+            # Some providers close the brackets of arguments that they cut off.
+            calls[-1] = calls[-1]._replace(arguments=CUT_OFF)
+        return calls
+
+    def add_text(self, text: str | None, *, commentary: bool = False) -> None:
+        if not text:
+            return
+        self.pieces_under_rules_1.append(text)
+        if commentary:
+            return
+        if self._block_ended and self._pieces:
+            self._pieces.append("\n")
+        self._block_ended = False
+        self._pieces.append(text)
+
+    def end_block(self) -> None:
+        """Start the next text on a new line, so that "53 + 15" and "68" do not become "53 + 1568"."""
+        self._block_ended = True
+
+    def begin_text_block(self, *, cited: bool = False) -> None:
+        """Start a block of text. Anthropic splits a sentence into blocks around a citation, and those stay joined."""
+        if not (cited or self._cited):
+            self.end_block()
+        self._cited = cited
+
+    def ended_by(self, reason: object) -> None:
+        """Record a provider's reason for ending. A later chunk cannot make an abnormal end normal."""
+        if reason and endings.is_normal(self.reason):
+            self.reason = endings.normalise(reason) or self.reason
+
+
+class ByChoice(dict[int, T]):
+    """What is gathered for each choice of the response at `path`. It refuses more choices than a round may have."""
+
+    def __init__(self, begin: Callable[[], T], path: str) -> None:
+        self._begin = begin
+        self._path = path
+
+    def __missing__(self, index: int) -> T:
+        if len(self) == MAX_AGENTS:
+            raise too_many_agents(self._path.rpartition("[")[0] or self._path)
+        return self.setdefault(index, self._begin())
+
+    def in_order(self) -> list[T]:
+        return [self[index] for index in sorted(self)]
+
+
+def too_many_agents(path: str) -> Invalid:
+    return invalid(path, f"come to more than {MAX_AGENTS}, counting each choice as an agent")
+
+
+@dataclass(frozen=True)
+class Shape(Generic[B]):
+    """A provider's format.
+
+    `body` declares the top-level fields that are read. `recognise` is given the names of a body's fields, among
+    those that any shape declares. `read` is given the body, or each chunk of a stream, and the response's path for
+    errors. `bulk` names fields that hold the logprobs and that no other shape declares. They are decoded in the
+    first pass over a request, and the rest only once the shape is known.
+    """
+
+    name: str
+    body: type[B]
+    recognise: Callable[[Set[str]], bool]
+    read: Callable[[Sequence[B], str], list[Completion]]
+    bulk: tuple[str, ...] = ()
+
+
+def error_text(error: object) -> str:
+    """Return the message of a provider's error, which may be a string or an object."""
+    if isinstance(error, dict):
+        error = error.get("message") or error.get("Message") or error.get("code") or error.get("type")
+    return str(error or "no message")[:MAX_ERROR_CHARS]
+
+
+def cumulative(texts: Sequence[str]) -> bool:
+    """Return whether each chunk of a stream repeats all that came before it, so that only the last counts."""
+    return len(set(texts)) > 1 and all(map(str.startswith, texts[1:], texts))

@@ -1,0 +1,30 @@
+"""Ollama's /api/chat and /api/generate."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from saucepan.providers.base import Completion, Shape
+from saucepan.providers.content import Message, add_message
+from saucepan.providers.logprobs import Entry, add_entries
+
+
+class Body(Struct, gc=False):
+    done: bool | None = None
+    done_reason: str | None = None
+    message: Message | None = None
+    response: str | None = None
+    logprobs: list[Entry | None] | None = None
+
+
+def read(chunks: Sequence[Body], path: str) -> list[Completion]:
+    completion = Completion(expects_reason=chunks[-1].done is False)
+    for chunk in chunks:
+        # A stream's tool calls come whole.
+        add_message(completion, chunk.message or Message(chunk.response), path)
+        add_entries(completion.tokens, chunk.logprobs or ())
+    completion.ended_by(chunks[-1].done_reason)
+    return [completion]
+
+
+SHAPE = Shape("Ollama", Body, lambda fields: "done" in fields and not fields.isdisjoint(("message", "response")), read)

@@ -1,0 +1,149 @@
+"""Reading logprobs straight from Python objects.
+
+Logprobs are almost all of a response. `detach` reads each list of them where it is, and leaves one placeholder entry
+in a copy of the response. The small rest is then written as JSON, and is validated and read as if it had been posted.
+A list that is unusual in any way stays in the copy, so both ways give the same result and the same errors.
+"""
+
+import contextlib
+import enum
+import functools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any
+
+from saucepan.providers.tokens import Token, Tokens
+
+# The fields that lead from a response to its logprobs. A tool call's arguments are under none of them.
+_LEADS_TO_LOGPROBS = frozenset(
+    {"choices", "logprobs", "content", "refusal", "reasoning_content", "output", "response", "item", "part"}
+    | {"candidates", "logprobs_result", "logprobsResult", "response_metadata", "parts", "provider_details"}
+)
+# An entry with one of these is not in OpenAI's layout.
+_OTHER_LAYOUTS = ("topLogprobs", "prob", "top_probs", "probs", "logprobs")
+_GEMINI_SDK_FIELDS = ("chosen_candidates", "top_candidates", "log_probability")
+_GEMINI_REST_FIELDS = ("chosenCandidates", "topCandidates", "logProbability")
+_HAVE_A_JSON_FORM = (str, int, float, tuple, list, enum.Enum, Mapping, Iterator)
+_MAX_DEPTH = 10
+_PLACEHOLDER = "detached"
+
+_in_use: ContextVar[Sequence[Tokens]] = ContextVar("detached", default=())
+
+
+def detach(value: object, detached: list[Tokens], depth: int = 0) -> object:
+    """Return `value` with placeholders for its logprobs, which are added to `detached`. `value` is not changed."""
+    if depth > _MAX_DEPTH:
+        return value
+    if isinstance(value, list):
+        if value and (tokens := _read_entries(value)) is not None:
+            return _placeholder(tokens, detached)
+        return [detach(member, detached, depth + 1) for member in value]
+    if (fields := fields_of(value)) is None:
+        return value
+    if "top_candidates" in fields or "topCandidates" in fields:
+        names = _GEMINI_SDK_FIELDS if "top_candidates" in fields else _GEMINI_REST_FIELDS
+        if (tokens := _read_gemini(fields, *names)) is not None:
+            return {"content": _placeholder(tokens, detached)}
+    fields = dict(fields)
+    for name in _LEADS_TO_LOGPROBS.intersection(fields):
+        if (member := fields[name]) is not None and not isinstance(member, str):
+            fields[name] = detach(member, detached, depth + 1)
+    return fields
+
+
+@contextlib.contextmanager
+def using(detached: Sequence[Tokens]) -> Iterator[None]:
+    """Resolve placeholders in `detached` while a response is read. A posted body has none to resolve."""
+    previous = _in_use.set(detached)
+    try:
+        yield
+    finally:
+        _in_use.reset(previous)
+
+
+def resolve(entry: Token) -> Tokens | None:
+    """Return the tokens that `entry` stands for, if it is a placeholder."""
+    detached = _in_use.get()
+    index = entry.token.get(_PLACEHOLDER) if isinstance(entry.token, dict) else None
+    return detached[index] if isinstance(index, int) and 0 <= index < len(detached) else None
+
+
+def fields_of(value: object) -> dict[str, Any] | None:
+    """Return a dict itself, or an object's attributes. For a pydantic model this is much faster than `model_dump`."""
+    if isinstance(value, dict):
+        return value
+    kind: type = type(value)
+    fields: dict[str, Any] | None = getattr(value, "__dict__", None)
+    if fields is None or not _is_record(kind):
+        return None
+    extra = getattr(value, "__pydantic_extra__", None)
+    return fields | extra if extra else fields
+
+
+@functools.lru_cache(maxsize=256)
+def _is_record(kind: type) -> bool:
+    return not issubclass(kind, _HAVE_A_JSON_FORM) and "__call__" not in dir(kind) and not is_unset(kind)
+
+
+def is_unset(kind: type) -> bool:
+    """Return whether this is the class of the marker that Mistral's SDK puts in the fields that a reply lacks."""
+    return kind.__name__ == "Unset"
+
+
+def _placeholder(tokens: Tokens, detached: list[Tokens]) -> list[dict[str, Any]]:
+    detached.append(tokens)
+    return [{"token": {_PLACEHOLDER: len(detached) - 1}}]
+
+
+def _read_entries(entries: list[Any]) -> Tokens | None:
+    """Read a list in OpenAI's layout. Return None if it is anything else."""
+    first = fields_of(entries[0])
+    if first is None or "logprob" not in first or "top_logprobs" not in first:
+        return None
+    sequence, rows = [], []
+    for entry in entries:
+        if (fields := fields_of(entry)) is None or not fields.keys().isdisjoint(_OTHER_LAYOUTS):
+            return None
+        sequence.append(Token(fields.get("token"), fields.get("logprob"), fields.get("bytes")))
+        if (row := fields.get("top_logprobs")) is not None and row != []:
+            rows.append(row)
+    return _as_tokens(sequence, rows, "logprob")
+
+
+def _read_gemini(fields: dict[str, Any], chosen: str, top: str, logprob: str) -> Tokens | None:
+    if fields.keys() - {chosen, top, "log_probability_sum", "logProbabilitySum"}:
+        return None
+    try:
+        sequence = [Token(each.get("token"), each[logprob]) for each in _records(fields[chosen])]
+        rows = [each["candidates"] for each in _records(fields[top])]
+    except (KeyError, TypeError):
+        return None
+    return _as_tokens(sequence, rows, logprob)
+
+
+def _records(values: list[Any]) -> list[dict[str, Any]]:
+    return [value if type(value) is dict else vars(value) for value in values]
+
+
+def _as_tokens(sequence: list[Token], rows: list[Any], name: str) -> Tokens | None:
+    """Return the tokens, if every logprob is a number. Each alternative has its logprob under `name`."""
+    if not {*map(type, rows)} <= {list}:
+        return None
+    try:
+        if rows and rows[0] and isinstance(rows[0][0], dict):
+            alternatives = [each[name] for row in rows for each in row]
+        elif name == "logprob":
+            alternatives = [each.logprob for row in rows for each in row]
+        else:
+            alternatives = [getattr(each, name) for row in rows for each in row]
+        sampled: list[Any] = [token.logprob for token in sequence]
+        types = {*map(type, alternatives), *map(type, sampled)}
+        if not types <= {float, int} or not math.isfinite(sum(sampled)):
+            return None
+        if int in types:
+            alternatives, sampled = [*map(float, alternatives)], [*map(float, sampled)]
+            sequence = [Token(token.token, value, token.bytes) for token, value in zip(sequence, sampled, strict=True)]
+    except (AttributeError, KeyError, OverflowError, TypeError):
+        return None
+    return Tokens(alternatives, [*map(len, rows)], sampled, sequence)

@@ -1,0 +1,41 @@
+"""SGLang's native /generate."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from saucepan.providers.base import ByChoice, Completion, Shape, cumulative
+from saucepan.providers.logprobs import Logprobs, add_object
+
+
+class Meta(Logprobs, gc=False):
+    finish_reason: Any = None
+
+
+class Body(Struct, gc=False):
+    text: str | None = None
+    index: int | None = None
+    meta_info: Meta | None = None
+
+
+def read(chunks: Sequence[Body], path: str) -> list[Completion]:
+    # With n > 1, a list holds one finished body a choice; a stream's chunks carry an index instead.
+    several = all(chunk.meta_info and chunk.meta_info.finish_reason for chunk in chunks)
+    found = ByChoice(list[Body], path)
+    for position, chunk in enumerate(chunks):
+        found[position if several else chunk.index or 0].append(chunk)
+    return [_join(each) for each in found.in_order()]
+
+
+def _join(chunks: list[Body]) -> Completion:
+    completion = Completion()
+    for chunk in chunks[-1:] if cumulative([chunk.text or "" for chunk in chunks]) else chunks:
+        completion.add_text(chunk.text)
+        if chunk.meta_info:
+            add_object(completion.tokens, chunk.meta_info)
+            completion.ended_by(chunk.meta_info.finish_reason)
+    return completion
+
+
+SHAPE = Shape("SGLang", Body, lambda fields: "meta_info" in fields, read, bulk=("meta_info",))

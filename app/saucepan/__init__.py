@@ -1,13 +1,8 @@
 """Running confidence, and advice to continue, stop or escalate, for multi-agent LLM debates."""
 
-from saucepan.answers.meaning.judge import ModelJudge
-from saucepan.client.asynchronous import AsyncClient, AsyncSession
-from saucepan.client.synchronous import Client, Session
-from saucepan.core.feed import FeedEvent
-from saucepan.core.profiles import Profile
-from saucepan.core.promise.views import PromiseView
-from saucepan.core.settings import Settings
-from saucepan.core.views import GateVerdict, SessionView
+import importlib
+from typing import TYPE_CHECKING
+
 from saucepan.errors import (
     Conflict,
     Forbidden,
@@ -23,8 +18,18 @@ from saucepan.errors import (
     Unavailable,
     WaitTimeout,
 )
-from saucepan.tracker import Tracker
 from saucepan.verdict import Verdict, Waiting
+
+if TYPE_CHECKING:
+    from saucepan.answers.meaning.judge import ModelJudge
+    from saucepan.client.asynchronous import AsyncClient, AsyncSession
+    from saucepan.client.synchronous import Client, Session
+    from saucepan.core.feed import FeedEvent
+    from saucepan.core.profiles import Profile
+    from saucepan.core.promise.views import PromiseView
+    from saucepan.core.settings import Settings
+    from saucepan.core.views import GateVerdict, SessionView
+    from saucepan.tracker import Tracker
 
 __all__ = [
     "AsyncClient",
@@ -55,3 +60,30 @@ __all__ = [
     "WaitTimeout",
     "Waiting",
 ]
+
+# The module of each name that is imported on first use.
+_LAZY_NAMES = {
+    "AsyncClient": "client.asynchronous",
+    "AsyncSession": "client.asynchronous",
+    "Client": "client.synchronous",
+    "FeedEvent": "core.feed",
+    "GateVerdict": "core.views",
+    "ModelJudge": "answers.meaning.judge",
+    "Profile": "core.profiles",
+    "PromiseView": "core.promise.views",
+    "Session": "client.synchronous",
+    "SessionView": "core.views",
+    "Settings": "core.settings",
+    "Tracker": "tracker",
+}
+
+# Type checkers do not see `__getattr__`, so they still report a misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY_NAMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

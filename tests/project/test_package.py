@@ -8,6 +8,7 @@ from tests.harness.shared import ROOT
 SCRIPT = """
 from typing import assert_type
 from saucepan import AsyncClient, Client, SaucepanError, Tracker, Verdict
+from saucepan import Clinet  # type: ignore[attr-defined]
 
 def blocking(responses: list[object]) -> str | None:
     with Client("http://127.0.0.1:8000", timeout=2, on_unavailable="raise") as saucepan:
@@ -38,11 +39,24 @@ def python(*arguments, cwd):
 def test_released_names_stay():
     released = """AsyncClient AsyncSession Client Conflict Forbidden GateVerdict Invalid NotFound Profile RequestError
         SaucepanError Session SessionView Settings TooLarge Tracker Unauthorized Unavailable Verdict"""
-    assert set(released.split()) <= set(saucepan.__all__) <= set(vars(saucepan))
+    assert set(released.split()) <= set(saucepan.__all__) <= set(dir(saucepan))
+    assert [getattr(saucepan, name).__name__ for name in saucepan.__all__] == saucepan.__all__
 
 
-def test_importing_loads_nothing_of_the_server_or_of_an_sdk(tmp_path):
+def test_importing_loads_few_modules(tmp_path):
     loaded = python("-c", "import saucepan, sys; print(*sys.modules)", cwd=tmp_path).split()
+    assert 0 < sum(name.startswith("saucepan") for name in loaded) <= 20
+    assert {"httpx", "numpy"}.isdisjoint(loaded)
+
+
+def test_a_command_loads_no_other_command(tmp_path):
+    script = "import atexit, sys, saucepan.cli.main as cli; atexit.register(lambda: print(*sys.modules)); cli.main()"
+    loaded = python("-c", script, "serve", "--help", cwd=tmp_path).split()
+    assert "saucepan.cli.serve" in loaded and {"saucepan.cli.debate", "httpx", "numpy"}.isdisjoint(loaded)
+
+
+def test_the_public_names_load_nothing_of_the_server_or_of_an_sdk(tmp_path):
+    loaded = python("-c", "from saucepan import *; import sys; print(*sys.modules)", cwd=tmp_path).split()
     assert "saucepan.tracker" in loaded
     assert {"fastapi", "starlette", "redis", "sklearn", "scipy", "sympy", "openai", "langgraph"}.isdisjoint(loaded)
 

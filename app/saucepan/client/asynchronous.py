@@ -16,6 +16,7 @@ from saucepan.client.calls import Call, Step, seconds_for
 from saucepan.client.client_calls import ClientCalls, ExportLines
 from saucepan.client.events import EventReader
 from saucepan.client.forks import PerProcess
+from saucepan.client.replies import error_in
 from saucepan.client.session_calls import SessionCalls
 from saucepan.client.state import ClientState, OnUnavailable
 from saucepan.core.feed import FeedEvent
@@ -100,7 +101,7 @@ class AsyncClient:
             async with contextlib.aclosing(await http.send(request, stream=True)) as response:
                 if not response.is_success:
                     await response.aread()
-                    raise self._state.endpoint.error_in(response)
+                    raise error_in(response)
                 async for chunk in response.aiter_bytes():
                     for line in lines.feed(chunk):
                         yield line

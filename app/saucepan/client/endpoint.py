@@ -7,13 +7,14 @@ import re
 import time
 from collections.abc import Mapping
 from datetime import datetime
+from importlib import metadata
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import httpx
 import msgspec
 
 from saucepan.client.calls import Call, Operation
-from saucepan.client.replies import FOREIGN, decode_reply, error_for, problem_in, retry_after
+from saucepan.client.replies import FOREIGN, decode_reply, error_in, is_from_service, retry_after
 from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, TooManyRequests, TooSlow, Unavailable
 from saucepan.verdict import Waiting
 
@@ -64,7 +65,6 @@ class Endpoint:
         self.url_without_password = self.origin + parsed.path.rstrip("/")
         self._url = url.rstrip("/")
         self._headers = _default_headers(api_key, headers or {})
-        self._marks_replies = False
 
     def begin(self, *, retry: bool = True, strict: bool = False, headers: Mapping[str, str] | None = None) -> Operation:
         return Operation(time.monotonic() + self.timeout, retry, strict, headers or {})
@@ -158,35 +158,24 @@ class Endpoint:
                 yield min(max(outage.retry_after, LONGEST_PAUSE_SECONDS / 2), seconds)
         return (yield from self.call("GET", path, returns, self.begin(strict=True), params=params, **request))
 
-    def error_in(self, response: httpx.Response) -> SaucepanError:
-        """Return the exception for an error reply that has been read."""
-        return error_for(response, problem_in(response) if self._may_be_ours(response) else None)
-
     def outage(self, cause: Exception | str) -> Outage:
         if not isinstance(cause, str | SaucepanError | _WrongReply):
             cause = f"{type(cause).__name__}: {cause}".removesuffix(": ")
         return Outage(f"Saucepan at {self.origin} is unavailable: {cause}")
 
-    def _may_be_ours(self, response: httpx.Response) -> bool:
-        # Release 0.1.0 does not send this header and a proxy may remove it, so it is required only once it was seen.
-        marked = "saucepan-request-id" in response.headers
-        self._marks_replies |= marked
-        return marked or not self._marks_replies
-
     def _read(
         self, response: httpx.Response, returns: Any, about: Mapping[str, object], operation: Operation, retried: bool
     ) -> Call[Any]:
         if not response.is_success:
-            error = self.error_in(response)
+            error = error_in(response)
             if retried and returns is type(None) and error.code == "not_found":
                 return None  # The earlier attempt deleted it.
             if isinstance(error, Conflict) and error.verdict:
                 _check_subject(error.verdict, about)
             raise error
-        may_be_ours = self._may_be_ours(response)
         if returns is str:
             return response.text
-        if returns is type(None) and (may_be_ours or response.status_code == 204):
+        if returns is type(None) and is_from_service(response):
             return None
         kind = Waiting if response.status_code == 202 else returns
         try:
@@ -231,8 +220,6 @@ def _default_headers(api_key: str | None, extra: Mapping[str, str]) -> httpx.Hea
 
 @functools.cache
 def _user_agent() -> str:
-    from importlib import metadata  # It would slow `import saucepan`.
-
     try:
         return f"saucepan-python/{metadata.version('saucepan')}"
     except metadata.PackageNotFoundError:

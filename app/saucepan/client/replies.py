@@ -26,7 +26,6 @@ _HINTS = {
 
 
 class Problem(Struct, frozen=True):
-    status: int
     code: str
     detail: str
     pointer: str | None = None
@@ -68,21 +67,22 @@ def _convert_leniently(value: Any, kind: Any) -> Any:
         raise
 
 
-def problem_in(response: httpx.Response) -> Problem | None:
-    """Return the body of an error reply, if it has the form of Saucepan's."""
-    try:
-        problem: Problem = decode_reply(response.content, Problem)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return None
-    return problem if problem.status == response.status_code else None
+def is_from_service(response: httpx.Response) -> bool:
+    """Return whether Saucepan itself sent the reply, and not a proxy in front of it."""
+    return "saucepan-request-id" in response.headers
 
 
-def error_for(response: httpx.Response, problem: Problem | None) -> SaucepanError:
-    """Return the exception for an error reply. `problem` is None unless Saucepan itself sent it."""
-    status = response.status_code
-    if problem is None:
-        detail = f"HTTP {status} {response.reason_phrase}, from something other than Saucepan"
-        problem = Problem(status, FOREIGN, detail)
+def _problem_in(response: httpx.Response) -> Problem:
+    if is_from_service(response):
+        with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
+            problem: Problem = decode_reply(response.content, Problem)
+            return problem
+    return Problem(FOREIGN, f"HTTP {response.status_code} {response.reason_phrase}, from something other than Saucepan")
+
+
+def error_in(response: httpx.Response) -> SaucepanError:
+    """Return the exception for an error reply whose body has been read."""
+    status, problem = response.status_code, _problem_in(response)
     detail = problem.detail + _HINTS.get(problem.code, "")
     fields: dict[str, Any] = {"code": problem.code, "pointer": problem.pointer}
     if status == Conflict.status:

@@ -19,6 +19,7 @@ from saucepan.client.calls import Call, Step, seconds_for
 from saucepan.client.client_calls import ClientCalls, ExportLines
 from saucepan.client.events import EventReader
 from saucepan.client.forks import PerProcess
+from saucepan.client.replies import error_in
 from saucepan.client.session_calls import SessionCalls
 from saucepan.client.state import ClientState, OnUnavailable
 from saucepan.core.feed import FeedEvent
@@ -109,7 +110,7 @@ class Client:
             with contextlib.closing(self._http().send(request, stream=True)) as response:
                 if not response.is_success:
                     response.read()
-                    raise self._state.endpoint.error_in(response)
+                    raise error_in(response)
                 for chunk in response.iter_bytes():
                     yield from lines.feed(chunk)
         except (httpx.HTTPError, msgspec.DecodeError) as error:

@@ -3,22 +3,19 @@
 import asyncio
 import contextlib
 import functools
-import ssl
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 import httpx
 import msgspec
 
 from saucepan.client.arguments import Filters, SessionArguments
-from saucepan.client.backlog import OnUndelivered
+from saucepan.client.base import BaseClient, BaseEvents, BaseSession
 from saucepan.client.calls import Call, Step, seconds_for
 from saucepan.client.client_calls import ClientCalls, ExportLines
 from saucepan.client.events import EventReader
-from saucepan.client.forks import PerProcess
 from saucepan.client.replies import error_in
 from saucepan.client.session_calls import SessionCalls
-from saucepan.client.state import ClientState, OnUnavailable
 from saucepan.core.feed import FeedEvent
 
 P = ParamSpec("P")
@@ -36,26 +33,10 @@ def _awaited(call: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concatena
     return method
 
 
-class AsyncClient:
+class AsyncClient(BaseClient[httpx.AsyncClient, httpx.AsyncBaseTransport]):
     """`Client` for asyncio. Await its methods, except `session` and `undelivered`; iterate `events` and `export`."""
 
-    def __init__(
-        self,
-        url: str = "http://127.0.0.1:8000",
-        *,
-        api_key: str | None = None,
-        timeout: float = 5.0,
-        reduce: bool = True,
-        on_unavailable: OnUnavailable = "degrade",
-        on_undelivered: OnUndelivered | None = None,
-        headers: Mapping[str, str] | None = None,
-        verify: ssl.SSLContext | bool = True,
-        transport: httpx.AsyncBaseTransport | None = None,
-    ) -> None:
-        self._state = ClientState(url, api_key, timeout, reduce, on_unavailable, headers, on_undelivered)
-        self._calls = ClientCalls(self._state)
-        self._transport = transport
-        self._connections = PerProcess(lambda: httpx.AsyncClient(verify=verify, transport=transport))
+    _http_class = httpx.AsyncClient
 
     flush = _awaited(ClientCalls.flush)
     post_round = _awaited(ClientCalls.post_round)
@@ -84,15 +65,11 @@ class AsyncClient:
 
     def session(self, id: str | None = None, **settings: Unpack[SessionArguments]) -> "AsyncSession":
         """Return a handle on a session, new or begun. Nothing is sent until it is used."""
-        return AsyncSession(self, SessionCalls(self._state, id, settings))
-
-    def undelivered(self) -> list[dict[str, Any]]:
-        """Return the sessions that wait to be sent, as lines of a debate log. It also works after `aclose`."""
-        return self._state.backlog.as_debates()
+        return AsyncSession(self._run, SessionCalls(self._state, id, settings))
 
     def events(self, cursor: str | None = None, *, follow: bool = False) -> "AsyncEvents":
         """Iterate over the events after `cursor`, or from the oldest kept. With `follow`, wait for new ones too."""
-        return AsyncEvents(self, EventReader(self._state.endpoint, cursor, follow))
+        return AsyncEvents(self._run, EventReader(self._state.endpoint, cursor, follow))
 
     async def export(self, **filters: Unpack[Filters]) -> AsyncIterator[dict[str, Any]]:
         """Iterate over sessions as the lines of a debate log. If the stream breaks off, it raises `Unavailable`."""
@@ -139,13 +116,8 @@ class AsyncClient:
         return None
 
 
-class AsyncSession:
+class AsyncSession(BaseSession):
     """One debate. It keeps its rounds, so that it can resend those that the service missed or lost."""
-
-    def __init__(self, client: AsyncClient, calls: SessionCalls) -> None:
-        self.id = calls.id
-        self._run = client._run
-        self._calls = calls
 
     add_round = _awaited(SessionCalls.add_round)
     add_agent = _awaited(SessionCalls.add_agent)
@@ -157,25 +129,12 @@ class AsyncSession:
     withdraw_outcome = _awaited(SessionCalls.withdraw_outcome)
     delete = _awaited(SessionCalls.delete)
 
-    @property
-    def etag(self) -> str | None:
-        """The session's ETag when this object last read it or wrote its outcome, for `if_match`."""
-        return self._calls.etag
 
-
-class AsyncEvents(AsyncIterator[FeedEvent]):
+class AsyncEvents(BaseEvents, AsyncIterator[FeedEvent]):
     """The event feed. After it has ended, iterating again returns the events that are new since."""
 
-    def __init__(self, client: AsyncClient, reader: EventReader) -> None:
-        self._run = client._run
-        self._reader = reader
-
-    @property
-    def cursor(self) -> str | None:
-        """Pass this to `events` to resume after the last event that was returned."""
-        return self._reader.cursor
-
     async def __anext__(self) -> FeedEvent:
-        if (event := await self._run(self._reader.next())) is None:
+        event: FeedEvent | None = await self._run(self._reader.next())
+        if event is None:
             raise StopAsyncIteration
         return event

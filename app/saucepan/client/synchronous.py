@@ -4,24 +4,21 @@ import contextlib
 import contextvars
 import functools
 import queue
-import ssl
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 import httpx
 import msgspec
 
 from saucepan.client.arguments import Filters, SessionArguments
-from saucepan.client.backlog import OnUndelivered
+from saucepan.client.base import BaseClient, BaseEvents, BaseSession
 from saucepan.client.calls import Call, Step, seconds_for
 from saucepan.client.client_calls import ClientCalls, ExportLines
 from saucepan.client.events import EventReader
-from saucepan.client.forks import PerProcess
 from saucepan.client.replies import error_in
 from saucepan.client.session_calls import SessionCalls
-from saucepan.client.state import ClientState, OnUnavailable
 from saucepan.core.feed import FeedEvent
 
 P = ParamSpec("P")
@@ -39,7 +36,7 @@ def _blocking(call: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concaten
     return method
 
 
-class Client:
+class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
     """Saucepan over HTTP. Threads may share it and processes may inherit it; a session is for one thread at a time.
 
     `timeout` bounds a whole call, retries included. With `reduce`, responses are read here and only answers and
@@ -48,23 +45,7 @@ class Client:
     reach the service, as a line of a debate log. `api_key` defaults to SAUCEPAN_API_KEY.
     """
 
-    def __init__(
-        self,
-        url: str = "http://127.0.0.1:8000",
-        *,
-        api_key: str | None = None,
-        timeout: float = 5.0,
-        reduce: bool = True,
-        on_unavailable: OnUnavailable = "degrade",
-        on_undelivered: OnUndelivered | None = None,
-        headers: Mapping[str, str] | None = None,
-        verify: ssl.SSLContext | bool = True,
-        transport: httpx.BaseTransport | None = None,
-    ) -> None:
-        self._state = ClientState(url, api_key, timeout, reduce, on_unavailable, headers, on_undelivered)
-        self._calls = ClientCalls(self._state)
-        self._transport = transport
-        self._connections = PerProcess(lambda: httpx.Client(verify=verify, transport=transport))
+    _http_class = httpx.Client
 
     flush = _blocking(ClientCalls.flush)
     post_round = _blocking(ClientCalls.post_round)
@@ -93,15 +74,11 @@ class Client:
 
     def session(self, id: str | None = None, **settings: Unpack[SessionArguments]) -> "Session":
         """Return a handle on a session, new or begun. Nothing is sent until it is used."""
-        return Session(self, SessionCalls(self._state, id, settings))
-
-    def undelivered(self) -> list[dict[str, Any]]:
-        """Return the sessions that wait to be sent, as lines of a debate log. It also works after `close`."""
-        return self._state.backlog.as_debates()
+        return Session(self._run, SessionCalls(self._state, id, settings))
 
     def events(self, cursor: str | None = None, *, follow: bool = False) -> "Events":
         """Iterate over the events after `cursor`, or from the oldest kept. With `follow`, wait for new ones too."""
-        return Events(self, EventReader(self._state.endpoint, cursor, follow))
+        return Events(self._run, EventReader(self._state.endpoint, cursor, follow))
 
     def export(self, **filters: Unpack[Filters]) -> Iterator[dict[str, Any]]:
         """Iterate over sessions as the lines of a debate log. If the stream breaks off, it raises `Unavailable`."""
@@ -165,13 +142,8 @@ class Client:
         return result
 
 
-class Session:
+class Session(BaseSession):
     """One debate. It keeps its rounds, so that it can resend those that the service missed or lost."""
-
-    def __init__(self, client: Client, calls: SessionCalls) -> None:
-        self.id = calls.id
-        self._run = client._run
-        self._calls = calls
 
     add_round = _blocking(SessionCalls.add_round)
     add_agent = _blocking(SessionCalls.add_agent)
@@ -183,25 +155,12 @@ class Session:
     withdraw_outcome = _blocking(SessionCalls.withdraw_outcome)
     delete = _blocking(SessionCalls.delete)
 
-    @property
-    def etag(self) -> str | None:
-        """The session's ETag when this object last read it or wrote its outcome, for `if_match`."""
-        return self._calls.etag
 
-
-class Events(Iterator[FeedEvent]):
+class Events(BaseEvents, Iterator[FeedEvent]):
     """The event feed. After it has ended, iterating again returns the events that are new since."""
 
-    def __init__(self, client: Client, reader: EventReader) -> None:
-        self._run = client._run
-        self._reader = reader
-
-    @property
-    def cursor(self) -> str | None:
-        """Pass this to `events` to resume after the last event that was returned."""
-        return self._reader.cursor
-
     def __next__(self) -> FeedEvent:
-        if (event := self._run(self._reader.next())) is None:
+        event: FeedEvent | None = self._run(self._reader.next())
+        if event is None:
             raise StopIteration
         return event

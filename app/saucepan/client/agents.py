@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from saucepan.client import paths
 from saucepan.client.calls import Call, Operation
-from saucepan.client.rounds import KeptRound
+from saucepan.client.rounds import BufferedRound
 from saucepan.client.settings import FetchedProfile, KnownSettings
 from saucepan.client.state import ClientState
 from saucepan.core.open_rounds import pending_agent
@@ -37,13 +37,13 @@ class SingleAgents:
     def post(
         self, name: str, response: object, number: int, expected: int | None, final: bool, operation: Operation
     ) -> Call[Verdict | Waiting]:
-        path, about = paths.agent(self._id, number, name), {"session": self._id, "round": number}
+        path, expect = paths.agent(self._id, number, name), {"session": self._id, "round": number}
         round = yield from operation.compute(_round_of_one, name, response, final)
         self.last_round = number
 
         def put(known: KnownSettings | None) -> Call[Verdict | Waiting]:
             body = yield from operation.compute(self._body, round, expected, known)
-            return (yield from self._endpoint.call("PUT", path, Verdict, operation, body=body, about=about))
+            return (yield from self._endpoint.call("PUT", path, Verdict, operation, body=body, expect=expect))
 
         if not self._state.reduce:
             return (yield from put(None))
@@ -57,14 +57,16 @@ class SingleAgents:
             return (yield from put(stored))
 
     def wait(self, number: int, timeout: float | None) -> Call[Verdict]:
-        path, about = f"{paths.session(self._id)}/rounds/{number}", {"session": self._id, "round": number}
+        path, expect = f"{paths.session(self._id)}/rounds/{number}", {"session": self._id, "round": number}
         started = time.monotonic()
         seconds_to_begin = (self._known.settings if self._known else merge(self._options)).round_seconds
         while True:
             waited = time.monotonic() - started
             seconds = float("inf") if timeout is None else timeout - waited
             try:
-                state: Verdict | Waiting = yield from self._endpoint.long_poll(path, Verdict, seconds, {}, about=about)
+                state: Verdict | Waiting = yield from self._endpoint.long_poll(
+                    path, Verdict, seconds, {}, expect=expect
+                )
             except NotFound as error:
                 if error.code != NotFound.code:
                     raise
@@ -78,7 +80,7 @@ class SingleAgents:
             if timeout is not None and time.monotonic() - started >= timeout:
                 raise WaitTimeout(f"round {number} did not close within {timeout:g} s: {progress}")
 
-    def _body(self, round: KeptRound, expected: int | None, known: KnownSettings | None) -> bytes:
+    def _body(self, round: BufferedRound, expected: int | None, known: KnownSettings | None) -> bytes:
         if known is None or not known.can_read:
             round.encode(None)
             return round.agent_body(expected, self._options)
@@ -101,6 +103,6 @@ class SingleAgents:
         return self._known
 
 
-def _round_of_one(name: str, response: object, final: bool) -> KeptRound:
+def _round_of_one(name: str, response: object, final: bool) -> BufferedRound:
     agent: Mapping[str, Any] = agent_dicts([response])[0]
-    return KeptRound([{**agent, "agent": name}], final)
+    return BufferedRound([{**agent, "agent": name}], final)

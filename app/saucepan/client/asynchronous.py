@@ -22,7 +22,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _awaited(call: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
+def _async_method(
+    call: Callable[Concatenate[Any, P], Call[T]],
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
     """Return an async method that runs a call of `self._calls` to its end."""
 
     @functools.wraps(call, assigned=("__name__", "__doc__"))
@@ -38,17 +40,17 @@ class AsyncClient(BaseClient[httpx.AsyncClient, httpx.AsyncBaseTransport]):
 
     _http_class = httpx.AsyncClient
 
-    flush = _awaited(ClientCalls.flush)
-    post_round = _awaited(ClientCalls.post_round)
-    sessions = _awaited(ClientCalls.sessions)
-    score = _awaited(ClientCalls.score)
-    profiles = _awaited(ClientCalls.profiles)
-    profile = _awaited(ClientCalls.profile)
-    put_profile = _awaited(ClientCalls.put_profile)
-    promise = _awaited(ClientCalls.promise)
-    metrics = _awaited(ClientCalls.metrics)
-    healthy = _awaited(ClientCalls.healthy)
-    ready = _awaited(ClientCalls.ready)
+    flush = _async_method(ClientCalls.flush)
+    post_round = _async_method(ClientCalls.post_round)
+    sessions = _async_method(ClientCalls.sessions)
+    score = _async_method(ClientCalls.score)
+    profiles = _async_method(ClientCalls.profiles)
+    profile = _async_method(ClientCalls.profile)
+    put_profile = _async_method(ClientCalls.put_profile)
+    promise = _async_method(ClientCalls.promise)
+    metrics = _async_method(ClientCalls.metrics)
+    healthy = _async_method(ClientCalls.healthy)
+    ready = _async_method(ClientCalls.ready)
 
     async def __aenter__(self) -> Self:
         return self
@@ -119,15 +121,15 @@ class AsyncClient(BaseClient[httpx.AsyncClient, httpx.AsyncBaseTransport]):
 class AsyncSession(BaseSession):
     """One debate. It keeps its rounds, so that it can resend those that the service missed or lost."""
 
-    add_round = _awaited(SessionCalls.add_round)
-    add_agent = _awaited(SessionCalls.add_agent)
-    wait = _awaited(SessionCalls.wait)
-    sync = _awaited(SessionCalls.sync)
-    get = _awaited(SessionCalls.get)
-    gate = _awaited(SessionCalls.gate)
-    set_outcome = _awaited(SessionCalls.set_outcome)
-    withdraw_outcome = _awaited(SessionCalls.withdraw_outcome)
-    delete = _awaited(SessionCalls.delete)
+    add_round = _async_method(SessionCalls.add_round)
+    add_agent = _async_method(SessionCalls.add_agent)
+    wait = _async_method(SessionCalls.wait)
+    sync = _async_method(SessionCalls.sync)
+    get = _async_method(SessionCalls.get)
+    gate = _async_method(SessionCalls.gate)
+    set_outcome = _async_method(SessionCalls.set_outcome)
+    withdraw_outcome = _async_method(SessionCalls.withdraw_outcome)
+    delete = _async_method(SessionCalls.delete)
 
 
 class AsyncEvents(BaseEvents, AsyncIterator[FeedEvent]):

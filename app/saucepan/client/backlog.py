@@ -20,9 +20,9 @@ OnUndelivered = Callable[[dict[str, Any]], object]
 MAX_SESSIONS = 1000
 MAX_BYTES = 64 * 2**20
 # How many waiting sessions a successful round sends before it returns.
-SESSIONS_A_ROUND = 5
+SESSIONS_PER_ROUND = 5
 # One session may be all that a proxy rejects, so a flush goes on to others before it gives up.
-FAILURES_A_FLUSH = 3
+MAX_FAILURES_PER_FLUSH = 3
 LONGEST_PAUSE_SECONDS = 60.0
 
 # A wrong key or URL is Saucepan's refusal too, but not of the round, and the operator may correct it.
@@ -34,7 +34,7 @@ class _Entry:
     outbox: Outbox
     size: int
     sending: bool = False
-    handed_over: bool = False
+    reported: bool = False
     failures: int = 0
     not_before: float = 0.0
 
@@ -80,7 +80,7 @@ class Backlog:
     def send_some(self, operation: Operation) -> Call[None]:
         """Send a few sessions after a round has succeeded, without retries, and leave out those that failed lately."""
         now, operation.retry = time.monotonic(), False
-        for entry in [each for each in self._waiting() if each.not_before <= now][:SESSIONS_A_ROUND]:
+        for entry in [each for each in self._waiting() if each.not_before <= now][:SESSIONS_PER_ROUND]:
             if not (yield from self._send(entry, operation)):
                 break
 
@@ -88,7 +88,7 @@ class Backlog:
         """Send sessions until the operation's deadline, and return how many no longer wait."""
         sent = failures = 0
         for entry in sorted(self._waiting(), key=lambda each: each.failures):
-            if failures == FAILURES_A_FLUSH or operation.seconds_left <= 0:
+            if failures == MAX_FAILURES_PER_FLUSH or operation.seconds_left <= 0:
                 break
             if (yield from self._send(entry, operation)):
                 sent += 1
@@ -97,10 +97,10 @@ class Backlog:
         return sent
 
     def report_closed(self) -> None:
-        """Hand over the sessions that still wait. They also stay, for `as_debates`."""
+        """Report the sessions that still wait as undelivered. They also stay, for `as_debates`."""
         if waiting := self._waiting():
             logger.warning("%d sessions did not reach the service before the client closed", len(waiting))
-            self._hand_over(waiting)
+            self._report_undelivered(waiting)
 
     def _waiting(self) -> list[_Entry]:
         with self._lock:
@@ -133,13 +133,13 @@ class Backlog:
     def _give_up(self, entries: list[_Entry], reason: str) -> None:
         for entry in entries:
             logger.warning("session %s will not reach the service: %s", entry.outbox.id, reason)
-        self._hand_over(entries)
+        self._report_undelivered(entries)
 
-    def _hand_over(self, entries: Iterable[_Entry]) -> None:
+    def _report_undelivered(self, entries: Iterable[_Entry]) -> None:
         if self._on_undelivered is None:
             return
-        for entry in (each for each in entries if not each.handed_over):
-            entry.handed_over = True
+        for entry in (each for each in entries if not each.reported):
+            entry.reported = True
             try:
                 self._on_undelivered(entry.outbox.as_debate())
             except Exception:

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 PROBE_SHARE_OF_TIMEOUT = 1 / 8
 # Now and then a probe gets the whole timeout, or a link that has become slow would never be used again.
-PATIENT_PROBE_EVERY = 16
+FULL_TIMEOUT_PROBE_EVERY = 16
 # After a failed trial, rounds skip the service for this many times as long as the trial took.
 PAUSE_FACTOR = 10
 LONGEST_PAUSE_SECONDS = 30.0
@@ -61,7 +61,7 @@ class Breaker:
 
     def _probe(self) -> Call[None]:
         self._probes += 1
-        seconds = self._probe_seconds if self._probes % PATIENT_PROBE_EVERY else self._endpoint.timeout
+        seconds = self._probe_seconds if self._probes % FULL_TIMEOUT_PROBE_EVERY else self._endpoint.timeout
         # Other rounds do not wait for the probe's result.
         self._next_trial = deadline = time.monotonic() + seconds
         # Unlike /readyz, this route is behind any proxy that passes rounds.

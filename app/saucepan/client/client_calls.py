@@ -31,7 +31,7 @@ class ClientCalls:
         return len(self.state.backlog)
 
     def close(self) -> Call[None]:
-        """Send the backlog for as long as the service takes sessions from it, and hand over the rest."""
+        """Send the backlog for as long as the service takes sessions from it, and report the rest as undelivered."""
         try:
             while (yield from self.state.backlog.flush(self._endpoint.begin(retry=False, strict=True))):
                 pass
@@ -42,8 +42,8 @@ class ClientCalls:
         """Post a round's body as it is: not numbered, reduced or judged locally."""
         path, operation = f"{paths.session(id)}/rounds", self._endpoint.begin()
         content, number = yield from operation.compute(_encode_round, body)
-        about = {"session": id} | ({} if number is None else {"round": number})
-        return (yield from self._endpoint.call("POST", path, Verdict, operation, body=content, about=about))
+        expect = {"session": id} | ({} if number is None else {"round": number})
+        return (yield from self._endpoint.call("POST", path, Verdict, operation, body=content, expect=expect))
 
     def sessions(self, *, cursor: str | None = None, limit: int = 50, **filters: Unpack[Filters]) -> Call[SessionPage]:
         """Return a page of sessions, newest first. Pass its `next` as `cursor` for the page after."""
@@ -61,13 +61,13 @@ class ClientCalls:
 
     def profile(self, name: str, version: int | None = None) -> Call[Profile]:
         """Return a version of a profile, by default the latest."""
-        return self._get(paths.profile(name), Profile, params={"version": version}, about={"name": name})
+        return self._get(paths.profile(name), Profile, params={"version": version}, expect={"name": name})
 
     def put_profile(self, name: str, profile: Profile | Document) -> Call[Profile]:
         """Add a version of a profile."""
         body = _encode(profile if isinstance(profile, bytes) else convert(profile, Profile))
         # Each PUT adds a version, so one that may have arrived is not sent again.
-        request = {"body": body, "about": {"name": name}, "idempotent": False}
+        request = {"body": body, "expect": {"name": name}, "idempotent": False}
         return self._endpoint.call("PUT", paths.profile(name), Profile, self._endpoint.begin(), **request)
 
     def promise(self, name: str) -> Call[PromiseView]:

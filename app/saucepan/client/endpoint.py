@@ -14,7 +14,7 @@ import httpx
 import msgspec
 
 from saucepan.client.calls import Call, Operation
-from saucepan.client.replies import FOREIGN, decode_reply, error_in, is_from_service, retry_after
+from saucepan.client.replies import PROXY_ERROR, decode_reply, error_in, is_from_service, retry_after
 from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, TooManyRequests, TooSlow, Unavailable
 from saucepan.verdict import Waiting
 
@@ -102,12 +102,12 @@ class Endpoint:
         *,
         body: bytes | None = None,
         params: Mapping[str, Any] | None = None,
-        about: Mapping[str, object] | None = None,
+        expect: Mapping[str, object] | None = None,
         idempotent: bool = True,
     ) -> Call[Reply[T]]:
         """Send a request, and retry it until the operation's deadline.
 
-        `about` has fields that the reply must have, such as the session's id. A request that is not `idempotent` is
+        `expect` has fields that the reply must have, such as the session's id. A request that is not `idempotent` is
         retried only if it cannot have been applied.
         """
         pause, maybe_applied, slowest = FIRST_PAUSE_SECONDS, False, 0.0
@@ -123,10 +123,10 @@ class Endpoint:
             else:
                 asked_pause = retry_after(response)
                 try:
-                    content = yield from self._read(response, returns, about or {}, operation, maybe_applied)
+                    content = yield from self._read(response, returns, expect or {}, operation, maybe_applied)
                     return Reply(content, response.headers)
                 except (SaucepanError, _WrongReply) as error:
-                    if _is_final(error, operation):
+                    if _is_refusal(error, operation):
                         raise
                     failure = error
                     maybe_applied |= response.status_code not in _TRANSIENT
@@ -164,14 +164,14 @@ class Endpoint:
         return Outage(f"Saucepan at {self.origin} is unavailable: {cause}")
 
     def _read(
-        self, response: httpx.Response, returns: Any, about: Mapping[str, object], operation: Operation, retried: bool
+        self, response: httpx.Response, returns: Any, expect: Mapping[str, object], operation: Operation, retried: bool
     ) -> Call[Any]:
         if not response.is_success:
             error = error_in(response)
             if retried and returns is type(None) and error.code == "not_found":
                 return None  # The earlier attempt deleted it.
             if isinstance(error, Conflict) and error.verdict:
-                _check_subject(error.verdict, about)
+                _check_expected_fields(error.verdict, expect)
             raise error
         if returns is str:
             return response.text
@@ -185,19 +185,19 @@ class Endpoint:
                 content = decode_reply(response.content, kind)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise _WrongReply(f"its reply is not Saucepan's ({error})") from None
-        _check_subject(content, about)
+        _check_expected_fields(content, expect)
         return content
 
 
-def _is_final(error: Exception, operation: Operation) -> bool:
+def _is_refusal(error: Exception, operation: Operation) -> bool:
     """Return whether a failure is a refusal, which no retry would change."""
     if not isinstance(error, RequestError) or error.status in _TRANSIENT:
         return False
-    return error.code != FOREIGN or not operation.strict
+    return error.code != PROXY_ERROR or not operation.strict
 
 
-def _check_subject(content: Any, about: Mapping[str, object]) -> None:
-    for name, asked in about.items():
+def _check_expected_fields(content: Any, expect: Mapping[str, object]) -> None:
+    for name, asked in expect.items():
         if (found := content.get(name) if isinstance(content, dict) else getattr(content, name)) != asked:
             raise _WrongReply(f"a reply came for another request: its {name} is {found}, not {asked}")
 

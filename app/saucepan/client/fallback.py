@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from saucepan.client.rounds import KeptRound
+from saucepan.client.rounds import BufferedRound
 from saucepan.client.settings import KnownSettings
 from saucepan.core.records import Session
 from saucepan.core.session import new_session
@@ -19,9 +19,9 @@ from saucepan.verdict import Check, Decision, Gate, Verdict
 def local_verdict(
     id: str,
     known: KnownSettings,
-    rounds: Mapping[int, KeptRound],
+    rounds: Mapping[int, BufferedRound],
     number: int,
-    new: KeptRound,
+    new: BufferedRound,
     *,
     guessed: bool,
     from_service: Verdict | None,
@@ -33,34 +33,38 @@ def local_verdict(
     settings, now = known.settings, datetime.now(UTC)
     earlier = [rounds[each] for each in range(1, number) if each in rounds]
     if guessed:
-        doubt: str | None = "its profile could not be fetched"
+        why_unchecked: str | None = "its profile could not be fetched"
     elif len(earlier) < number - 1:
-        doubt = "this process has not seen its earlier rounds"
+        why_unchecked = "this process has not seen its earlier rounds"
     elif not all(round.exact for round in earlier):
-        doubt = "this process has only the beginnings of its earlier answers"
+        why_unchecked = "this process has only the beginnings of its earlier answers"
     else:
-        doubt = _doubt_about_settings(known, from_service)
+        why_unchecked = _why_settings_cannot_be_applied(known, from_service)
 
-    # These replacements only let the numbers be computed. Wherever they change anything, there is a doubt.
-    if known.calibration is None and (doubt or settings.target_error is None):
+    # These replacements only let the numbers be computed. Wherever they change anything, the verdict is unchecked.
+    if known.calibration is None and (why_unchecked or settings.target_error is None):
         settings = replace(settings, min_probability=None)
     session = new_session(id, replace(settings, matcher="words"), known.calibration, now, known.rules)
     for position, round in enumerate([*earlier, rounds.get(number, new)], 1):
         session = apply_round(session, position, round.parse(known.reading), final=round.final, now=now).session
     if number in rounds:
         apply_round(session, len(session.rounds), new.parse(known.reading), final=new.final, now=now)
-    if not doubt and from_service and not _reproduces(session, from_service):
-        doubt = "this client does not get the service's result for an earlier round"
+    if not why_unchecked and from_service and not _reproduces(session, from_service):
+        why_unchecked = "this client does not get the service's result for an earlier round"
 
     local = verdict(session)
-    if doubt:
+    if why_unchecked:
         local = _unchecked(local, number, last=new.final or number >= settings.max_rounds)
-    detail = f"the session's gate could not be checked, as {doubt}" if doubt else "it is what the service would say"
+    detail = (
+        f"the session's gate could not be checked, as {why_unchecked}"
+        if why_unchecked
+        else "it is what the service would say"
+    )
     warning = warning_view(RoundWarning("degraded", None, detail))
     return replace(local, degraded=True, warnings=(*local.warnings, warning))
 
 
-def _doubt_about_settings(known: KnownSettings, from_service: Verdict | None) -> str | None:
+def _why_settings_cannot_be_applied(known: KnownSettings, from_service: Verdict | None) -> str | None:
     """Return why these settings cannot be applied here exactly as the service applies them, if they cannot."""
     settings = known.settings
     if known.unknown:
@@ -82,10 +86,10 @@ def _reproduces(session: Session, from_service: Verdict) -> bool:
     """Return whether the service's verdict is ours too. It is not if the service knows something that we do not."""
     if from_service.round > len(session.rounds):
         return True
-    return _essence(verdict(session, from_service.round)) == _essence(from_service)
+    return _compared_fields(verdict(session, from_service.round)) == _compared_fields(from_service)
 
 
-def _essence(verdict: Verdict) -> tuple[object, ...]:
+def _compared_fields(verdict: Verdict) -> tuple[object, ...]:
     scores = (verdict.confidence, verdict.support, verdict.probability)
     broken = any(warning.code == "promise_broken" for warning in verdict.warnings)
     failed = [check.check for check in verdict.gate.failed]

@@ -9,7 +9,7 @@ from typing import Any, Self
 from saucepan.client import paths
 from saucepan.client.calls import Call, Operation
 from saucepan.client.endpoint import Endpoint, Reply
-from saucepan.client.rounds import KeptRound
+from saucepan.client.rounds import BufferedRound
 from saucepan.client.settings import KnownSettings, Profiles
 from saucepan.core.settings import ReadingOptions, SessionOptions
 from saucepan.core.views import SessionSettings, SessionView
@@ -25,7 +25,7 @@ class Outbox:
     def __init__(self, endpoint: Endpoint, profiles: Profiles, id: str, options: SessionOptions, reduce: bool) -> None:
         self.id = id
         self.options = options
-        self.rounds: dict[int, KeptRound] = {}
+        self.rounds: dict[int, BufferedRound] = {}
         self.acknowledged = 0
         # The service's verdict on the latest round that it has acknowledged.
         self.last_verdict: Verdict | None = None
@@ -73,7 +73,7 @@ class Outbox:
         own = [number for number, round in self.rounds.items() if not round.restored]
         return (yield from self.deliver(max(own), self.rounds[max(own)], operation)) if own else None
 
-    def deliver(self, number: int, round: KeptRound, operation: Operation) -> Call[Verdict]:
+    def deliver(self, number: int, round: BufferedRound, operation: Operation) -> Call[Verdict]:
         """Post a round, after any earlier ones that the service lacks."""
         known = self.known or (yield from self._learn_settings(operation))
         try:
@@ -89,14 +89,16 @@ class Outbox:
                 raise
             return (yield from self._post_in_order(number, round, stored, operation))
 
-    def _post_in_order(self, number: int, new: KeptRound, known: KnownSettings, operation: Operation) -> Call[Verdict]:
+    def _post_in_order(
+        self, number: int, new: BufferedRound, known: KnownSettings, operation: Operation
+    ) -> Call[Verdict]:
         rounds, path = self.rounds | {number: new}, f"{paths.session(self.id)}/rounds"
         sending = min(each for each in rounds if each > self.acknowledged or each == number)
         while True:
             round = rounds[sending]
             if not round.is_encoded(self.reduce_with):
                 yield from operation.compute(round.encode, self.reduce_with)
-            request = {"body": round.body(sending, known.pinned), "about": {"session": self.id, "round": sending}}
+            request = {"body": round.body(sending, known.pinned), "expect": {"session": self.id, "round": sending}}
             try:
                 verdict = yield from self._endpoint.call("POST", path, Verdict, operation, **request)
             except Conflict as error:
@@ -125,12 +127,12 @@ class Outbox:
         self.known = KnownSettings.for_stored_session(SessionSettings(view.settings, view.rules), profile, self.options)
         # Rounds that were judged here in an outage are posted even if their numbers are taken, to find any conflict.
         self.acknowledged, self.last_verdict = min([view.round, *(each - 1 for each in self.rounds)]), view.rounds[-1]
-        self.rounds = {each.round: KeptRound.from_verdict(each) for each in view.rounds} | self.rounds
+        self.rounds = {each.round: BufferedRound.from_verdict(each) for each in view.rounds} | self.rounds
         return self.known
 
 
 def fetch_session(endpoint: Endpoint, id: str, operation: Operation) -> Call[Reply[SessionView]]:
-    reply = yield from endpoint.send("GET", paths.session(id), SessionView, operation, about={"session": id})
+    reply = yield from endpoint.send("GET", paths.session(id), SessionView, operation, expect={"session": id})
     if isinstance(reply.content, Waiting):
         raise NotFound(f"session {id} has no verdict yet, as its first round is open; use wait()", code="round_open")
     return reply

@@ -15,7 +15,7 @@ from saucepan.errors import Conflict, RequestError, SaucepanError, TooManyReques
 from saucepan.verdict import Verdict
 
 # The code of an error that did not come from Saucepan.
-FOREIGN = "http_error"
+PROXY_ERROR = "http_error"
 MAX_RETRY_AFTER_SECONDS = 300
 
 _ERRORS = {kind.status: kind for kind in RequestError.__subclasses__()}
@@ -77,7 +77,9 @@ def _problem_in(response: httpx.Response) -> Problem:
         with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
             problem: Problem = decode_reply(response.content, Problem)
             return problem
-    return Problem(FOREIGN, f"HTTP {response.status_code} {response.reason_phrase}, from something other than Saucepan")
+    return Problem(
+        PROXY_ERROR, f"HTTP {response.status_code} {response.reason_phrase}, from something other than Saucepan"
+    )
 
 
 def error_in(response: httpx.Response) -> SaucepanError:

@@ -24,7 +24,7 @@ class _Encoded(NamedTuple):
     reduced_with: ReadingOptions | None
 
 
-class KeptRound:
+class BufferedRound:
     """A round, first as the caller's objects and then as the JSON to send.
 
     Threads may share it, so each change replaces one whole attribute.
@@ -48,7 +48,7 @@ class KeptRound:
             next(agent for agent in agents if agent["answer"] == verdict.answer)["answer"] = verdict.answer_text
         kept = cls(agents, verdict.final)
         kept.restored, kept.exact = True, all(len(answer) < MAX_ANSWER_CHARS for answer in verdict.votes)
-        kept.detach(None)
+        kept.release_responses(None)
         return kept
 
     @property
@@ -75,7 +75,7 @@ class KeptRound:
             # Encoding holds the GIL, so other threads get their turn between agents.
             self._encoded = _Encoded(b"[%b]" % b",".join(map(to_json, self._given or ())), None)
 
-    def detach(self, reduce_with: ReadingOptions | None) -> None:
+    def release_responses(self, reduce_with: ReadingOptions | None) -> None:
         """Encode the round, and release the caller's objects, which may be large."""
         self.encode(reduce_with)
         self._given = None
@@ -90,8 +90,8 @@ class KeptRound:
         self._parsed = (options, parsed := read_round(inputs, options))
         return parsed
 
-    def has_same_responses(self, other: "KeptRound") -> bool:
-        """Compare two rounds that have not been detached."""
+    def has_same_responses(self, other: "BufferedRound") -> bool:
+        """Compare two rounds that still have their responses."""
         ours, theirs = self._given or (), other._given or ()
         if (self.final, len(ours)) != (other.final, len(theirs)):
             return False

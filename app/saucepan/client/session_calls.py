@@ -13,7 +13,7 @@ from saucepan.client.agents import SingleAgents
 from saucepan.client.calls import Call, Operation
 from saucepan.client.fallback import local_verdict
 from saucepan.client.outbox import Outbox, fetch_session
-from saucepan.client.rounds import KeptRound
+from saucepan.client.rounds import BufferedRound
 from saucepan.client.state import ClientState
 from saucepan.core.records import OutcomeSource
 from saucepan.core.settings import SessionOptions
@@ -28,11 +28,11 @@ from saucepan.verdict import Verdict, Waiting
 logger = logging.getLogger("saucepan.client")
 
 
-class _Unanswered(NamedTuple):
+class _UnconfirmedRound(NamedTuple):
     """A round whose call raised or was cancelled, so that the service may or may not have it."""
 
     number: int
-    round: KeptRound
+    round: BufferedRound
 
 
 class SessionCalls:
@@ -47,7 +47,7 @@ class SessionCalls:
         self._settings = settings
         self._options = convert(settings, SessionOptions, "settings")
         check_metadata(self._options)
-        self._forget()
+        self._reset()
 
     def add_round(self, responses: object, *, round: int | None = None, final: bool = False) -> Call[Verdict]:
         """Add what the agents said: SDK objects, dicts of them, agent dicts, strings or exceptions.
@@ -58,16 +58,16 @@ class SessionCalls:
             operation = self._endpoint.begin(strict=True, headers=span.headers())
             if round is not None and not self._outbox.rounds:
                 self._resume()
-            new = yield from operation.compute(KeptRound, responses, final)
-            adopted = yield from self._adopt_unanswered(new, round, operation)
+            new = yield from operation.compute(BufferedRound, responses, final)
+            kept = yield from self._keep_unconfirmed(new, round, operation)
             try:
                 verdict = yield from self._add(new, round, operation)
             except (Invalid, TooLarge) as error:
-                if adopted is None or self._outbox.acknowledged != adopted - 1:
+                if kept is None or self._outbox.acknowledged != kept - 1:
                     raise
-                logger.warning("round %d of session %s is left out, as it was refused: %s", adopted, self.id, error)
-                del self._outbox.rounds[adopted]
-                self._latest = adopted - 1
+                logger.warning("round %d of session %s is left out, as it was refused: %s", kept, self.id, error)
+                del self._outbox.rounds[kept]
+                self._latest = kept - 1
                 verdict = yield from self._add(new, round, operation)
             span.record(verdict)
             return verdict
@@ -83,7 +83,7 @@ class SessionCalls:
         number = self._number(round)
         with tracing.client_span("add_agent", self.id) as span:
             operation = self._endpoint.begin(strict=True, headers=span.headers())
-            yield from self._catch_up(operation)
+            yield from self._send_missing_rounds(operation)
             state = yield from self._agents.post(name, response, number, expected, final, operation)
             if isinstance(state, Verdict):
                 self._latest = number
@@ -97,7 +97,7 @@ class SessionCalls:
         posts within `round_seconds` raises `NotFound`.
         """
         number = self._number(self._agents.last_round if round is None else round)
-        yield from self._catch_up(self._endpoint.begin(strict=True))
+        yield from self._send_missing_rounds(self._endpoint.begin(strict=True))
         verdict = yield from self._agents.wait(number, timeout)
         self._latest = max(self._latest, number)
         return verdict
@@ -109,7 +109,7 @@ class SessionCalls:
     def get(self) -> Call[SessionView]:
         """Return the whole session, and set `etag`."""
         operation = self._endpoint.begin()
-        yield from self._catch_up(operation)
+        yield from self._send_missing_rounds(operation)
         view, headers = yield from fetch_session(self._endpoint, self.id, operation)
         self.etag = headers.get("etag")
         return view
@@ -119,8 +119,8 @@ class SessionCalls:
         params = {name: "null" if value is None else value for name, value in minimums.items()}
         params["answer"] = answer if answer is None or isinstance(answer, str) else _as_text(answer)
         operation = self._endpoint.begin()
-        yield from self._catch_up(operation)
-        request = {"params": params, "about": {"session": self.id}}
+        yield from self._send_missing_rounds(operation)
+        request = {"params": params, "expect": {"session": self.id}}
         return (yield from self._endpoint.call("GET", f"{self._path}/gate", GateVerdict, operation, **request))
 
     def set_outcome(
@@ -152,7 +152,7 @@ class SessionCalls:
     def delete(self) -> Call[None]:
         """Delete the session, here and in the service."""
         self._state.backlog.discard(self.id)
-        self._forget()
+        self._reset()
         yield from self._endpoint.call("DELETE", self._path, type(None), self._endpoint.begin())
 
     def branch(self, id: str, round: int) -> Self:
@@ -161,11 +161,11 @@ class SessionCalls:
         other._outbox = self._outbox.branch(id, round)
         return other
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         self._outbox = Outbox(self._endpoint, self._state.profiles, self.id, self._options, self._state.reduce)
         self._agents = SingleAgents(self._state, self.id, self._options)
         self._latest = 0
-        self._unanswered: _Unanswered | None = None
+        self._unconfirmed: _UnconfirmedRound | None = None
 
     def _number(self, round: int | None) -> int:
         number = self._latest + 1 if round is None else round
@@ -180,48 +180,48 @@ class SessionCalls:
         else:
             self._outbox.resuming = True
 
-    def _adopt_unanswered(self, new: KeptRound, round: int | None, operation: Operation) -> Call[int | None]:
-        """If the caller goes on after an unanswered round, keep that round under its number, and return the number."""
-        if self._unanswered is None:
+    def _keep_unconfirmed(self, new: BufferedRound, round: int | None, operation: Operation) -> Call[int | None]:
+        """If the caller goes on after an unconfirmed round, keep that round under its number, and return the number."""
+        if self._unconfirmed is None:
             return None
-        number, unanswered = self._unanswered
+        number, unconfirmed = self._unconfirmed
         if round is None:
-            goes_on = not (yield from operation.compute(unanswered.has_same_responses, new))
+            is_next_round = not (yield from operation.compute(unconfirmed.has_same_responses, new))
         else:
-            goes_on = round > number
-        if not goes_on:
+            is_next_round = round > number
+        if not is_next_round:
             return None
         try:
-            yield from operation.compute(unanswered.detach, self._outbox.reduce_with)
+            yield from operation.compute(unconfirmed.release_responses, self._outbox.reduce_with)
         except Exception:  # It cannot be read, so it was never sent.
-            self._unanswered = None
+            self._unconfirmed = None
             return None
-        self._outbox.rounds.setdefault(number, unanswered)
-        self._latest, self._unanswered = number, None
+        self._outbox.rounds.setdefault(number, unconfirmed)
+        self._latest, self._unconfirmed = number, None
         return number
 
-    def _add(self, new: KeptRound, round: int | None, operation: Operation) -> Call[Verdict]:
-        number, earlier = self._number(round), self._unanswered
+    def _add(self, new: BufferedRound, round: int | None, operation: Operation) -> Call[Verdict]:
+        number, earlier = self._number(round), self._unconfirmed
         # Only a verdict or a refusal clears this, so it outlasts a cancellation at any step below.
-        self._unanswered = _Unanswered(number, new)
+        self._unconfirmed = _UnconfirmedRound(number, new)
         try:
             verdict = yield from self._deliver_or_judge(number, new, operation)
         except RequestError as error:
-            if not _is_gap(error):
-                self._unanswered = earlier
+            if not _is_round_gap(error):
+                self._unconfirmed = earlier
             raise
-        new.detach(self._outbox.reduce_with)
-        self._latest, self._unanswered = number, None
+        new.release_responses(self._outbox.reduce_with)
+        self._latest, self._unconfirmed = number, None
         return verdict
 
-    def _deliver_or_judge(self, number: int, new: KeptRound, operation: Operation) -> Call[Verdict]:
+    def _deliver_or_judge(self, number: int, new: BufferedRound, operation: Operation) -> Call[Verdict]:
         outbox, backlog = self._outbox, self._state.backlog
         try:
             verdict = yield from self._state.breaker.guard(outbox.deliver(number, new, operation), operation)
         except (Unavailable, Conflict) as error:
-            if self._state.on_unavailable == "raise" or not (isinstance(error, Unavailable) or _is_gap(error)):
+            if self._state.on_unavailable == "raise" or not (isinstance(error, Unavailable) or _is_round_gap(error)):
                 raise
-            verdict = yield from operation.compute(self._judge, outbox.copy(), number, new)
+            verdict = yield from operation.compute(self._judge_locally, outbox.copy(), number, new)
             logger.warning("round %d of session %s was judged locally: %s", number, self.id, error)
             outbox.rounds.setdefault(number, new)
             backlog.add(outbox)
@@ -231,13 +231,13 @@ class SessionCalls:
         yield from backlog.send_some(operation)
         return verdict
 
-    def _judge(self, outbox: Outbox, number: int, new: KeptRound) -> Verdict:
+    def _judge_locally(self, outbox: Outbox, number: int, new: BufferedRound) -> Verdict:
         known, guessed = outbox.known or self._state.profiles.guess(self._options), outbox.known is None
         new.encode(outbox.reduce_with)
         last = outbox.last_verdict
         return local_verdict(self.id, known, outbox.rounds, number, new, guessed=guessed, from_service=last)
 
-    def _catch_up(self, operation: Operation) -> Call[None]:
+    def _send_missing_rounds(self, operation: Operation) -> Call[None]:
         if not self._outbox.is_delivered:
             yield from self._sync(operation)
 
@@ -252,14 +252,14 @@ class SessionCalls:
     ) -> Call[SessionView]:
         if if_match is not None:
             operation.headers = {"If-Match": if_match}
-        path, about = f"{self._path}/outcome", {"session": self.id}
-        view, headers = yield from self._endpoint.send(method, path, SessionView, operation, body=body, about=about)
+        path, expect = f"{self._path}/outcome", {"session": self.id}
+        view, headers = yield from self._endpoint.send(method, path, SessionView, operation, body=body, expect=expect)
         # With no new tag, the session has changed again. The old one stays, so that the next write is refused.
         self.etag = headers.get("etag", self.etag)
         return view
 
 
-def _is_gap(error: RequestError) -> bool:
+def _is_round_gap(error: RequestError) -> bool:
     return error.code == "round_gap"
 
 

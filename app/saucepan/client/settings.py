@@ -60,7 +60,7 @@ class KnownSettings(Struct, frozen=True):
 
     @classmethod
     def for_stored_session(cls, stored: SessionSettings, fetched: FetchedProfile, options: SessionOptions) -> Self:
-        settings, unknown = _split_off_unknown(msgspec.to_builtins(stored.settings), Settings)
+        settings, unknown = _convert_known_fields(msgspec.to_builtins(stored.settings), Settings)
         unknown |= fetched.unknown & {"calibration"}
         rules = stored.rules
         if rules not in get_args(Rules):
@@ -87,14 +87,14 @@ class Profiles:
         self._last_seen: dict[tuple[str, int | None], FetchedProfile] = {}
 
     def fetch(self, name: str, version: int | None, operation: Operation) -> Call[FetchedProfile]:
-        request = {"params": {"version": version}, "about": {"name": name}}
+        request = {"params": {"version": version}, "expect": {"name": name}}
         try:
             document = yield from self._endpoint.call("GET", paths.profile(name), dict, operation, **request)
         except NotFound as error:
             if error.code != NotFound.code:
                 raise
             raise invalid("settings.profile", f"is unknown: {error}", code="unknown_profile") from None
-        fetched = FetchedProfile(*_split_off_unknown(document, Profile))
+        fetched = FetchedProfile(*_convert_known_fields(document, Profile))
         if fetched.unknown and fetched != self._last_seen.get((name, version)):
             names = ", ".join(sorted(fetched.unknown))
             logger.warning("this client is too old to apply the %s of the profile %s; upgrade it", names, name)
@@ -109,7 +109,7 @@ class Profiles:
         return KnownSettings(settings, None, options)
 
 
-def _split_off_unknown(document: Mapping[str, Any], kind: type[S]) -> tuple[S, frozenset[str]]:
+def _convert_known_fields(document: Mapping[str, Any], kind: type[S]) -> tuple[S, frozenset[str]]:
     """Convert the fields that `kind` has, and name those whose values it does not accept."""
     fields = {name: value for name, value in document.items() if name in kind.__struct_fields__}
     if (converted := _try_to_convert(fields, kind)) is not None:

@@ -25,7 +25,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _blocking(call: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concatenate[Any, P], T]:
+def _blocking_method(call: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concatenate[Any, P], T]:
     """Return a method that runs a call of `self._calls` to its end."""
 
     @functools.wraps(call, assigned=("__name__", "__doc__"))
@@ -47,17 +47,17 @@ class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
 
     _http_class = httpx.Client
 
-    flush = _blocking(ClientCalls.flush)
-    post_round = _blocking(ClientCalls.post_round)
-    sessions = _blocking(ClientCalls.sessions)
-    score = _blocking(ClientCalls.score)
-    profiles = _blocking(ClientCalls.profiles)
-    profile = _blocking(ClientCalls.profile)
-    put_profile = _blocking(ClientCalls.put_profile)
-    promise = _blocking(ClientCalls.promise)
-    metrics = _blocking(ClientCalls.metrics)
-    healthy = _blocking(ClientCalls.healthy)
-    ready = _blocking(ClientCalls.ready)
+    flush = _blocking_method(ClientCalls.flush)
+    post_round = _blocking_method(ClientCalls.post_round)
+    sessions = _blocking_method(ClientCalls.sessions)
+    score = _blocking_method(ClientCalls.score)
+    profiles = _blocking_method(ClientCalls.profiles)
+    profile = _blocking_method(ClientCalls.profile)
+    put_profile = _blocking_method(ClientCalls.put_profile)
+    promise = _blocking_method(ClientCalls.promise)
+    metrics = _blocking_method(ClientCalls.metrics)
+    healthy = _blocking_method(ClientCalls.healthy)
+    ready = _blocking_method(ClientCalls.ready)
 
     def __enter__(self) -> Self:
         return self
@@ -145,15 +145,15 @@ class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
 class Session(BaseSession):
     """One debate. It keeps its rounds, so that it can resend those that the service missed or lost."""
 
-    add_round = _blocking(SessionCalls.add_round)
-    add_agent = _blocking(SessionCalls.add_agent)
-    wait = _blocking(SessionCalls.wait)
-    sync = _blocking(SessionCalls.sync)
-    get = _blocking(SessionCalls.get)
-    gate = _blocking(SessionCalls.gate)
-    set_outcome = _blocking(SessionCalls.set_outcome)
-    withdraw_outcome = _blocking(SessionCalls.withdraw_outcome)
-    delete = _blocking(SessionCalls.delete)
+    add_round = _blocking_method(SessionCalls.add_round)
+    add_agent = _blocking_method(SessionCalls.add_agent)
+    wait = _blocking_method(SessionCalls.wait)
+    sync = _blocking_method(SessionCalls.sync)
+    get = _blocking_method(SessionCalls.get)
+    gate = _blocking_method(SessionCalls.gate)
+    set_outcome = _blocking_method(SessionCalls.set_outcome)
+    withdraw_outcome = _blocking_method(SessionCalls.withdraw_outcome)
+    delete = _blocking_method(SessionCalls.delete)
 
 
 class Events(BaseEvents, Iterator[FeedEvent]):

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.measuring import Figure, timed
-from saucepan.analysis.calibrating import calibrate
-from saucepan.analysis.certifying import CANDIDATES, Trial
-from saucepan.analysis.fitting import fit_curves
-from saucepan.analysis.logs import Debate, log_lines, read_debates
-from saucepan.analysis.rounds import Rounds
+from saucepan.analysis.logs import log_lines, read_debates
+from saucepan.certify.calibrating import calibrate
+from saucepan.certify.certifying import CANDIDATES, Trial
+from saucepan.certify.debates import Debate
+from saucepan.certify.fitting import fit_curves
+from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import Curve
 from saucepan.core.profiles import Profile
 from tests.harness.processes import saucepan

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from benchmarks.analysis import JURIES, log_or_exit
 from benchmarks.measuring import Caller, Figure, timed
 from saucepan.analysis.logs import read_debates
-from saucepan.analysis.rounds import Rounds
+from saucepan.certify.rounds import Rounds
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import ReadingOptions
 from saucepan.formats.decoding import decode

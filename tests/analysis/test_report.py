@@ -7,11 +7,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from saucepan import Profile
-from saucepan.analysis.calibrating import calibrate
 from saucepan.analysis.charts import charts
 from saucepan.analysis.evaluating import evaluate
 from saucepan.analysis.logs import log_lines, read_debates
 from saucepan.analysis.report import render
+from saucepan.certify.calibrating import calibrate
 from tests.harness.service import votes
 from tests.harness.shared import ROOT, data, program
 

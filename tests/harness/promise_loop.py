@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from saucepan import steps
-from saucepan.analysis.checkpoint import run_checkpoint
+from saucepan.certify.checkpoint import run_checkpoint
 from saucepan.core.profiles import Profile
 from saucepan.core.promise import steps as promises
 from saucepan.core.promise.audits import audit_of

@@ -63,7 +63,7 @@ async def worker(tmp_path):
 @pytest.fixture
 def fits(monkeypatch):
     """The checkpoints that were fitted. The fit runs in this process, which saves starting a child."""
-    from saucepan.analysis.checkpoint import run_checkpoint
+    from saucepan.certify.checkpoint import run_checkpoint
 
     async def fit(checkpoint, index, target, in_force):
         fitted.append(checkpoint.labels)

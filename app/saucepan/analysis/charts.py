@@ -12,9 +12,9 @@ from matplotlib.transforms import Bbox
 
 from saucepan.analysis import metrics
 from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluated
-from saucepan.analysis.metrics import Floats
-from saucepan.analysis.rounds import Rounds
 from saucepan.analysis.rules import Replayed
+from saucepan.certify.arrays import Floats
+from saucepan.certify.rounds import Rounds
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#767676"

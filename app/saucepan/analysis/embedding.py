@@ -7,7 +7,7 @@ import onnxruntime
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, Truncation
 
-from saucepan.analysis.metrics import Floats
+from saucepan.certify.arrays import Floats
 from saucepan.errors import Invalid
 
 # The length that small sentence encoders are trained on. The rest of a text is ignored.

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from statistics import fmean, linear_regression
 
-from saucepan.analysis.logs import Debate
+from saucepan.certify.debates import Debate
 from saucepan.core.limits import MAX_SIGNALS
 from saucepan.core.records import Round, Session
 

@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from saucepan.analysis import metrics, platt, rules
+from saucepan.analysis import metrics, rules
 from saucepan.analysis.estimators import ESTIMATORS, Estimator, signal_estimators
-from saucepan.analysis.fitting import held_out_probability
-from saucepan.analysis.logs import Debate, no_labels, run_filter
-from saucepan.analysis.metrics import Flags, Floats, Ranking, finite, interval
-from saucepan.analysis.rounds import Rounds
+from saucepan.analysis.metrics import Ranking, finite, interval
 from saucepan.analysis.tuning import Progress
+from saucepan.certify import arrays, platt
+from saucepan.certify.arrays import Flags, Floats
+from saucepan.certify.debates import Debate, no_labels, run_filter
+from saucepan.certify.fitting import held_out_probability
+from saucepan.certify.rounds import Rounds
 from saucepan.errors import Invalid
 
 Interval = tuple[float, float] | None
@@ -164,7 +166,7 @@ def _scores(
 def _compare(
     scores: dict[str, Floats], probability: Floats | None, right: Flags, groups: list[str], progress: Progress
 ) -> dict[str, Scores]:
-    folds, draws = metrics.folds(groups), metrics.resamples(groups)
+    folds, draws = arrays.folds(groups), metrics.resamples(groups)
     compared: dict[str, Scores] = {}
     for name in progress(list(scores), "Scoring"):
         ranking, errors = Ranking(scores[name], right), np.full(len(right), np.nan)

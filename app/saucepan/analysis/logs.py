@@ -1,11 +1,10 @@
 """Debate logs, and the SAUCE authors' released format, as debates that have been run through the core."""
 
 import dataclasses
-import functools
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
@@ -13,13 +12,12 @@ from msgspec.structs import replace
 from saucepan import answers
 from saucepan.answers.matchers import matcher_for
 from saucepan.answers.matching import PairJudge
+from saucepan.certify.debates import Debate
 from saucepan.core import filter as sauce
-from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.limits import Entropy, Share
 from saucepan.core.profiles import Profile
 from saucepan.core.records import Agent, Matches, ParsedRound, Session
-from saucepan.core.scores import LeaderScores, best_case
-from saucepan.core.session import add_round, new_session, scores_at
+from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import (
     AnswerKind,
     Options,
@@ -39,77 +37,6 @@ from saucepan.providers.responses import read_response
 from saucepan.steps import run_debate
 
 _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
-
-
-@dataclasses.dataclass(frozen=True)
-class Debate:
-    """A debate that has been scored. `right` is whether its last leader was right.
-
-    The authors' format has only each round's agreement and entropy, and so gives no `session`.
-    """
-
-    id: str
-    group: str
-    place: str
-    settings: Settings
-    agreement: tuple[float, ...]
-    entropy: tuple[float, ...]
-    right: bool | None
-    session: Session | None = None
-    audited: bool = False
-    cut_short: bool = False
-    # Each agent's texts, round by round, if they were asked for.
-    turns: tuple[tuple[str, ...], ...] = ()
-
-    @classmethod
-    def of(cls, session: Session, place: str, *, audited: bool, cut_short: bool) -> "Debate":
-        return cls(
-            id=session.id,
-            group=session.id if session.settings.group is None else session.settings.group,
-            place=place,
-            settings=session.settings,
-            agreement=tuple(round.tally.agreement for round in session.rounds),
-            entropy=tuple(round.tally.entropy for round in session.rounds),
-            right=session.is_right(len(session.rounds)),
-            session=session,
-            audited=audited,
-            cut_short=cut_short,
-        )
-
-    @functools.cached_property
-    def states(self) -> list[sauce.State]:
-        return run_filter(self.agreement, self.entropy, self.settings.filter)
-
-    @property
-    def voted(self) -> Session:
-        if self.session is None:
-            raise Invalid(f"{self.place}: this needs each agent's answer; the authors' format is read by its signals")
-        return self.session
-
-    @functools.cached_property
-    def leader_scores(self) -> list[tuple[LeaderScores, list[LeaderScores]]]:
-        """Each round's scores, and the best that could follow it."""
-        session = self.voted
-        leader_scores = [scores_at(session, number + 1) for number in range(len(session.rounds))]
-        pairs = zip(leader_scores, session.rounds, strict=True)
-        return [(scores, list(best_case(scores, round.tally, self.settings))) for scores, round in pairs]
-
-    def right_at(self, round: int) -> bool | None:
-        return self.session.is_right(round) if self.session else self.right
-
-    def without_model_outcome(self) -> "Debate":
-        """Return the debate as a certificate sees it: unlabelled, if only a model has labelled it."""
-        if self.voted.outcome is None or has_trusted_outcome(self.voted):
-            return self
-        return dataclasses.replace(self, session=replace(self.voted, outcome=None), right=None)
-
-
-def run_filter(agreement: Iterable[Any], entropy: Iterable[Any], params: sauce.Filter) -> list[sauce.State]:
-    """Return the state after each round. Signals that are arrays give states of arrays."""
-    states = [sauce.start(params)]
-    for signals in zip(agreement, entropy, strict=True):
-        states.append(sauce.step(states[-1], params, *signals))
-    return states[1:]
 
 
 def log_lines(paths: Iterable[Path]) -> Iterator[tuple[str, bytes]]:
@@ -137,10 +64,6 @@ def read_debates(
     if not debates:
         raise Invalid("there are no debates to read")
     return debates
-
-
-def no_labels(debates: Sequence[Debate]) -> Invalid:
-    return Invalid(f"none of the {len(debates):,} debates has a label; give each `gold`, or `answer` with `correct`")
 
 
 def budget_warning(debates: Sequence[Debate]) -> str | None:

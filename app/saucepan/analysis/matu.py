@@ -11,8 +11,8 @@ import numpy as np
 from tensorly.decomposition import parafac2
 from tensorly.parafac2_tensor import parafac2_to_slices
 
-from saucepan.analysis.logs import Debate
-from saucepan.analysis.metrics import Floats
+from saucepan.certify.arrays import Floats
+from saucepan.certify.debates import Debate
 
 MAX_RANK = 50
 ITERATIONS = 25

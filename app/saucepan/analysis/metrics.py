@@ -6,15 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from saucepan.core.session import hash_fraction
+from saucepan.certify.arrays import Flags, Floats
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Counts = NDArray[np.intp]
 Weights = NDArray[np.uint8]
 
 RESAMPLES = 1000
-FOLDS = 5
 BINS = 10
 
 
@@ -81,13 +77,6 @@ def interval(values: Floats) -> tuple[float, float] | None:
         return None
     low, high = np.percentile(defined, [2.5, 97.5])
     return float(low), float(high)
-
-
-def folds(groups: Sequence[str]) -> Counts:
-    """Return each debate's fold. Groups are assigned in turn, in the order of their hashes, so folds are even."""
-    dealt = sorted(set(groups), key=lambda group: hash_fraction("fold", group))
-    fold_of = {group: place % FOLDS for place, group in enumerate(dealt)}
-    return np.array([fold_of[group] for group in groups], np.intp)
 
 
 def reliability(probability: Floats, right: Flags) -> list[tuple[float, float, int]]:

@@ -10,10 +10,12 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from saucepan.analysis import metrics
-from saucepan.analysis.certifying import is_for_fitting
-from saucepan.analysis.fitting import shared_settings
-from saucepan.analysis.logs import Debate, run_filter
-from saucepan.analysis.metrics import Flags, Floats, Ranking, Weights
+from saucepan.analysis.metrics import Ranking, Weights
+from saucepan.certify import arrays
+from saucepan.certify.arrays import Flags, Floats
+from saucepan.certify.certifying import is_for_fitting
+from saucepan.certify.debates import Debate, run_filter
+from saucepan.certify.fitting import shared_settings
 from saucepan.core.filter import Filter
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import FilterOptions
@@ -64,7 +66,7 @@ def tune(debates: Sequence[Debate], base: Profile, progress: Progress = lambda i
         # Among equals the first wins, and that is the filter in use.
         return int(np.argmax([metrics.auroc(each[rows], right[rows]) or 0 for each in scores]))
 
-    folds, rankings = metrics.folds(groups), []
+    folds, rankings = arrays.folds(groups), []
     for fold in progress(list(np.unique(folds)), "Checking"):
         rows = folds == fold
         rankings.append((rows, [Ranking(scores[which][rows], right[rows]) for which in (0, best_on(~rows))]))

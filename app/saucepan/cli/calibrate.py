@@ -17,7 +17,7 @@ from saucepan.core.settings import DEFAULT_PROFILE, named
 from saucepan.errors import Invalid, NotFound
 
 if TYPE_CHECKING:
-    from saucepan.analysis.logs import Debate
+    from saucepan.certify.debates import Debate
 
 NOT_CERTIFIED = 3
 TIMEOUT_SECONDS = 30
@@ -47,7 +47,7 @@ def calibrate(
         raise Invalid("--apply needs --url" if logs else "name a debate log, or a service with --url")
     require_extra()
     check_target(out, *logs or ())
-    from saucepan.analysis import calibrating
+    from saucepan.certify import calibrating
 
     own = read_profile(settings)
     judge = model_judge(matcher_url, matcher_model, matcher_seconds)
@@ -81,7 +81,7 @@ def _over(base: Profile, own: Profile) -> Profile:
 
 def _sessions(client: Client, name: str, base: Profile, own: Profile) -> "list[Debate]":
     from saucepan.analysis.logs import read_debates
-    from saucepan.analysis.sampling import like_the_newest
+    from saucepan.certify.sampling import like_the_newest
 
     lines = [
         (f"session {line['id']}", msgspec.json.encode(line))

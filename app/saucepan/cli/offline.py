@@ -13,7 +13,7 @@ from saucepan.core.profiles import Profile
 from saucepan.errors import Invalid
 
 if TYPE_CHECKING:
-    from saucepan.analysis.logs import Debate
+    from saucepan.certify.debates import Debate
 
 _EXTRAS = {
     "analysis": ("sklearn", "scipy", "matplotlib"),

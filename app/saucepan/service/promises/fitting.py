@@ -21,7 +21,7 @@ async def fit(
     checkpoint: Checkpoint, index: AuditIndex, target: float, in_force: Calibration | None
 ) -> CheckpointResult:
     """Test the checkpoint. Raises `ChildDied` or `TimeoutError` if the process fails."""
-    child = Child("saucepan.analysis.checkpoint_child")
+    child = Child("saucepan.certify.checkpoint_child")
     try:
         records, expired = [], []
         async for id, stored in index.load([audit.id for audit in checkpoint.sample]):

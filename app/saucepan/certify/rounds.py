@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from saucepan.analysis.logs import Debate
-from saucepan.analysis.metrics import Counts, Flags, Floats
+from saucepan.certify.arrays import Counts, Flags, Floats
+from saucepan.certify.debates import Debate
 from saucepan.core.calibration import Curve
 from saucepan.core.gate import MIN_VOTES, TOLERANCE
 from saucepan.core.policy import settled

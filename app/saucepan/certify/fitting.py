@@ -9,11 +9,11 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.stats import rankdata
 
-from saucepan.analysis import platt
-from saucepan.analysis.inputs import choose_inputs, enough
-from saucepan.analysis.logs import Debate
-from saucepan.analysis.metrics import Flags, Floats, folds
-from saucepan.analysis.rounds import Rounds
+from saucepan.certify import platt
+from saucepan.certify.arrays import Flags, Floats, folds
+from saucepan.certify.debates import Debate
+from saucepan.certify.inputs import choose_inputs, enough
+from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import ANSWER_SETTINGS, MAX_TEAMS, Curve, FittedOn, Traffic, comparable
 from saucepan.core.scores import SCORE_INPUTS
 from saucepan.core.session import traffic

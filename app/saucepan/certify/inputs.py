@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from saucepan.analysis import platt
-from saucepan.analysis.metrics import Counts, Flags, Floats
-from saucepan.analysis.rounds import ScoreColumns
+from saucepan.certify import platt
+from saucepan.certify.arrays import Counts, Flags, Floats
+from saucepan.certify.rounds import ScoreColumns
 from saucepan.core.calibration import MAX_INPUTS
 from saucepan.core.scores import SCORE_INPUTS
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from saucepan.analysis.metrics import Counts, Flags, Floats
+from saucepan.certify.arrays import Counts, Flags, Floats
 
 # On standardised features this barely shrinks; it keeps nearly equal features from cancelling wildly.
 LIGHT_PENALTY = 0.1

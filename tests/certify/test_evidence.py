@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from saucepan import Profile, Tracker
-from saucepan.analysis import platt
-from saucepan.analysis.calibrating import calibrate
 from saucepan.analysis.evaluating import evaluate
 from saucepan.analysis.logs import log_lines, read_debates
-from saucepan.analysis.rounds import Rounds
+from saucepan.certify import platt
+from saucepan.certify.calibrating import calibrate
+from saucepan.certify.rounds import Rounds
 from tests.harness.service import votes
 from tests.harness.shared import data
 

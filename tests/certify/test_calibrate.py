@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from saucepan import Client, Invalid, Tracker
-from saucepan.analysis import certifying, sampling, tuning
-from saucepan.analysis.calibrating import calibrate
-from saucepan.analysis.fitting import fit_curves
+from saucepan.analysis import tuning
 from saucepan.analysis.logs import log_lines, read_debates
-from saucepan.analysis.rounds import Rounds
+from saucepan.certify import certifying, sampling
+from saucepan.certify.calibrating import calibrate
+from saucepan.certify.fitting import fit_curves
+from saucepan.certify.rounds import Rounds
 from saucepan.core.filter import PRESETS
 from saucepan.core.profiles import Profile
 from tests.harness.processes import saucepan

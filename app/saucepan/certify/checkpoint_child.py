@@ -9,7 +9,7 @@ NICENESS = 5
 def main() -> None:
     lower_priority(NICENESS)
     # These imports take seconds, so they too come after the priority is lowered.
-    from saucepan.analysis.checkpoint import run_checkpoint
+    from saucepan.certify.checkpoint import run_checkpoint
     from saucepan.store.codec import unpack_session
 
     parent = Parent()

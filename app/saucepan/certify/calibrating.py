@@ -7,11 +7,11 @@ from typing import NamedTuple
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
-from saucepan.analysis import sampling
-from saucepan.analysis.certifying import Study, fewest_accepted, split
-from saucepan.analysis.fitting import fit_curves, fitted_on, shared_settings
-from saucepan.analysis.logs import Debate, no_labels
-from saucepan.analysis.rounds import Rounds
+from saucepan.certify import sampling
+from saucepan.certify.certifying import Study, fewest_accepted, split
+from saucepan.certify.debates import Debate, no_labels
+from saucepan.certify.fitting import fit_curves, fitted_on, shared_settings
+from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import Calibration, comparable
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import FilterOptions, Settings

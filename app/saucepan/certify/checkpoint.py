@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import binom
 
-from saucepan.analysis.certifying import Study, is_for_fitting, split
-from saucepan.analysis.fitting import fitted_on
-from saucepan.analysis.logs import Debate
-from saucepan.analysis.rounds import Decisions, Rounds
+from saucepan.certify.certifying import Study, is_for_fitting, split
+from saucepan.certify.debates import Debate
+from saucepan.certify.fitting import fitted_on
+from saucepan.certify.rounds import Decisions, Rounds
 from saucepan.core.calibration import Calibration
 from saucepan.core.promise.checkpoints import CONFIDENCE, risk
 from saucepan.core.promise.records import Basis, CheckpointResult

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from scipy.stats import fisher_exact
 
-from saucepan.analysis.fitting import SHARED_SETTINGS, traffic_of
-from saucepan.analysis.logs import Debate
+from saucepan.certify.debates import Debate
+from saucepan.certify.fitting import SHARED_SETTINGS, traffic_of
 from saucepan.core.wording import counted
 
 SIGNIFICANCE = 0.01

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import binom
 
-from saucepan.analysis.fitting import fit_curves
-from saucepan.analysis.logs import Debate
-from saucepan.analysis.metrics import Counts, Floats
-from saucepan.analysis.rounds import Rounds
+from saucepan.certify.arrays import Counts, Floats
+from saucepan.certify.debates import Debate
+from saucepan.certify.fitting import fit_curves
+from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import Certificate, Curve
 from saucepan.core.session import hash_fraction
 from saucepan.core.settings import Settings

@@ -1464,11 +1464,32 @@ components:
             items: false
           - type: 'null'
           default: null
+        input_tokens:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 2147483647
+          - type: 'null'
+          default: null
+        output_tokens:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 2147483647
+          - type: 'null'
+          default: null
+        cost:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1000000.0
+          - type: 'null'
+          default: null
       required: []
       additionalProperties: false
     AgentVerdict:
       title: AgentVerdict
-      description: What was read from one agent.
+      description: What was read from one agent. `cost` is in US dollars, and null if it is unknown.
       type: object
       properties:
         agent:
@@ -1528,6 +1549,21 @@ components:
           - type: object
             additionalProperties:
               type: number
+          - type: 'null'
+          default: null
+        input_tokens:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        output_tokens:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        cost:
+          anyOf:
+          - type: number
           - type: 'null'
           default: null
       required:
@@ -3258,6 +3294,27 @@ components:
               minimum: 0
               maximum: 2147483647
             items: false
+          - type: 'null'
+          default: null
+        input_tokens:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 2147483647
+          - type: 'null'
+          default: null
+        output_tokens:
+          anyOf:
+          - type: integer
+            minimum: 0
+            maximum: 2147483647
+          - type: 'null'
+          default: null
+        cost:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1000000.0
           - type: 'null'
           default: null
         expected:

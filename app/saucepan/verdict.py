@@ -35,7 +35,7 @@ class VerdictWarning(Struct, frozen=True):
 
 
 class AgentVerdict(Struct, frozen=True):
-    """What was read from one agent."""
+    """What was read from one agent. `cost` is in US dollars, and null if it is unknown."""
 
     agent: str
     answer: str | None
@@ -48,6 +48,9 @@ class AgentVerdict(Struct, frozen=True):
     found_by: FoundBy | None = None
     answer_logprob: float | None = None
     signals: dict[str, float] | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
 
 
 class Decision(Struct, frozen=True):

@@ -34,6 +34,7 @@ NAME_PATTERN = r"^[A-Za-z0-9._:-]{1,128}$"
 Name = Annotated[str, Meta(pattern=NAME_PATTERN + r"(?!\n)", extra_json_schema={"pattern": NAME_PATTERN})]
 ShortText = Annotated[str, Meta(max_length=256)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 Entropy = Annotated[float, Meta(ge=0, le=MAX_ENTROPY)]
 RoundNumber = Annotated[int, Meta(ge=1, le=MAX_ROUNDS)]
 TeamSize = Annotated[int, Meta(ge=1, le=MAX_AGENTS)]

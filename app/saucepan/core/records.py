@@ -58,6 +58,10 @@ class Agent(Struct, frozen=True, array_like=True):
     answer_logprob: float | None = None
     signals: dict[str, float] | None = None
     own_key: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    # In US dollars.
+    cost: float | None = None
 
     @property
     def own_answer(self) -> str | None:

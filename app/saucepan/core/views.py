@@ -188,6 +188,9 @@ def _agent_view(agent: Agent, shown: dict[str, str]) -> AgentVerdict:
         agent.found_by,
         agent.answer_logprob,
         agent.signals,
+        agent.input_tokens,
+        agent.output_tokens,
+        agent.cost,
     )
 
 

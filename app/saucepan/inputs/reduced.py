@@ -7,7 +7,18 @@ from saucepan import answers
 from saucepan.core.records import Agent, Answer, ParsedRound
 from saucepan.core.settings import ReadingOptions
 
-_OPTIONAL = ("entropy_source", "tokens", "mean_logprob", "model", "error", "answer_logprob", "signals")
+_OPTIONAL = (
+    "entropy_source",
+    "tokens",
+    "mean_logprob",
+    "model",
+    "error",
+    "answer_logprob",
+    "signals",
+    "input_tokens",
+    "output_tokens",
+    "cost",
+)
 
 
 def as_inputs(agents: Sequence[Agent], texts: Mapping[str, str]) -> list[dict[str, Any]]:

@@ -98,6 +98,9 @@ def _agent(
         found_by=(sent.found_by or answer.found_by) if answer else None,
         answer_logprob=_answer_logprob(reply, answer, measured, options) if answer else None,
         signals=sent.signals or None,
+        input_tokens=sent.input_tokens,
+        output_tokens=sent.output_tokens,
+        cost=sent.cost,
     )
 
 

@@ -12,6 +12,7 @@ from saucepan.core.limits import (
     MAX_ENTROPY,
     MAX_ROUNDS,
     Count,
+    Dollars,
     Entropy,
     Logprob,
     Note,
@@ -71,6 +72,9 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     answer_text: str | None = None
     warnings: Annotated[list[AgentWarning], Meta(max_length=10)] | None = None
     alternatives: tuple[Count, Count] | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cost: Dollars | None = None
 
 
 class DetachedAgentInput(AgentInput, frozen=True):

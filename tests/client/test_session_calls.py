@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from saucepan import (
@@ -7,7 +9,8 @@ from saucepan import (
     Unauthorized,
     Unavailable,
 )
-from tests.harness.clients import ROUNDS, numbers, unbroken
+from tests.harness.clients import ROUNDS, Watched, numbers, unbroken
+from tests.harness.processes import wait_for
 from tests.harness.service import Service, new_id, votes
 
 
@@ -64,3 +67,46 @@ def test_a_gap_that_cannot_be_mended_is_never_renumbered(plain):
         assert (verdict.round, verdict.degraded, verdict.action) == (2, True, "continue")
     with Client(plain.url, on_unavailable="raise") as client, pytest.raises(Conflict):
         client.session().add_round(votes(*"AAA"), round=2)
+
+
+METHODS = {
+    "add_round": lambda session: session.add_round(ROUNDS[2]),
+    "next round": lambda session: session.add_round(ROUNDS[2], round=2),
+    "add_agent": lambda session: session.add_agent("a", "A", round=2, expected=2),
+    "wait": lambda session: session.wait(1),
+    "long wait": lambda session: session.wait(2, timeout=1),
+    "get": lambda session: session.get(),
+    "gate": lambda session: session.gate(),
+    "sync": lambda session: session.sync(),
+    "set_outcome": lambda session: session.set_outcome("B"),
+    "withdraw_outcome": lambda session: session.withdraw_outcome(),
+    "delete": lambda session: session.delete(),
+}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_session_that_names_another_question_can_neither_read_nor_change_the_stored_one(client, method):
+    (own := client.session(question="Is it red?")).add_round(ROUNDS[2])
+    before = own.set_outcome("A")
+    with pytest.raises(Conflict, match="question") as conflict:
+        METHODS[method](client.session(own.id, question="Is it blue?"))
+    assert (conflict.value.code, conflict.value.verdict) == ("settings_conflict", None)
+    assert own.get() == client.session(own.id).get() == before
+
+
+def test_a_wait_does_not_return_the_verdict_of_another_question_that_began_meanwhile(plain):
+    with Client(plain.url, transport=(link := Watched())) as client, ThreadPoolExecutor() as pool:
+        waiting = pool.submit(client.session(id := new_id(), question="Is it blue?").wait, 1, timeout=30)
+        wait_for(lambda: any("wait" in request.url.params for request in link.requests), "the wait")
+        plain.debate("AAA", id=id, question="Is it red?")
+        assert isinstance(waiting.exception(), Conflict)
+
+
+def test_another_question_cannot_take_the_id_of_a_session_that_waits_to_be_sent(plain):
+    with Client(plain.url, transport=(link := Watched()), timeout=0.05) as client:
+        link.down = True
+        client.session(id := new_id(), question="Is it red?").add_round(ROUNDS[0])
+        for method in ("add_round", "next round", "delete"):
+            with pytest.raises(Conflict, match="question"):
+                METHODS[method](client.session(id, question="Is it blue?"))
+        assert len(client.undelivered()) == 1

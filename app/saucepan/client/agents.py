@@ -9,12 +9,11 @@ from msgspec.structs import replace
 from saucepan.client import paths
 from saucepan.client.calls import Call, Operation
 from saucepan.client.rounds import BufferedRound
-from saucepan.client.settings import FetchedProfile, KnownSettings
+from saucepan.client.settings import FetchedProfile, KnownSettings, fetch_settings
 from saucepan.client.state import ClientState
 from saucepan.core.open_rounds import pending_agent
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import Options, ReadingOptions, SessionOptions, merge, named
-from saucepan.core.views import SessionSettings
 from saucepan.errors import Conflict, NotFound, WaitTimeout
 from saucepan.inputs.python_objects import agent_dicts
 from saucepan.verdict import Verdict, Waiting
@@ -91,9 +90,8 @@ class SingleAgents:
         return round.agent_body(expected, replace(SessionOptions(**read_with), **named(self._options)))
 
     def _learn_settings(self, operation: Operation) -> Call[KnownSettings]:
-        path = f"{paths.session(self._id)}/settings"
         try:
-            stored = yield from self._endpoint.call("GET", path, SessionSettings, operation)
+            stored = yield from fetch_settings(self._endpoint, self._id, operation)
         except NotFound:
             profile = yield from self._state.profiles.fetch(*self._options.wanted_profile, operation)
             self._known = KnownSettings.for_new_session(profile, self._options)

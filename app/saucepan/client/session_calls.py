@@ -1,5 +1,6 @@
 """The methods of `Session` and `AsyncSession`, as calls."""
 
+import contextlib
 import logging
 import uuid
 from collections.abc import Mapping
@@ -14,11 +15,12 @@ from saucepan.client.calls import Call, Operation
 from saucepan.client.fallback import local_verdict
 from saucepan.client.outbox import Outbox, fetch_session
 from saucepan.client.rounds import BufferedRound
+from saucepan.client.settings import check_question, fetch_settings
 from saucepan.client.state import ClientState
 from saucepan.core.records import OutcomeSource
 from saucepan.core.settings import SessionOptions
 from saucepan.core.views import GateVerdict, SessionView
-from saucepan.errors import Conflict, Invalid, RequestError, TooLarge, Unavailable
+from saucepan.errors import Conflict, Invalid, NotFound, RequestError, TooLarge, Unavailable
 from saucepan.formats.decoding import convert
 from saucepan.inputs.python_objects import plain_answer, to_json
 from saucepan.inputs.schemas import check_metadata
@@ -56,6 +58,7 @@ class SessionCalls:
         """
         with tracing.client_span("add_round", self.id) as span:
             operation = self._endpoint.begin(strict=True, headers=span.headers())
+            self._check_question_in_backlog()
             if round is not None and not self._outbox.rounds:
                 self._resume()
             new = yield from operation.compute(BufferedRound, responses, final)
@@ -97,20 +100,29 @@ class SessionCalls:
         posts within `round_seconds` raises `NotFound`.
         """
         number = self._number(self._agents.last_round if round is None else round)
-        yield from self._send_missing_rounds(self._endpoint.begin(strict=True))
+        operation = self._endpoint.begin(strict=True)
+        yield from self._send_missing_rounds(operation)
+        with contextlib.suppress(NotFound):
+            yield from self._check_question(operation)
         verdict = yield from self._agents.wait(number, timeout)
+        # Another process may have begun the session during the wait.
+        yield from self._check_question(self._endpoint.begin(strict=True))
         self._latest = max(self._latest, number)
         return verdict
 
     def sync(self) -> Call[Verdict | None]:
         """Make sure that the service has every round, and return its verdict on the last."""
-        return (yield from self._sync(self._endpoint.begin(strict=True)))
+        operation = self._endpoint.begin(strict=True)
+        with contextlib.suppress(NotFound):
+            yield from self._check_question(operation)
+        return (yield from self._sync(operation))
 
     def get(self) -> Call[SessionView]:
         """Return the whole session, and set `etag`."""
         operation = self._endpoint.begin()
         yield from self._send_missing_rounds(operation)
         view, headers = yield from fetch_session(self._endpoint, self.id, operation)
+        check_question(self._options, view.settings.question)
         self.etag = headers.get("etag")
         return view
 
@@ -120,6 +132,7 @@ class SessionCalls:
         params["answer"] = answer if answer is None or isinstance(answer, str) else _as_text(answer)
         operation = self._endpoint.begin()
         yield from self._send_missing_rounds(operation)
+        yield from self._check_question(operation)
         request = {"params": params, "expect": {"session": self.id}}
         return (yield from self._endpoint.call("GET", f"{self._path}/gate", GateVerdict, operation, **request))
 
@@ -151,9 +164,12 @@ class SessionCalls:
 
     def delete(self) -> Call[None]:
         """Delete the session, here and in the service."""
+        self._check_question_in_backlog()
         self._state.backlog.discard(self.id)
         self._reset()
-        yield from self._endpoint.call("DELETE", self._path, type(None), self._endpoint.begin())
+        operation = self._endpoint.begin()
+        yield from self._check_question(operation)
+        yield from self._endpoint.call("DELETE", self._path, type(None), operation)
 
     def branch(self, id: str, round: int) -> Self:
         """Return a new session whose rounds before `round` are this one's. They are sent with its first round."""
@@ -171,6 +187,16 @@ class SessionCalls:
         number = self._latest + 1 if round is None else round
         check_round_number(number)
         return number
+
+    def _check_question(self, operation: Operation) -> Call[None]:
+        """Raise `Conflict` if the stored session has another question. Only rounds and agents carry the settings."""
+        if isinstance(self._options.question, str):
+            stored = yield from fetch_settings(self._endpoint, self.id, operation)
+            check_question(self._options, stored.settings.question)
+
+    def _check_question_in_backlog(self) -> None:
+        if (waiting := self._state.backlog.outbox_of(self.id)) and isinstance(waiting.options.question, str):
+            check_question(self._options, waiting.options.question)
 
     def _resume(self) -> None:
         """Prepare for a session that may have begun elsewhere, even through another object of this client."""
@@ -250,6 +276,7 @@ class SessionCalls:
     def _write_outcome(
         self, method: str, body: bytes | None, if_match: str | None, operation: Operation
     ) -> Call[SessionView]:
+        yield from self._check_question(operation)
         if if_match is not None:
             operation.headers = {"If-Match": if_match}
         path, expect = f"{self._path}/outcome", {"session": self.id}

@@ -24,7 +24,7 @@ from saucepan.core.settings import (
     named,
 )
 from saucepan.core.views import SessionSettings
-from saucepan.errors import NotFound, invalid
+from saucepan.errors import Conflict, NotFound, invalid
 
 logger = logging.getLogger("saucepan.client")
 
@@ -60,6 +60,7 @@ class KnownSettings(Struct, frozen=True):
 
     @classmethod
     def for_stored_session(cls, stored: SessionSettings, fetched: FetchedProfile, options: SessionOptions) -> Self:
+        check_question(options, stored.settings.question)
         settings, unknown = _convert_known_fields(msgspec.to_builtins(stored.settings), Settings)
         unknown |= fetched.unknown & {"calibration"}
         rules = stored.rules
@@ -107,6 +108,20 @@ class Profiles:
         if options.max_rounds is UNSET:
             settings = replace(settings, max_rounds=max(settings.min_rounds, settings.max_rounds))
         return KnownSettings(settings, None, options)
+
+
+def fetch_settings(endpoint: Endpoint, id: str, operation: Operation) -> Call[SessionSettings]:
+    return endpoint.call("GET", f"{paths.session(id)}/settings", SessionSettings, operation)
+
+
+def check_question(options: SessionOptions, stored: str | None) -> None:
+    """Raise `Conflict` if `options` name a question, and the session with this id is not about it."""
+    if options.question not in (UNSET, None, stored):
+        raise Conflict(
+            "settings.question differs from that of the session with this id; use a new session id",
+            code="settings_conflict",
+            pointer="/settings/question",
+        )
 
 
 def _convert_known_fields(document: Mapping[str, Any], kind: type[S]) -> tuple[S, frozenset[str]]:

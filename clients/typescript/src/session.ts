@@ -9,6 +9,7 @@ import type {
   Answer,
   GateVerdict,
   Outcome,
+  Problem,
   Profile,
   Reply,
   SessionSettings,
@@ -58,6 +59,15 @@ export const LONGEST_POLL_SECONDS = 30;
 // A worker that is shutting down replies to a wait at once.
 export const PAUSE_BETWEEN_POLLS_MS = 100;
 
+const OTHER_QUESTION: Problem = {
+  type: "about:blank",
+  title: "Conflict",
+  status: 409,
+  code: "settings_conflict",
+  detail: "settings.question differs from that of the session with this id; use a new session id",
+  pointer: "/settings/question",
+};
+
 /** One debate. Get it from `Client.session`. */
 export class Session {
   readonly id: string;
@@ -91,7 +101,8 @@ export class Session {
 
   /** Sends the rounds that the service missed, and returns its verdict on the last. */
   async sync({ signal }: Abortable = {}): Promise<Verdict> {
-    return this.#inTurn(() => {
+    return this.#inTurn(async () => {
+      await orMissing(this.#checkQuestion(signal));
       const body = this.#bodies.get(this.#lastRound);
       if (body === undefined) throw new TypeError("there is no round to send; add one first");
       return this.#post(this.#lastRound, body, { signal, deadline: this.#transport.deadline() });
@@ -112,23 +123,30 @@ export class Session {
 
   /** Returns a round's verdict as soon as it closes. The round need not have begun, so bound the wait by `signal`. */
   async wait(round: number, { signal }: Abortable = {}): Promise<Verdict> {
+    await orMissing(this.#checkQuestion(signal));
     for (;;) {
       const deadline = this.#transport.deadline(LONGEST_POLL_SECONDS * 1000);
       const request = { query: { wait: LONGEST_POLL_SECONDS }, deadline, signal };
       const reply = await orMissing(this.#transport.send<Verdict | Waiting>(`${this.#path}/rounds/${round}`, request));
-      if (reply && isVerdict(reply)) return reply;
+      if (reply && isVerdict(reply)) {
+        // Another process may have begun the session during the wait.
+        await this.#checkQuestion(signal);
+        return reply;
+      }
       await sleep(PAUSE_BETWEEN_POLLS_MS, signal);
     }
   }
 
   /** Returns the latest verdict with the session's details, or what the first round waits for while it is open. */
   async get({ signal }: Abortable = {}): Promise<SessionView | Waiting> {
+    await this.#checkQuestion(signal);
     return this.#transport.send(this.#path, { signal });
   }
 
   /** Applies the gate to the latest round, with these minimums in place of the session's. */
   async gate({ signal, answer, ...minimums }: GateOptions = {}): Promise<GateVerdict> {
     await this.#catchUp(signal);
+    await this.#checkQuestion(signal);
     // A null answer is sent too: leaving it out would let the gate pass for any answer.
     const asText = typeof answer === "string" || answer === undefined ? answer : JSON.stringify(answer);
     return this.#transport.send(`${this.#path}/gate`, { query: { ...minimums, answer: asText }, signal });
@@ -138,16 +156,19 @@ export class Session {
   async setOutcome(outcome: Outcome, { signal }: Abortable = {}): Promise<SessionView> {
     const body = JSON.stringify(finiteCopy(outcome));
     await this.#catchUp(signal);
+    await this.#checkQuestion(signal);
     return this.#transport.send(`${this.#path}/outcome`, { method: "PUT", body, signal });
   }
 
   async withdrawOutcome({ signal }: Abortable = {}): Promise<SessionView> {
+    await this.#checkQuestion(signal);
     return this.#transport.send(`${this.#path}/outcome`, { method: "DELETE", signal });
   }
 
   /** Deletes the session. It is no error if there is none, since a retry cannot tell. */
   async delete({ signal }: Abortable = {}): Promise<void> {
-    await orMissing(this.#transport.send(this.#path, { method: "DELETE", signal }));
+    const checked = this.#checkQuestion(signal);
+    await orMissing(checked.then(() => this.#transport.send(this.#path, { method: "DELETE", signal })));
   }
 
   async #addRound(agents: Agent[], { round = this.#lastRound + 1, final, signal }: RoundOptions): Promise<Verdict> {
@@ -191,6 +212,13 @@ export class Session {
   async #catchUp(signal: AbortSignal | undefined): Promise<void> {
     await this.#queue;
     if (this.#isBehind) await this.sync({ signal });
+  }
+
+  /** Throws a conflict if the stored session has another question. Only rounds and agents carry the settings. */
+  async #checkQuestion(signal: AbortSignal | undefined): Promise<void> {
+    if (this.#settings.question == null) return;
+    const stored = await this.#transport.send<SessionSettings>(`${this.#path}/settings`, { signal });
+    if (stored.settings.question !== this.#settings.question) throw new RequestError(OTHER_QUESTION);
   }
 
   #keep(round: number, body: string): void {

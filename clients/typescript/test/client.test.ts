@@ -96,3 +96,27 @@ test("the key is sent, and a wrong one is an error and not an outage", async (t)
   assert.equal((await new Client(locked.url, { key }).session().addRound(votes("AA"))).degraded, false);
   await assert.rejects(new Client(locked.url, { key: "wrong" }).session().addRound(votes("AA")), { status: 401 });
 });
+
+test("every method of a session that names another question throws a conflict", async () => {
+  const own = client.session(undefined, { question: "Is it red?" });
+  await own.addRound(votes("AAA"));
+  await own.setOutcome({ gold: "A" });
+  const other = client.session(own.id, { question: "Is it blue?" });
+  for (const call of [
+    () => other.addRound(votes("AAA")),
+    () => other.addAgent("a", "A", { round: 2, expected: 2 }),
+    () => other.wait(1),
+    () => other.wait(2),
+    () => other.get(),
+    () => other.gate(),
+    () => other.sync(),
+    () => other.setOutcome({ gold: "B" }),
+    () => other.withdrawOutcome(),
+    () => other.delete(),
+  ]) {
+    await assert.rejects(call, { status: 409, code: "settings_conflict" }, String(call));
+  }
+  assert.equal((await own.gate()).passed, true);
+  assert.equal((await own.setOutcome({ gold: "A" })).outcomes.length, 1);
+  await own.delete();
+});

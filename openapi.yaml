@@ -1678,10 +1678,13 @@ components:
         check:
           enum:
           - answer
+          - labelled_wrong
           - min_confidence
           - min_probability
+          - min_rounds
           - min_support
           - min_votes
+          - open_round
           - tie
           - unchecked
         value:

@@ -10,7 +10,19 @@ Reason = Literal["min_rounds", "audit", "gate_passed", "out_of_rounds", "gate_un
 EntropySource = Literal["given", "top_k", "surprisal"]
 FoundBy = Literal["given", "pattern", "field", "option", "cue", "guess"]
 # `unchecked` is only in a client's degraded verdict, where the session's real gate is not known.
-CheckName = Literal["min_votes", "tie", "min_support", "min_confidence", "min_probability", "answer", "unchecked"]
+CheckName = Literal[
+    "min_votes",
+    "tie",
+    "min_support",
+    "min_confidence",
+    "min_probability",
+    "unchecked",
+    # Only the gate route makes these checks.
+    "answer",
+    "min_rounds",
+    "open_round",
+    "labelled_wrong",
+]
 
 
 class Check(Struct, frozen=True):

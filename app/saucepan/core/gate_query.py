@@ -1,6 +1,6 @@
 """Applying the gate to a session's latest round, with the caller's own minimums or answer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -24,6 +24,7 @@ def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | N
     number, latest = len(session.rounds), session.rounds[-1]
     leader = latest.tally.leader
     failed = failures(scores_at(session, number), latest.probability, settings)
+    failed += tuple(_failures_of_the_session(session, session.shown(leader)))
     if answer is not None and not same.get(leader or ""):
         failed += (Check("answer", answer.shown, None),)
 
@@ -45,3 +46,14 @@ def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | N
         warnings=tuple(map(warning_view, warnings)),
         answer_text=latest.answer_text or session.shown(leader),
     )
+
+
+def _failures_of_the_session(session: Session, answer: str | None) -> Iterator[Check]:
+    """Yield the reasons not to accept the leading answer now, whatever its scores."""
+    number = len(session.rounds)
+    if session.rounds[-1].reason == "min_rounds":
+        yield Check("min_rounds", number, session.settings.min_rounds)
+    if session.open_round:
+        yield Check("open_round", number + 1, None)
+    if answer is not None and session.is_right(number) is False:
+        yield Check("labelled_wrong", answer, None)

@@ -1,4 +1,4 @@
-"""What release 0.1.0 (commit 83cba56) stored and replied, and how a later release's replies are compared with it."""
+"""What each release stored and replied, and how today's replies are compared with that."""
 
 import contextlib
 import gzip
@@ -14,14 +14,35 @@ from tests.harness.redis_servers import Redis
 from tests.harness.service import Service
 from tests.harness.shared import ROOT, program
 
-COMMIT = "83cba56"
-FIXTURES = ROOT / "tests/data/release-0.1.0"
-RECORD = json.loads(gzip.decompress((FIXTURES / "replies.json.gz").read_bytes()))
-SESSIONS = RECORD["sessions"]
-EXPORT = FIXTURES / "export.jsonl.gz"
-EXPORTED = [json.loads(line) for line in gzip.decompress(EXPORT.read_bytes()).splitlines()]
-PROFILE = json.loads((FIXTURES / "profile.json").read_bytes())
 
+class Release:
+    """The fixtures of one release. `record` has its requests and replies."""
+
+    def __init__(self, version, commit):
+        self.version, self.commit = version, commit
+        self.fixtures = ROOT / f"tests/data/release-{version}"
+        self.record = json.loads(gzip.decompress((self.fixtures / "replies.json.gz").read_bytes()))
+        self.sessions = self.record["sessions"]
+        self.export = self.fixtures / "export.jsonl.gz"
+        self.exported = [json.loads(line) for line in gzip.decompress(self.export.read_bytes()).splitlines()]
+        self.profile = json.loads((self.fixtures / "profile.json").read_bytes())
+
+    @contextlib.contextmanager
+    def upgraded_service(self, folder, store):
+        """Run the current service on a copy of the release's "sqlite" or "redis" store."""
+        with contextlib.ExitStack() as stack:
+            if store == "redis":
+                program("redis-server")
+                shutil.copy(self.fixtures / "redis.rdb", folder / "dump.rdb")
+                url = stack.enter_context(Redis(folder, f'dir "{folder}"')).url
+            else:
+                (folder / "old.db").write_bytes(gzip.decompress((self.fixtures / "sqlite.db.gz").read_bytes()))
+                url = f"sqlite:///{folder}/old.db"
+            yield stack.enter_context(Service(folder, url))
+
+
+RELEASES = [Release("0.1.0", "83cba56"), Release("0.2.0", "4e39018")]
+LATEST = RELEASES[-1]
 TIMES = ("at", "created_at", "expires_at")
 
 
@@ -52,20 +73,6 @@ def _warnings(warnings):
 def body(response):
     assert response.is_success, f"{response.url}: {response.text}"
     return response.json()
-
-
-@contextlib.contextmanager
-def upgraded_service(folder, store):
-    """Run the current service on a copy of the release's "sqlite" or "redis" store."""
-    with contextlib.ExitStack() as stack:
-        if store == "redis":
-            program("redis-server")
-            shutil.copy(FIXTURES / "redis.rdb", folder / "dump.rdb")
-            url = stack.enter_context(Redis(folder, f'dir "{folder}"')).url
-        else:
-            (folder / "old.db").write_bytes(gzip.decompress((FIXTURES / "sqlite.db.gz").read_bytes()))
-            url = f"sqlite:///{folder}/old.db"
-        yield stack.enter_context(Service(folder, url))
 
 
 def run_python(*arguments, **variables):

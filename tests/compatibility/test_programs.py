@@ -1,36 +1,33 @@
-"""A program and command lines that were written for the release still work."""
+"""A program and command lines that were written for each release still work."""
 
 import json
 
-import pytest
-
-from tests.compatibility.release import EXPORT, FIXTURES, RECORD, SESSIONS, TIMES, assert_preserved, body, run_python
+from tests.compatibility.release import TIMES, assert_preserved, body, run_python
 from tests.harness.processes import saucepan
 from tests.harness.service import Service
 
-COMMAND_LINES = (FIXTURES / "commands.txt").read_text().splitlines()
 
-
-def test_the_program_prints_what_it_did(tmp_path):
+def test_the_program_prints_what_it_did(release, tmp_path):
     with Service(tmp_path) as service:
-        printed = run_python(FIXTURES / "program.py", service.url)
-    assert_preserved(RECORD["program"], printed, "program", ignoring=TIMES)
+        printed = run_python(release.fixtures / "program.py", service.url)
+    assert_preserved(release.record["program"], printed, "program", ignoring=TIMES)
 
 
-@pytest.mark.parametrize("line", COMMAND_LINES, ids=lambda line: line.split()[0])
-def test_every_flag_is_still_accepted(line):
-    # An unknown flag is refused before --help takes effect.
-    result = saucepan(*line.split(), "--help")
+def test_every_flag_is_still_accepted(release):
+    for line in (release.fixtures / "commands.txt").read_text().splitlines():
+        # An unknown flag is refused before --help takes effect.
+        result = saucepan(*line.split(), "--help")
+        assert result.returncode == 0, result.stderr
+
+
+def test_replay_posts_the_export_to_another_service(release, plain):
+    name = f"from-{release.version}"
+    body(plain.http.put(f"/v1/profiles/{name}", json={}))
+    result = saucepan("replay", release.export, "--url", plain.url, "--profile", name, "--prefix", name, "--outcomes")
     assert result.returncode == 0, result.stderr
-
-
-def test_replay_posts_the_export_to_an_empty_service(plain):
-    body(plain.http.put("/v1/profiles/empty", json={}))
-    result = saucepan("replay", EXPORT, "--url", plain.url, "--profile", "empty", "--prefix", "old-", "--outcomes")
-    assert result.returncode == 0, result.stderr
-    listed = body(plain.http.get("/v1/sessions?limit=500"))["sessions"]
+    listed = body(plain.http.get(f"/v1/sessions?limit=500&profile={name}"))["sessions"]
     labelled = {each["session"]: each["outcome"] is not None for each in listed}
-    assert labelled == {f"old-{id}": session["outcome"] is not None for id, session in SESSIONS.items()}
+    assert labelled == {name + id: session["outcome"] is not None for id, session in release.sessions.items()}
 
 
 def test_debate_prints_its_verdict_as_json(models):

@@ -1,4 +1,4 @@
-"""The release's client works with the current service, since users upgrade the service first."""
+"""The latest release's client works with the current service, since users upgrade the service first."""
 
 import json
 import subprocess
@@ -6,17 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.compatibility.release import (
-    COMMIT,
-    FIXTURES,
-    RECORD,
-    SESSIONS,
-    TIMES,
-    assert_preserved,
-    body,
-    run_python,
-    upgraded_service,
-)
+from tests.compatibility.release import LATEST, TIMES, assert_preserved, body, run_python
 from tests.harness.processes import saucepan
 from tests.harness.service import Service
 from tests.harness.shared import ROOT, program
@@ -25,9 +15,9 @@ from tests.harness.shared import ROOT, program
 @pytest.fixture(scope="module")
 def released_app(folder):
     """The folder that holds the release's package, from the project's history."""
-    archive = subprocess.run([program("git"), "archive", COMMIT, "app"], cwd=ROOT, capture_output=True)
+    archive = subprocess.run([program("git"), "archive", LATEST.commit, "app"], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"the released client needs a git clone that has commit {COMMIT}")
+        pytest.skip(f"the released client needs a git clone that has commit {LATEST.commit}")
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return folder / "app"
 
@@ -43,17 +33,20 @@ def released_client(released_app):
     return run
 
 
-def test_the_program_prints_what_it_did(released_app, tmp_path):
+def test_the_program_prints_what_it_did(release, released_app, tmp_path):
     with Service(tmp_path) as service:
-        printed = run_python(FIXTURES / "program.py", service.url, PYTHONPATH=released_app)
-    assert_preserved(RECORD["program"], printed, "program", ignoring=TIMES)
+        printed = run_python(release.fixtures / "program.py", service.url, PYTHONPATH=released_app)
+    assert_preserved(release.record["program"], printed, "program", ignoring=TIMES)
 
 
 def test_it_resumes_sessions_from_before_the_upgrade(released_client, tmp_path):
-    with upgraded_service(tmp_path, "sqlite") as service:
-        seen = released_client("resume", service, FIXTURES / "replies.json.gz")
-    for id, session in SESSIONS.items():
-        expected = [RECORD["sqlite"]["verdicts"][id][-1], *([RECORD["next"][id]] if session["next"] else [])]
+    with LATEST.upgraded_service(tmp_path, "sqlite") as service:
+        seen = released_client("resume", service, LATEST.fixtures / "replies.json.gz")
+    for id, session in LATEST.sessions.items():
+        expected = [
+            LATEST.record["sqlite"]["verdicts"][id][-1],
+            *([LATEST.record["next"][id]] if session["next"] else []),
+        ]
         assert_preserved(expected, seen[id], id, ignoring=TIMES)
 
 
@@ -77,7 +70,7 @@ def test_it_uses_a_profile_that_calibrate_writes_now(released_client, plain, tmp
 def test_it_reads_sessions_that_were_judged_by_the_current_rules(released_client, plain):
     body(plain.http.put("/v1/profiles/current", json={}))
     verdicts = {}
-    for id, session in SESSIONS.items():
+    for id, session in LATEST.sessions.items():
         first = session["rounds"][0]
         if "profile" not in first["settings"]:
             round = first | {"settings": first["settings"] | {"profile": "current", "min_rounds": 1}}

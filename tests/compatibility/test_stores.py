@@ -1,14 +1,12 @@
-"""A SQLite file and a Redis dump that the release wrote open whole, and their sessions carry on."""
+"""A SQLite file and a Redis dump that each release wrote open whole, and their sessions carry on."""
 
 import json
 
 import pytest
 
 from saucepan import Client
-from tests.compatibility.release import EXPORTED, RECORD, SESSIONS, TIMES, assert_preserved, body, upgraded_service
+from tests.compatibility.release import TIMES, assert_preserved, body
 from tests.harness.service import votes
-
-OPEN = [id for id, session in SESSIONS.items() if session["next"]]
 
 
 @pytest.fixture(scope="module", params=["sqlite", "redis"])
@@ -17,75 +15,90 @@ def store(request):
 
 
 @pytest.fixture(scope="module")
-def unchanged(tmp_path_factory, store):
+def unchanged(release, tmp_path_factory, store):
     """A service for tests that store nothing."""
-    with upgraded_service(tmp_path_factory.mktemp("unchanged"), store) as service:
+    with release.upgraded_service(tmp_path_factory.mktemp("unchanged"), store) as service:
         yield service
 
 
 @pytest.fixture(scope="module")
-def changing(tmp_path_factory, store):
+def changing(release, tmp_path_factory, store):
     """A service for tests that write, each to sessions of its own."""
-    with upgraded_service(tmp_path_factory.mktemp("changing"), store) as service:
+    with release.upgraded_service(tmp_path_factory.mktemp("changing"), store) as service:
         yield service
 
 
-def test_sessions_gates_and_profiles_read_as_they_did(unchanged, store):
-    for path, reply in RECORD[store]["reads"].items():
+def test_sessions_gates_and_profiles_read_as_they_did(release, unchanged, store):
+    for path, reply in release.record[store]["reads"].items():
         assert_preserved(reply, body(unchanged.http.get(path)), path)
 
 
-def test_each_filter_lists_the_same_sessions(unchanged, store):
-    for query, ids in RECORD[store]["lists"].items():
+def test_each_filter_lists_the_same_sessions(release, unchanged, store):
+    for query, ids in release.record[store]["lists"].items():
         page = body(unchanged.http.get(f"/v1/sessions?limit=500&{query}"))
         assert [each["session"] for each in page["sessions"]] == ids, query
 
 
-def test_the_export_has_all_that_it_had(unchanged):
+def test_the_export_has_all_that_it_had(release, unchanged):
     lines = {line["id"]: line for line in map(json.loads, unchanged.http.get("/v1/export").content.splitlines())}
-    assert_preserved({line["id"]: line for line in EXPORTED}, lines, "export")
+    assert_preserved({line["id"]: line for line in release.exported}, lines, "export")
 
 
-def test_a_retry_of_each_stored_round_returns_its_first_verdict(unchanged, store):
-    for id, session in SESSIONS.items():
-        for round, verdict in zip(session["rounds"], RECORD[store]["verdicts"][id], strict=True):
+def test_a_retry_of_each_stored_round_returns_its_first_verdict(release, unchanged, store):
+    for id, session in release.sessions.items():
+        for round, verdict in zip(session["rounds"], release.record[store]["verdicts"][id], strict=True):
             response = unchanged.http.post(f"/v1/sessions/{id}/rounds", json=round)
             assert_preserved(verdict, body(response), id)
             assert response.headers["Idempotent-Replayed"] == "true", id
 
 
 @pytest.mark.parametrize("reduce", [True, False])
-def test_the_client_resumes_each_session_by_retrying_its_last_round(unchanged, store, reduce):
+def test_the_client_resumes_each_session_by_retrying_its_last_round(release, unchanged, store, reduce):
     with Client(unchanged.url, timeout=60, reduce=reduce, on_unavailable="raise") as client:
-        for id, session in SESSIONS.items():
-            last, stored = session["rounds"][-1], RECORD[store]["verdicts"][id][-1]
+        for id, session in release.sessions.items():
+            last, stored = session["rounds"][-1], release.record[store]["verdicts"][id][-1]
             verdict = client.session(id).add_round(last["agents"], round=last["round"], final=last["final"])
             assert (verdict.votes, verdict.action) == (stored["votes"], stored["action"]), id
 
 
-def test_other_answers_for_a_stored_round_are_still_a_conflict(unchanged):
-    for id in ("choice-open", "misread-selections"):
-        agents = [agent | {"text": "ANSWER: E"} for agent in SESSIONS[id]["rounds"][0]["agents"]]
+def test_other_answers_for_a_stored_round_are_still_a_conflict(release, unchanged):
+    for id in ("choice-open", "misread-endings"):
+        agents = [agent | {"answer": "E"} for agent in release.sessions[id]["rounds"][0]["agents"]]
         response = unchanged.post(id, 1, agents)
         assert (response.status_code, response.json().get("code")) == (409, "round_conflict"), id
 
 
-def test_each_open_session_carries_on_as_it_would_have(changing, store):
-    for id in OPEN:
-        verdict = body(changing.http.post(f"/v1/sessions/{id}/rounds", json=SESSIONS[id]["next"]))
-        assert_preserved(RECORD["next"][id], verdict, id, ignoring=TIMES)
+def test_each_open_session_carries_on_as_it_would_have(release, changing, store):
+    for id in (id for id, session in release.sessions.items() if session["next"]):
+        verdict = body(changing.http.post(f"/v1/sessions/{id}/rounds", json=release.sessions[id]["next"]))
+        assert_preserved(release.record["next"][id], verdict, id, ignoring=TIMES)
         rounds = body(changing.http.get(f"/v1/sessions/{id}"))["rounds"]
-        assert_preserved([*RECORD[store]["verdicts"][id], verdict], rounds, id)
+        assert_preserved([*release.record[store]["verdicts"][id], verdict], rounds, id)
+
+
+def test_an_unfinished_session_of_each_kind_is_retried_and_carries_on_to_stop(release, tmp_path, store):
+    unfinished = {id: each for id, each in release.sessions.items() if each["next"] and not each["misread"]}
+    stopped = set()
+    with release.upgraded_service(tmp_path, store) as service, Client(service.url, on_unavailable="raise") as client:
+        for id, planned in unfinished.items():
+            session = client.session(id)
+            session.add_round(planned["rounds"][0]["agents"], round=1)
+            verdict = session.add_round(planned["next"]["agents"])
+            while not verdict.done:
+                verdict = session.add_round(planned["next"]["agents"])
+            if verdict.action == "stop":
+                stopped.add(session.get().settings.answer_kind)
+    assert stopped == {each["rounds"][0]["settings"].get("answer_kind", "auto") for each in unfinished.values()}
 
 
 @pytest.mark.parametrize(
     ("kind", "gold"), [("auto", 42), ("choice", "b"), ("number", "1,250.50"), ("math", "1+2x+x^2"), ("text", "ZÜRICH")]
 )
-def test_a_new_outcome_is_matched_with_a_stored_answer(changing, store, kind, gold):
+def test_a_new_outcome_is_matched_with_a_stored_answer(release, changing, store, kind, gold):
     id = f"{kind}-finished"
     view = body(changing.http.put(f"/v1/sessions/{id}/outcome", json={"gold": gold}))
-    assert view["outcome"]["gold"] == RECORD[store]["verdicts"][id][-1]["answer"]
-    labelled = body(changing.http.get("/v1/sessions?labelled=true&limit=500"))["sessions"]
+    assert view["outcome"]["gold"] == release.record[store]["verdicts"][id][-1]["answer"]
+    labelled = body(changing.http.get(f"/v1/sessions?labelled=true&id_prefix={kind}"))["sessions"]
     assert id in [each["session"] for each in labelled]
 
 

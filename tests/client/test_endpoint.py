@@ -7,6 +7,7 @@ import pytest
 
 from saucepan import (
     Client,
+    Conflict,
     Invalid,
     NotFound,
     TooManyRequests,
@@ -134,3 +135,18 @@ def test_a_reply_about_another_session_or_round_is_never_returned(plain, other):
         ):
             mixed_up = [True]
             assert call().answer == "A" and not mixed_up
+
+
+def test_the_services_refusals_are_known_behind_a_gateway_that_removes_its_header(plain):
+    class Gateway(httpx.HTTPTransport):
+        def handle_request(self, request):
+            del (response := super().handle_request(request)).headers["saucepan-request-id"]
+            return response
+
+    with Client(plain.url, transport=Gateway()) as client:
+        with pytest.raises(Invalid, match="profile"):
+            client.session(profile="missing").add_round(ROUNDS[0])
+        (session := client.session()).add_agent("a", "A", expected=1)
+        with pytest.raises(Conflict):
+            session.add_round(ROUNDS[1], round=1)
+        session.delete()

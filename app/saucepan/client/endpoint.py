@@ -14,7 +14,7 @@ import httpx
 import msgspec
 
 from saucepan.client.calls import Call, Operation
-from saucepan.client.replies import PROXY_ERROR, decode_reply, error_in, is_from_service, retry_after
+from saucepan.client.replies import PROXY_ERROR, decode_reply, error_in, retry_after
 from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, TooManyRequests, TooSlow, Unavailable
 from saucepan.verdict import Waiting
 
@@ -175,7 +175,7 @@ class Endpoint:
             raise error
         if returns is str:
             return response.text
-        if returns is type(None) and is_from_service(response):
+        if returns is type(None) and response.status_code == 204:
             return None
         kind = Waiting if response.status_code == 202 else returns
         try:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct, ValidationError
 
 from saucepan.core.calibration import Calibration
-from saucepan.errors import Conflict, RequestError, SaucepanError, TooManyRequests, Unavailable
+from saucepan.errors import Conflict, NotFound, RequestError, SaucepanError, TooManyRequests, Unavailable
 from saucepan.verdict import Verdict
 
 # The code of an error that did not come from Saucepan.
@@ -26,8 +26,10 @@ _HINTS = {
 
 
 class Problem(Struct, frozen=True):
+    status: int
     code: str
     detail: str
+    type: str | None = None
     pointer: str | None = None
     expected_round: int = 1
     verdict: Verdict | None = None
@@ -67,19 +69,20 @@ def _convert_leniently(value: Any, kind: Any) -> Any:
         raise
 
 
-def is_from_service(response: httpx.Response) -> bool:
-    """Return whether Saucepan itself sent the reply, and not a proxy in front of it."""
-    return "saucepan-request-id" in response.headers
-
-
 def _problem_in(response: httpx.Response) -> Problem:
-    if is_from_service(response):
-        with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
-            problem: Problem = decode_reply(response.content, Problem)
+    """Return the body of Saucepan's own error reply, or a problem that describes a proxy's."""
+    status = response.status_code
+    with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
+        problem: Problem = decode_reply(response.content, Problem)
+        if problem.status == status and ("saucepan-request-id" in response.headers or _is_worded_as_ours(problem)):
             return problem
-    return Problem(
-        PROXY_ERROR, f"HTTP {response.status_code} {response.reason_phrase}, from something other than Saucepan"
-    )
+    return Problem(status, PROXY_ERROR, f"HTTP {status} {response.reason_phrase}, from something other than Saucepan")
+
+
+def _is_worded_as_ours(problem: Problem) -> bool:
+    """Recognise an error whose header a gateway has removed. A bare `not_found` may be the gateway's own."""
+    has_our_code = problem.code == _ERRORS.get(problem.status, Unavailable).code
+    return problem.type == "about:blank" or (has_our_code and problem.code != NotFound.code)
 
 
 def error_in(response: httpx.Response) -> SaucepanError:

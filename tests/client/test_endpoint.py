@@ -150,3 +150,11 @@ def test_the_services_refusals_are_known_behind_a_gateway_that_removes_its_heade
         with pytest.raises(Conflict):
             session.add_round(ROUNDS[1], round=1)
         session.delete()
+
+
+def test_a_urls_password_is_sent_as_basic_authentication_and_is_never_logged(plain, caplog):
+    caplog.set_level("DEBUG")
+    with Client(plain.url.replace("//", "//ada:planted%21@"), transport=(link := Watched())) as client:
+        assert client.healthy()
+    assert link.requests[0].headers["authorization"] == "Basic YWRhOnBsYW50ZWQh"
+    assert "/healthz" in caplog.text and "planted" not in caplog.text

@@ -9,6 +9,8 @@ from autogen_core import Component, ComponentModel
 from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, ModelInfo, RequestUsage
 from pydantic import BaseModel
 
+from saucepan.core.credentials import safe_error
+
 logger = logging.getLogger("saucepan.client")
 
 # AutoGen loads a team's agents and its condition separately, so the condition finds its agents' clients here.
@@ -51,7 +53,7 @@ class RecordingClient(ChatCompletionClient, Component[RecordingClientConfig]):
                 # The Azure AI client refuses these arguments, and so do some models.
                 if "logprobs" not in str(error):
                     raise
-                logger.warning("agent %s goes on without logprobs: %s", self._agent, error)
+                logger.warning("agent %s goes on without logprobs: %s", self._agent, safe_error(str(error)))
         self.result = await self._client.create(messages, **options)
         self._asks_for_logprobs = False
         return self.result

@@ -1,5 +1,6 @@
 """Requests to the service, and their retries."""
 
+import base64
 import functools
 import os
 import random
@@ -15,6 +16,7 @@ import msgspec
 
 from saucepan.client.calls import Call, Operation
 from saucepan.client.replies import PROXY_ERROR, decode_reply, error_in, retry_after
+from saucepan.core.credentials import safe_error
 from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, TooManyRequests, TooSlow, Unavailable
 from saucepan.verdict import Waiting
 
@@ -62,9 +64,12 @@ class Endpoint:
             raise Invalid("the service's URL must be like http://127.0.0.1:8000")
         self.timeout = timeout
         self.origin = f"{parsed.scheme}://{parsed.netloc.decode()}"
-        self.url_without_password = self.origin + parsed.path.rstrip("/")
-        self._url = url.rstrip("/")
+        # httpx logs each request's URL, so the password goes in a header instead.
+        self.url_without_password = str(parsed.copy_with(username="", password="")).rstrip("/")
         self._headers = _default_headers(api_key, headers or {})
+        if parsed.userinfo:
+            login = base64.b64encode(f"{parsed.username}:{parsed.password}".encode()).decode()
+            self._headers["Authorization"] = f"Basic {login}"
 
     def begin(self, *, retry: bool = True, strict: bool = False, headers: Mapping[str, str] | None = None) -> Operation:
         return Operation(time.monotonic() + self.timeout, retry, strict, headers or {})
@@ -86,7 +91,7 @@ class Endpoint:
         headers = self._headers.copy()
         headers.update(operation.headers)
         timeout = {"timeout": httpx.Timeout(max(operation.seconds_left, 0.001)).as_dict()}
-        url = self._url + path
+        url = self.url_without_password + path
         return httpx.Request(method, url, params=query or None, headers=headers, content=body, extensions=timeout)
 
     def call(self, method: str, path: str, returns: type[T], operation: Operation, **request: Any) -> Call[T]:
@@ -160,7 +165,7 @@ class Endpoint:
 
     def outage(self, cause: Exception | str) -> Outage:
         if not isinstance(cause, str | SaucepanError | _WrongReply):
-            cause = f"{type(cause).__name__}: {cause}".removesuffix(": ")
+            cause = safe_error(f"{type(cause).__name__}: {cause}".removesuffix(": "))
         return Outage(f"Saucepan at {self.origin} is unavailable: {cause}")
 
     def _read(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 from msgspec import Raw
 from msgspec.structs import asdict
 
+from saucepan.core.credentials import safe_error
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import ParsedRound
 from saucepan.core.settings import ReadingOptions, SessionOptions
@@ -15,6 +16,9 @@ from saucepan.inputs.reduced import reduce_round
 from saucepan.inputs.rounds import read_round
 from saucepan.inputs.schemas import LoggedRound
 from saucepan.verdict import Verdict
+
+# The fields in which an agent, or a provider's response, reports an error.
+_ERROR_FIELDS = frozenset(("error", "Error", "detail", "message", "Message"))
 
 
 class _Encoded(NamedTuple):
@@ -73,7 +77,8 @@ class BufferedRound:
             self._encoded = _Encoded(to_json(reduce_round(self.parse(reduce_with), reduce_with)), reduce_with)
         else:
             # Encoding holds the GIL, so other threads get their turn between agents.
-            self._encoded = _Encoded(b"[%b]" % b",".join(map(to_json, self._given or ())), None)
+            agents = (to_json(_with_safe_errors(agent)) for agent in self._given or ())
+            self._encoded = _Encoded(b"[%b]" % b",".join(agents), None)
 
     def release_responses(self, reduce_with: ReadingOptions | None) -> None:
         """Encode the round, and release the caller's objects, which may be large."""
@@ -105,3 +110,21 @@ class BufferedRound:
         agent, *_ = decode(self.agents, list[dict[str, Raw]])
         agent.pop("agent", None)
         return to_json({**agent, "expected": expected, "settings": options, "final": self.final})
+
+
+def _with_safe_errors(value: object, is_error: bool = False) -> object:
+    """Return an agent, a response or a stream's chunks, without the credentials in their error messages."""
+    if isinstance(value, str):
+        return safe_error(value) if is_error else value
+    if isinstance(value, list):
+        return [_with_safe_errors(member, is_error) for member in value]
+    if not isinstance(value, Mapping):
+        return value
+    fields = dict(value)
+    for name, member in value.items():
+        # A `message` that is an object is a reply, as in Ollama's responses.
+        if is_error or (name in _ERROR_FIELDS and (name != "message" or isinstance(member, str))):
+            fields[name] = _with_safe_errors(member, is_error=True)
+        elif name == "response":
+            fields[name] = _with_safe_errors(member)
+    return fields

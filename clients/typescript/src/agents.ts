@@ -1,5 +1,6 @@
 /** Turning what the caller has into the agents of a request. */
 
+import { withSafeErrors } from "./credentials.js";
 import { type Fields, finiteCopy, isFields } from "./json.js";
 import type { Agent, Reply } from "./types.js";
 
@@ -25,12 +26,16 @@ const AGENT_FIELDS: Record<keyof Agent, true> = {
 };
 
 export function toAgent(reply: Reply): Agent {
+  return withSafeErrors(agentOf(reply)) as Agent;
+}
+
+function agentOf(reply: Reply): Agent {
   if (reply == null) return { error: "no response" };
   if (reply instanceof Error) return { error: String(reply) };
   if (typeof reply === "string") return { text: reply };
   if (typeof reply === "number") return finiteCopy({ answer: reply });
   const fields = reply as Fields;
-  if (fields.status === "fulfilled") return toAgent(fields.value as Reply);
+  if (fields.status === "fulfilled") return agentOf(fields.value as Reply);
   if (fields.status === "rejected") return { error: String(fields.reason) };
   if (!isFields(reply) || !isAgent(fields)) return { response: checked(reply) };
   const { response, logprobs, error, ...rest } = fields;

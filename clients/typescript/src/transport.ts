@@ -1,5 +1,6 @@
 /** Requests with retries. Every route that the client uses is idempotent, so a retry is always safe. */
 
+import { safeError } from "./credentials.js";
 import { RequestError, UnavailableError } from "./errors.js";
 import { isFields } from "./json.js";
 import type { Problem } from "./types.js";
@@ -34,11 +35,18 @@ type Attempt = { value: unknown } | { failure: string; retryAfterMs?: number };
 export class Transport {
   readonly timeoutMs: number;
   readonly #url: string;
+  readonly #authorization: string | undefined;
   readonly #options: TransportOptions;
 
   constructor(url: string, options: TransportOptions) {
-    if (!/^https?:\/\//i.test(url)) throw new TypeError("the service's URL must begin with http:// or https://");
-    this.#url = new URL(url).href.replace(/\/+$/, "");
+    // The errors of `URL`, `Headers` and `fetch` repeat what they were given, so none of them may see a bad secret.
+    if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+      throw new TypeError("the service's URL must be like http://127.0.0.1:8000");
+    }
+    const { origin, pathname, username, password } = new URL(url);
+    this.#url = origin + pathname.replace(/\/+$/, "");
+    if (username || password) this.#authorization = `Basic ${btoa(percentDecoded(`${username}:${password}`))}`;
+    else if (options.key) this.#authorization = `Bearer ${options.key.trim()}`;
     this.#options = options;
     this.timeoutMs = options.timeoutMs ?? 10_000;
     if (!(this.timeoutMs > 0 && this.timeoutMs < 2 ** 30)) throw new TypeError("timeoutMs must be a positive number");
@@ -86,9 +94,17 @@ export class Transport {
   }
 
   #headers(request: Request): Headers {
-    const { headers: own, key } = this.#options;
-    const headers = new Headers({ ...(typeof own === "function" ? own() : own), ...request.headers });
-    if (key) headers.set("Authorization", `Bearer ${key}`);
+    const own = this.#options.headers;
+    const given = { ...(typeof own === "function" ? own() : own), ...request.headers };
+    if (this.#authorization) given.Authorization = this.#authorization;
+    const headers = new Headers();
+    for (const [name, value] of Object.entries(given)) {
+      try {
+        headers.set(name, value);
+      } catch {
+        throw new TypeError(`the header ${name} has a character that cannot be sent`);
+      }
+    }
     if (request.body !== undefined) headers.set("Content-Type", "application/json");
     return headers;
   }
@@ -117,7 +133,12 @@ function parse(text: string): unknown {
 
 function describe(error: unknown): string {
   const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-  return (cause instanceof Error && cause.message) || String(error);
+  return safeError((cause instanceof Error && cause.message) || String(error));
+}
+
+/** Returns one character for each byte, as `btoa` needs. */
+function percentDecoded(text: string): string {
+  return text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
 }
 
 function queryString(query: Request["query"] = {}): string {

@@ -47,13 +47,18 @@ export interface Proxy extends Running {
   /** Each request takes the next fault. With none left it is forwarded, unless `always` is set. */
   faults: Fault[];
   always?: Fault;
-  requests: { method?: string; path?: string; body: string }[];
+  requests: { method?: string; path?: string; authorization?: string; body: string }[];
 }
 
 export async function startProxy(target: string): Promise<Proxy> {
   const server = await listen(async (request, response) => {
     const body = (await buffer(request)).toString();
-    proxy.requests.push({ method: request.method, path: request.url, body });
+    proxy.requests.push({
+      method: request.method,
+      path: request.url,
+      authorization: request.headers.authorization,
+      body,
+    });
     const headers = { "Content-Type": "application/json" };
     const forward = () => fetch(target + request.url, { method: request.method, headers, body: body || undefined });
     const fault = proxy.faults.shift() ?? proxy.always;

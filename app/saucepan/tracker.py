@@ -1,23 +1,22 @@
 """One debate, in process."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Unpack
 
 from saucepan import steps
 from saucepan.answers.matching import PairJudge
-from saucepan.core.filter import Protocol
 from saucepan.core.limits import MAX_ROUNDS
 from saucepan.core.profiles import Profile
 from saucepan.core.session import new_session
 from saucepan.core.settings import (
     DEFAULT_PROFILE,
-    AnswerKind,
-    MatcherName,
+    Minimums,
     Options,
     SessionOptions,
     Settings,
+    SettingsArguments,
     merge,
     named,
 )
@@ -29,40 +28,6 @@ from saucepan.inputs.python_objects import agent_inputs, plain_answer, to_json
 from saucepan.inputs.rounds import read_round
 from saucepan.inputs.schemas import check_metadata
 from saucepan.verdict import Verdict
-
-
-class Minimums(TypedDict, total=False):
-    """The gate's minimums as keyword arguments. None removes one."""
-
-    min_support: float | None
-    min_confidence: float | None
-    min_probability: float | None
-
-
-class SettingsArguments(Minimums, total=False):
-    """A session's settings as keyword arguments."""
-
-    protocol: Protocol
-    filter: Mapping[str, float] | None
-    team_size: int | None
-    min_rounds: int
-    max_rounds: int
-    answer_kind: AnswerKind
-    uncalibrated: Literal["fail", "skip"]
-    top_k: int | None
-    assumed_entropy: float | None
-    audit_rate: float
-    retention: Mapping[str, float]
-    group: str | None
-    metadata: Mapping[str, Any] | None
-    answer_fields: Sequence[str] | None
-    answer_options: Sequence[str] | Mapping[str, str] | None
-    answer_pattern: str | None
-    tolerance: float | None
-    non_answers: Sequence[str] | None
-    question: str | None
-    matcher: MatcherName
-    round_seconds: float
 
 
 def check_round_number(number: int) -> None:

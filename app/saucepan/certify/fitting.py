@@ -14,16 +14,17 @@ from saucepan.certify.arrays import Flags, Floats, folds
 from saucepan.certify.debates import Debate
 from saucepan.certify.inputs import choose_inputs, enough
 from saucepan.certify.rounds import Rounds
-from saucepan.core.calibration import ANSWER_SETTINGS, MAX_TEAMS, Curve, FittedOn, Traffic, comparable
+from saucepan.core.calibration import FITTED_SETTINGS, MAX_TEAMS, Curve, FittedOn, Traffic, comparable
 from saucepan.core.scores import SCORE_INPUTS
 from saucepan.core.session import traffic
+from saucepan.core.settings import CERTIFIED_SETTINGS
 from saucepan.errors import Invalid
 
 # With fewer labelled groups than this, no curve is worth having.
 FEWEST_GROUPS = 10
 
-# A profile fixes these, so the debates that it is fitted on must share them.
-SHARED_SETTINGS = ("protocol", "filter", *ANSWER_SETTINGS, "top_k", "assumed_entropy", "min_rounds", "max_rounds")
+# A profile fixes these, so the debates that it is fitted on must share them. Options may vary by question.
+SHARED_SETTINGS = tuple(name for name in CERTIFIED_SETTINGS if name != "answer_options")
 
 
 def fit_curves(debates: Sequence[Debate], rounds: Rounds, chosen: Flags | None = None) -> tuple[Curve, ...]:
@@ -96,24 +97,21 @@ def traffic_of(debate: Debate, rounds: int | None = None) -> Traffic:
 
 
 def fitted_on(debates: Sequence[Debate], rounds: int) -> FittedOn:
-    settings = debates[0].settings
+    settings = {name: getattr(debates[0].settings, name) for name in FITTED_SETTINGS}
     seen = [(debate.group, traffic_of(debate, upto)) for debate in debates for upto in (1, None)]
     # A team that lost an agent is no evidence on what the others would do as a whole team.
     whole = [(group, each) for group, each in seen if not each.incomplete] or seen
     options_vary = len({comparable(debate.settings.answer_options) for debate in debates}) > 1
+    if options_vary:
+        settings["answer_options"] = None
     return FittedOn(
-        protocol=settings.protocol,
-        filter=settings.filter,
-        top_k=settings.top_k,
-        assumed_entropy=settings.assumed_entropy,
+        **settings,
         models=_well_seen((group, tuple(sorted(each.models))) for group, each in whole),
         team_sizes=_well_seen((group, size) for group, each in seen for size in each.team_sizes),
         entropy_sources=_well_seen((group, source) for group, each in seen for source in each.entropy_sources),
         rounds=rounds,
         debates=len(debates),
-        answer_options=None if options_vary else settings.answer_options,
         options_vary=options_vary,
-        **{name: getattr(settings, name) for name in ANSWER_SETTINGS},
     )
 
 

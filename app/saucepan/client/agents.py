@@ -13,12 +13,10 @@ from saucepan.client.settings import FetchedProfile, KnownSettings, fetch_settin
 from saucepan.client.state import ClientState
 from saucepan.core.open_rounds import pending_agent
 from saucepan.core.profiles import Profile
-from saucepan.core.settings import Options, ReadingOptions, SessionOptions, merge, named
+from saucepan.core.settings import READING_SETTINGS, SessionOptions, merge, named
 from saucepan.errors import Conflict, NotFound, WaitTimeout
 from saucepan.inputs.python_objects import agent_dicts
 from saucepan.verdict import Verdict, Waiting
-
-_READING_SETTINGS = [name for name in ReadingOptions.__struct_fields__ if name in Options.__struct_fields__]
 
 
 class SingleAgents:
@@ -86,7 +84,7 @@ class SingleAgents:
         pending_agent(round.parse(known.reading), final=round.final)  # Refuses a response with several choices.
         round.encode(known.reading)
         # Naming every setting that the response was read with makes the service refuse it if the session's differ.
-        read_with: dict[str, Any] = {name: getattr(known.settings, name) for name in _READING_SETTINGS}
+        read_with: dict[str, Any] = {name: getattr(known.settings, name) for name in READING_SETTINGS}
         return round.agent_body(expected, replace(SessionOptions(**read_with), **named(self._options)))
 
     def _learn_settings(self, operation: Operation) -> Call[KnownSettings]:

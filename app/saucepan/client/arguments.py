@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, TypedDict
 
-from saucepan.tracker import SettingsArguments
+from saucepan.core.settings import SettingsArguments
 from saucepan.verdict import Action
 
 # A JSON object, or its bytes.

@@ -18,13 +18,13 @@ from saucepan.client.rounds import BufferedRound
 from saucepan.client.settings import check_question, fetch_settings
 from saucepan.client.state import ClientState
 from saucepan.core.records import OutcomeSource
-from saucepan.core.settings import SessionOptions
+from saucepan.core.settings import Minimums, SessionOptions
 from saucepan.core.views import GateVerdict, SessionView
 from saucepan.errors import Conflict, Invalid, NotFound, RequestError, TooLarge, Unavailable
 from saucepan.formats.decoding import convert
 from saucepan.inputs.python_objects import plain_answer, to_json
 from saucepan.inputs.schemas import check_metadata
-from saucepan.tracker import Minimums, check_round_number
+from saucepan.tracker import check_round_number
 from saucepan.verdict import Verdict, Waiting
 
 logger = logging.getLogger("saucepan.client")

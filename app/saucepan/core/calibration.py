@@ -1,27 +1,22 @@
-"""A calibration as plain data: applying it, and telling whether it fits a session.
-
-Release 0.1.0 refuses a field that it does not know, so each field added since then is omitted while it is not in use.
-"""
+"""A calibration as plain data: applying it, and telling whether it fits a session."""
 
 import math
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
+from msgspec.structs import fields
 
-from saucepan.core import limits
 from saucepan.core.filter import Filter, Protocol
 from saucepan.core.limits import MAX_ROUNDS, Count, Entropy, RoundNumber, Share, ShortText, TeamSize, TopK
 from saucepan.core.scores import SCORE_INPUTS, LeaderScores
-from saucepan.core.settings import AnswerKind, MatcherName, Settings
+from saucepan.core.settings import CERTIFIED_SETTINGS, AnswerKind, Settings
 
 MAX_TEAMS = 256
 MAX_INPUTS = 512
 
 # The inputs that each model has. An input's name is one of these, a colon and the model's name.
 MODEL_INPUTS = ("with", "against", "with_nines", "against_nines")
-# The settings that decide what an answer is, and which answers agree.
-ANSWER_SETTINGS = ("answer_kind", "answer_fields", "answer_pattern", "tolerance", "non_answers", "matcher")
 
 _INPUT_PATTERN = rf"^({'|'.join(SCORE_INPUTS)}|conviction|(signal|{'|'.join(MODEL_INPUTS)}):[\s\S]+)$"
 Input = Annotated[str, Meta(pattern=_INPUT_PATTERN, max_length=300)]
@@ -69,31 +64,6 @@ class Traffic(Struct, frozen=True):
     incomplete: bool
 
 
-class FittedOn(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """The debates that a calibration has seen. It says nothing of others.
-
-    `options_vary` means that each question had its own `answer_options`, so any options fit.
-    """
-
-    protocol: Protocol
-    filter: Filter
-    answer_kind: AnswerKind
-    top_k: TopK | None
-    assumed_entropy: Entropy | None
-    models: Annotated[tuple[tuple[ShortText, ...], ...], Meta(max_length=MAX_TEAMS)]
-    team_sizes: tuple[TeamSize, ...]
-    entropy_sources: tuple[Source, ...]
-    rounds: RoundNumber
-    debates: Count
-    answer_fields: limits.Phrases | None = None
-    answer_options: limits.AnswerOptions | None = None
-    options_vary: bool = False
-    answer_pattern: limits.Phrase | None = None
-    tolerance: limits.Tolerance | None = None
-    non_answers: Annotated[tuple[limits.Phrase, ...], Meta(max_length=256)] | None = None
-    matcher: MatcherName = "words"
-
-
 class Certificate(Struct, frozen=True, forbid_unknown_fields=True):
     """With probability `confidence`, at most `target_error` of the answers that this gate accepts are wrong."""
 
@@ -115,6 +85,47 @@ class Certificate(Struct, frozen=True, forbid_unknown_fields=True):
         """Return the name of a setting that departs from what was certified, if any."""
         certified = self.gate | {"min_rounds": self.min_rounds, "max_rounds": self.max_rounds}
         return next((name for name, value in certified.items() if getattr(settings, name) != value), None)
+
+
+# A calibration records the certified settings, but for those that its certificate records.
+FITTED_SETTINGS = tuple(name for name in CERTIFIED_SETTINGS if name not in Certificate.__struct_fields__)
+_FittedSettings: Any = defstruct(
+    "FittedSettings",
+    [(each.name, each.type, each.default) for each in fields(Settings) if each.name in FITTED_SETTINGS],
+    frozen=True,
+    kw_only=True,
+)
+
+
+class FittedOn(_FittedSettings, Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):  # type: ignore[misc]
+    """The debates that a calibration has seen, and their settings. It says nothing of others.
+
+    `options_vary` means that each question had its own `answer_options`, so any options fit.
+    """
+
+    # A profile must state these five settings. It states the others only where they differ from their defaults.
+    protocol: Protocol
+    filter: Filter
+    answer_kind: AnswerKind
+    top_k: TopK | None
+    assumed_entropy: Entropy | None
+    models: Annotated[tuple[tuple[ShortText, ...], ...], Meta(max_length=MAX_TEAMS)]
+    team_sizes: tuple[TeamSize, ...]
+    entropy_sources: tuple[Source, ...]
+    rounds: RoundNumber
+    debates: Count
+    options_vary: bool = False
+
+    def first_difference(self, settings: Settings, traffic: Traffic) -> str | None:
+        """Return the name of a setting that matters to this session and was different when fitting, if any."""
+        ignored = {
+            "answer_options": self.options_vary,
+            "assumed_entropy": "assumed" not in traffic.entropy_sources.intersection(self.entropy_sources),
+        }
+        for name in FITTED_SETTINGS:
+            if not ignored.get(name) and comparable(getattr(settings, name)) != comparable(getattr(self, name)):
+                return name
+        return None
 
 
 class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
@@ -139,14 +150,8 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
     def mismatch(self, settings: Settings, traffic: Traffic, scores: LeaderScores) -> str | None:
         """Return how a session is unlike the debates that were fitted on, if it is."""
         seen = self.fitted_on
-        names = ["protocol", "filter", *ANSWER_SETTINGS, "top_k"]
-        if not seen.options_vary:
-            names.append("answer_options")
-        if "assumed" in traffic.entropy_sources and "assumed" in seen.entropy_sources:
-            names.append("assumed_entropy")
-        for name in names:
-            if comparable(getattr(settings, name)) != comparable(getattr(seen, name)):
-                return f"it was fitted with another {name}"
+        if name := seen.first_difference(settings, traffic):
+            return f"it was fitted with another {name}"
         matches = traffic.models.issubset if traffic.incomplete else traffic.models.__eq__
         if not any(matches(frozenset(models)) for models in seen.models):
             return f"it has not seen a team of these models ({_listing(traffic.models) or 'none named'})"

@@ -1,10 +1,15 @@
-"""Settings: what a caller may send, and the effective values once defaults and a profile are merged in."""
+"""Settings: their declarations, what a caller may send, and how defaults, a profile and a session's own are merged.
 
-from typing import Annotated, Any, Literal
+A setting is declared once, with its limits and default: in `ReadingSettings` if it decides how agents are read, or else
+in `Settings`. Its type is wrapped in `Certified` if a certificate holds only for the value that it was tested with.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, field
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict, fields, replace
 
 from saucepan.core import limits
 from saucepan.core.filter import PRESETS, Decay, Filter, Mean, Protocol, Variance
@@ -17,6 +22,9 @@ MatcherName = Literal["words", "model"]
 Rules = Literal[1, 2]
 Uncalibrated = Literal["fail", "skip"]
 Days = Annotated[float, Meta(gt=0, le=36_500)]
+
+T = TypeVar("T")
+Certified = Annotated[T, "certified"]
 
 CURRENT_RULES: Rules = 2
 DEFAULT_PROFILE = "default"
@@ -31,66 +39,92 @@ class Retention(Struct, frozen=True):
     labelled_days: float = 365.0
 
 
-class ReadingOptions(Struct, frozen=True):
+class ReadingSettings(Struct, frozen=True):
     """The settings that decide how agents are read and their answers matched."""
 
-    answer_kind: AnswerKind = "auto"
-    top_k: int | None = None
-    answer_fields: tuple[str, ...] | None = None
-    answer_options: tuple[str, ...] | dict[str, str] | None = None
-    answer_pattern: str | None = None
-    tolerance: float | None = None
-    non_answers: tuple[str, ...] | None = None
-    question: str | None = None
-    matcher: MatcherName = "words"
+    answer_kind: Certified[AnswerKind] = "auto"
+    top_k: Certified[TopK | None] = None
+    answer_fields: Certified[limits.Phrases | None] = None
+    answer_options: Certified[limits.AnswerOptions | None] = None
+    answer_pattern: Certified[limits.Phrase | None] = None
+    tolerance: Certified[limits.Tolerance | None] = None
+    non_answers: Certified[Annotated[tuple[limits.Phrase, ...], Meta(max_length=256)] | None] = None
+    question: limits.Question | None = None
+    matcher: Certified[MatcherName] = "words"
+
+
+class ReadingOptions(ReadingSettings, frozen=True):
     rules: Rules = CURRENT_RULES
 
 
-class Settings(Struct, frozen=True):
+class Settings(ReadingSettings, frozen=True, kw_only=True):
     """A session's effective settings. Only a profile can set `target_error`."""
 
     profile: str = DEFAULT_PROFILE
     profile_version: int = 0
-    protocol: Protocol = "debate"
-    filter: Filter = PRESETS["debate"]
-    team_size: int | None = None
-    min_rounds: int = 1
-    max_rounds: int = 3
-    answer_kind: AnswerKind = "auto"
-    min_support: float | None = DEFAULT_MIN_SUPPORT
-    min_confidence: float | None = None
-    min_probability: float | None = None
+    protocol: Certified[Protocol] = "debate"
+    filter: Certified[Filter] = PRESETS["debate"]
+    team_size: TeamSize | None = None
+    min_rounds: Certified[RoundNumber] = 1
+    max_rounds: Certified[RoundNumber] = 3
+    min_support: Share | None = DEFAULT_MIN_SUPPORT
+    min_confidence: Share | None = None
+    min_probability: Share | None = None
     uncalibrated: Uncalibrated = "fail"
-    top_k: int | None = None
-    assumed_entropy: float | None = 0.3
-    audit_rate: float = 0.0
+    assumed_entropy: Certified[Entropy | None] = 0.3
+    audit_rate: Share = 0.0
     retention: Retention = Retention()
-    group: str | None = None
+    group: ShortText | None = None
+    segment: Annotated[str, Meta(min_length=1, max_length=64)] | None = None
     metadata: dict[str, Any] | None = None
-    answer_fields: tuple[str, ...] | None = None
-    answer_options: tuple[str, ...] | dict[str, str] | None = None
-    answer_pattern: str | None = None
-    tolerance: float | None = None
-    non_answers: tuple[str, ...] | None = None
-    question: str | None = None
-    matcher: MatcherName = "words"
-    round_seconds: float = 300.0
-    target_error: float | None = None
+    round_seconds: Annotated[float, Meta(gt=0, le=limits.MAX_ROUND_SECONDS)] = 300.0
+    target_error: limits.TargetError | None = None
 
     @property
     def reading(self) -> ReadingOptions:
         """The reading options of a session that begins now with these settings."""
-        return ReadingOptions(
-            self.answer_kind,
-            self.top_k,
-            self.answer_fields,
-            self.answer_options,
-            self.answer_pattern,
-            self.tolerance,
-            self.non_answers,
-            self.question,
-            self.matcher,
-        )
+        return ReadingOptions(*[getattr(self, name) for name in READING_SETTINGS])
+
+
+READING_SETTINGS = ReadingSettings.__struct_fields__
+CERTIFIED_SETTINGS = tuple(
+    each.name for each in fields(Settings) if "certified" in getattr(each.type, "__metadata__", ())
+)
+
+
+class Minimums(TypedDict, total=False):
+    """The gate's minimums as keyword arguments. None removes one."""
+
+    min_support: float | None
+    min_confidence: float | None
+    min_probability: float | None
+
+
+class SettingsArguments(Minimums, total=False):
+    """The settings as keyword arguments, for users' type checkers only. A test checks that none is missing."""
+
+    protocol: Protocol
+    filter: Mapping[str, float] | None
+    team_size: int | None
+    min_rounds: int
+    max_rounds: int
+    answer_kind: AnswerKind
+    uncalibrated: Uncalibrated
+    top_k: int | None
+    assumed_entropy: float | None
+    audit_rate: float
+    retention: Mapping[str, float]
+    group: str | None
+    segment: str | None
+    metadata: Mapping[str, Any] | None
+    answer_fields: Sequence[str] | None
+    answer_options: Sequence[str] | Mapping[str, str] | None
+    answer_pattern: str | None
+    tolerance: float | None
+    non_answers: Sequence[str] | None
+    question: str | None
+    matcher: MatcherName
+    round_seconds: float
 
 
 class FilterOptions(Struct, frozen=True, forbid_unknown_fields=True):
@@ -108,33 +142,23 @@ class RetentionOptions(Struct, frozen=True, forbid_unknown_fields=True):
     labelled_days: Days | UnsetType = UNSET
 
 
-class Options(Struct, frozen=True, forbid_unknown_fields=True):
+# Every setting is optional, but for three that only a profile or only a session has. Those follow below.
+_OptionalSettings: Any = msgspec.defstruct(
+    "OptionalSettings",
+    [
+        (each.name, each.type | UnsetType, UNSET)
+        for each in fields(Settings)
+        if each.name not in ("profile", "profile_version", "target_error")
+    ],
+    frozen=True,
+)
+
+
+class Options(_OptionalSettings, Struct, frozen=True, forbid_unknown_fields=True):  # type: ignore[misc]
     """Settings as sent. A field that is left out is inherited; a null one is switched off."""
 
-    protocol: Protocol | UnsetType = UNSET
     filter: FilterOptions | UnsetType | None = UNSET
-    team_size: TeamSize | UnsetType | None = UNSET
-    min_rounds: RoundNumber | UnsetType = UNSET
-    max_rounds: RoundNumber | UnsetType = UNSET
-    answer_kind: AnswerKind | UnsetType = UNSET
-    min_support: Share | UnsetType | None = UNSET
-    min_confidence: Share | UnsetType | None = UNSET
-    min_probability: Share | UnsetType | None = UNSET
-    uncalibrated: Uncalibrated | UnsetType = UNSET
-    top_k: TopK | UnsetType | None = UNSET
-    assumed_entropy: Entropy | UnsetType | None = UNSET
-    audit_rate: Share | UnsetType = UNSET
     retention: RetentionOptions | UnsetType = UNSET
-    group: ShortText | UnsetType | None = UNSET
-    metadata: dict[str, Any] | UnsetType | None = UNSET
-    answer_fields: limits.Phrases | UnsetType | None = UNSET
-    answer_options: limits.AnswerOptions | UnsetType | None = UNSET
-    answer_pattern: limits.Phrase | UnsetType | None = UNSET
-    tolerance: limits.Tolerance | UnsetType | None = UNSET
-    non_answers: Annotated[tuple[limits.Phrase, ...], Meta(max_length=256)] | UnsetType | None = UNSET
-    question: limits.Question | UnsetType | None = UNSET
-    matcher: MatcherName | UnsetType = UNSET
-    round_seconds: Annotated[float, Meta(gt=0, le=limits.MAX_ROUND_SECONDS)] | UnsetType = UNSET
 
 
 class ProfileOptions(Options, frozen=True):
@@ -180,7 +204,7 @@ def merge(*layers: Options, profile: str = DEFAULT_PROFILE, version: int = 0) ->
             retention |= named(layer.retention)
     values["filter"] = replace(PRESETS[values.get("protocol", "debate")], **params)
     values["retention"] = Retention(**retention)
-    return Settings(profile, version, **values)
+    return Settings(profile=profile, profile_version=version, **values)
 
 
 def without_stale_filter(options: SessionOptions, above: Options) -> SessionOptions:

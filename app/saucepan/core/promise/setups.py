@@ -6,14 +6,19 @@ import hashlib
 import msgspec
 from msgspec import Struct
 
-from saucepan.core.calibration import ANSWER_SETTINGS, comparable
+from saucepan.core.calibration import comparable
 from saucepan.core.records import Session
 from saucepan.core.session import traffic
 from saucepan.core.settings import Settings
 
-# The settings that a certificate depends on.
+# The order in which a stored `Setup` has its settings.
 CERTIFIED_SETTINGS = (
-    *ANSWER_SETTINGS,
+    "answer_kind",
+    "answer_fields",
+    "answer_pattern",
+    "tolerance",
+    "non_answers",
+    "matcher",
     "answer_options",
     "protocol",
     "filter",

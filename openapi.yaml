@@ -1971,18 +1971,12 @@ components:
       additionalProperties: false
     FittedOn:
       title: FittedOn
-      description: 'The debates that a calibration has seen. It says nothing of others.
+      description: 'The debates that a calibration has seen, and their settings. It says nothing of others.
 
 
         `options_vary` means that each question had its own `answer_options`, so any options fit.'
       type: object
       properties:
-        protocol:
-          enum:
-          - debate
-          - dylan
-        filter:
-          $ref: '#/components/schemas/Filter'
         answer_kind:
           enum:
           - auto
@@ -1998,6 +1992,73 @@ components:
             minimum: 2
             maximum: 1000000
           - type: 'null'
+        answer_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: 'null'
+          default: null
+        answer_options:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: object
+            propertyNames:
+              maxLength: 1000
+              minLength: 1
+            additionalProperties:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxProperties: 256
+            minProperties: 1
+          - type: 'null'
+          default: null
+        answer_pattern:
+          anyOf:
+          - type: string
+            maxLength: 1000
+            minLength: 1
+          - type: 'null'
+          default: null
+        tolerance:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1.0e+300
+          - type: 'null'
+          default: null
+        non_answers:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+          - type: 'null'
+          default: null
+        matcher:
+          enum:
+          - model
+          - words
+          default: words
+        protocol:
+          enum:
+          - debate
+          - dylan
+        filter:
+          $ref: '#/components/schemas/Filter'
         assumed_entropy:
           anyOf:
           - type: number
@@ -2034,75 +2095,14 @@ components:
           type: integer
           minimum: 0
           maximum: 2147483647
-        answer_fields:
-          anyOf:
-          - type: array
-            items:
-              type: string
-              maxLength: 1000
-              minLength: 1
-            maxItems: 256
-            minItems: 1
-          - type: 'null'
-          default: null
-        answer_options:
-          anyOf:
-          - type: array
-            items:
-              type: string
-              maxLength: 1000
-              minLength: 1
-            maxItems: 256
-            minItems: 1
-          - type: object
-            propertyNames:
-              maxLength: 1000
-              minLength: 1
-            additionalProperties:
-              type: string
-              maxLength: 1000
-              minLength: 1
-            maxProperties: 256
-            minProperties: 1
-          - type: 'null'
-          default: null
         options_vary:
           type: boolean
           default: false
-        answer_pattern:
-          anyOf:
-          - type: string
-            maxLength: 1000
-            minLength: 1
-          - type: 'null'
-          default: null
-        tolerance:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 1.0e+300
-          - type: 'null'
-          default: null
-        non_answers:
-          anyOf:
-          - type: array
-            items:
-              type: string
-              maxLength: 1000
-              minLength: 1
-            maxItems: 256
-          - type: 'null'
-          default: null
-        matcher:
-          enum:
-          - model
-          - words
-          default: words
       required:
-      - protocol
-      - filter
       - answer_kind
       - top_k
+      - protocol
+      - filter
       - assumed_entropy
       - models
       - team_sizes
@@ -2324,28 +2324,6 @@ components:
       description: Settings and perhaps a calibration. The service fills in `name`, `version` and `created_at`.
       type: object
       properties:
-        protocol:
-          enum:
-          - debate
-          - dylan
-        filter:
-          anyOf:
-          - $ref: '#/components/schemas/FilterOptions'
-          - type: 'null'
-        team_size:
-          anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 64
-          - type: 'null'
-        min_rounds:
-          type: integer
-          minimum: 1
-          maximum: 100
-        max_rounds:
-          type: integer
-          minimum: 1
-          maximum: 100
         answer_kind:
           enum:
           - auto
@@ -2355,54 +2333,11 @@ components:
           - meaning
           - number
           - text
-        min_support:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 1
-          - type: 'null'
-        min_confidence:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 1
-          - type: 'null'
-        min_probability:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 1
-          - type: 'null'
-        uncalibrated:
-          enum:
-          - fail
-          - skip
         top_k:
           anyOf:
           - type: integer
             minimum: 2
             maximum: 1000000
-          - type: 'null'
-        assumed_entropy:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 10000
-          - type: 'null'
-        audit_rate:
-          type: number
-          minimum: 0
-          maximum: 1
-        retention:
-          $ref: '#/components/schemas/RetentionOptions'
-        group:
-          anyOf:
-          - type: string
-            maxLength: 256
-          - type: 'null'
-        metadata:
-          anyOf:
-          - type: object
           - type: 'null'
         answer_fields:
           anyOf:
@@ -2464,6 +2399,77 @@ components:
           enum:
           - model
           - words
+        protocol:
+          enum:
+          - debate
+          - dylan
+        filter:
+          anyOf:
+          - $ref: '#/components/schemas/FilterOptions'
+          - type: 'null'
+        team_size:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 64
+          - type: 'null'
+        min_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        max_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        min_support:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        min_confidence:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        min_probability:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        uncalibrated:
+          enum:
+          - fail
+          - skip
+        assumed_entropy:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 10000
+          - type: 'null'
+        audit_rate:
+          type: number
+          minimum: 0
+          maximum: 1
+        retention:
+          $ref: '#/components/schemas/RetentionOptions'
+        group:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+        segment:
+          anyOf:
+          - type: string
+            maxLength: 64
+            minLength: 1
+          - type: 'null'
+        metadata:
+          anyOf:
+          - type: object
+          - type: 'null'
         round_seconds:
           type: number
           exclusiveMinimum: 0
@@ -2649,28 +2655,6 @@ components:
       description: A session's own settings, which override its profile's. Round 1 fixes them.
       type: object
       properties:
-        protocol:
-          enum:
-          - debate
-          - dylan
-        filter:
-          anyOf:
-          - $ref: '#/components/schemas/FilterOptions'
-          - type: 'null'
-        team_size:
-          anyOf:
-          - type: integer
-            minimum: 1
-            maximum: 64
-          - type: 'null'
-        min_rounds:
-          type: integer
-          minimum: 1
-          maximum: 100
-        max_rounds:
-          type: integer
-          minimum: 1
-          maximum: 100
         answer_kind:
           enum:
           - auto
@@ -2680,54 +2664,11 @@ components:
           - meaning
           - number
           - text
-        min_support:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 1
-          - type: 'null'
-        min_confidence:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 1
-          - type: 'null'
-        min_probability:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 1
-          - type: 'null'
-        uncalibrated:
-          enum:
-          - fail
-          - skip
         top_k:
           anyOf:
           - type: integer
             minimum: 2
             maximum: 1000000
-          - type: 'null'
-        assumed_entropy:
-          anyOf:
-          - type: number
-            minimum: 0
-            maximum: 10000
-          - type: 'null'
-        audit_rate:
-          type: number
-          minimum: 0
-          maximum: 1
-        retention:
-          $ref: '#/components/schemas/RetentionOptions'
-        group:
-          anyOf:
-          - type: string
-            maxLength: 256
-          - type: 'null'
-        metadata:
-          anyOf:
-          - type: object
           - type: 'null'
         answer_fields:
           anyOf:
@@ -2789,6 +2730,77 @@ components:
           enum:
           - model
           - words
+        protocol:
+          enum:
+          - debate
+          - dylan
+        filter:
+          anyOf:
+          - $ref: '#/components/schemas/FilterOptions'
+          - type: 'null'
+        team_size:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 64
+          - type: 'null'
+        min_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        max_rounds:
+          type: integer
+          minimum: 1
+          maximum: 100
+        min_support:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        min_confidence:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        min_probability:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        uncalibrated:
+          enum:
+          - fail
+          - skip
+        assumed_entropy:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 10000
+          - type: 'null'
+        audit_rate:
+          type: number
+          minimum: 0
+          maximum: 1
+        retention:
+          $ref: '#/components/schemas/RetentionOptions'
+        group:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+        segment:
+          anyOf:
+          - type: string
+            maxLength: 64
+            minLength: 1
+          - type: 'null'
+        metadata:
+          anyOf:
+          - type: object
+          - type: 'null'
         round_seconds:
           type: number
           exclusiveMinimum: 0
@@ -3021,6 +3033,90 @@ components:
       description: A session's effective settings. Only a profile can set `target_error`.
       type: object
       properties:
+        answer_kind:
+          enum:
+          - auto
+          - choice
+          - json
+          - math
+          - meaning
+          - number
+          - text
+          default: auto
+        top_k:
+          anyOf:
+          - type: integer
+            minimum: 2
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        answer_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: 'null'
+          default: null
+        answer_options:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+            minItems: 1
+          - type: object
+            propertyNames:
+              maxLength: 1000
+              minLength: 1
+            additionalProperties:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxProperties: 256
+            minProperties: 1
+          - type: 'null'
+          default: null
+        answer_pattern:
+          anyOf:
+          - type: string
+            maxLength: 1000
+            minLength: 1
+          - type: 'null'
+          default: null
+        tolerance:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1.0e+300
+          - type: 'null'
+          default: null
+        non_answers:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 1000
+              minLength: 1
+            maxItems: 256
+          - type: 'null'
+          default: null
+        question:
+          anyOf:
+          - type: string
+            maxLength: 8000
+          - type: 'null'
+          default: null
+        matcher:
+          enum:
+          - model
+          - words
+          default: words
         profile:
           type: string
           default: default
@@ -3042,37 +3138,39 @@ components:
         team_size:
           anyOf:
           - type: integer
+            minimum: 1
+            maximum: 64
           - type: 'null'
           default: null
         min_rounds:
           type: integer
+          minimum: 1
+          maximum: 100
           default: 1
         max_rounds:
           type: integer
+          minimum: 1
+          maximum: 100
           default: 3
-        answer_kind:
-          enum:
-          - auto
-          - choice
-          - json
-          - math
-          - meaning
-          - number
-          - text
-          default: auto
         min_support:
           anyOf:
           - type: number
+            minimum: 0
+            maximum: 1
           - type: 'null'
           default: 0.7
         min_confidence:
           anyOf:
           - type: number
+            minimum: 0
+            maximum: 1
           - type: 'null'
           default: null
         min_probability:
           anyOf:
           - type: number
+            minimum: 0
+            maximum: 1
           - type: 'null'
           default: null
         uncalibrated:
@@ -3080,18 +3178,17 @@ components:
           - fail
           - skip
           default: fail
-        top_k:
-          anyOf:
-          - type: integer
-          - type: 'null'
-          default: null
         assumed_entropy:
           anyOf:
           - type: number
+            minimum: 0
+            maximum: 10000
           - type: 'null'
           default: 0.3
         audit_rate:
           type: number
+          minimum: 0
+          maximum: 1
           default: 0.0
         retention:
           $ref: '#/components/schemas/Retention'
@@ -3102,6 +3199,14 @@ components:
         group:
           anyOf:
           - type: string
+            maxLength: 256
+          - type: 'null'
+          default: null
+        segment:
+          anyOf:
+          - type: string
+            maxLength: 64
+            minLength: 1
           - type: 'null'
           default: null
         metadata:
@@ -3109,56 +3214,16 @@ components:
           - type: object
           - type: 'null'
           default: null
-        answer_fields:
-          anyOf:
-          - type: array
-            items:
-              type: string
-          - type: 'null'
-          default: null
-        answer_options:
-          anyOf:
-          - type: array
-            items:
-              type: string
-          - type: object
-            additionalProperties:
-              type: string
-          - type: 'null'
-          default: null
-        answer_pattern:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        tolerance:
-          anyOf:
-          - type: number
-          - type: 'null'
-          default: null
-        non_answers:
-          anyOf:
-          - type: array
-            items:
-              type: string
-          - type: 'null'
-          default: null
-        question:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        matcher:
-          enum:
-          - model
-          - words
-          default: words
         round_seconds:
           type: number
+          exclusiveMinimum: 0
+          maximum: 86400
           default: 300.0
         target_error:
           anyOf:
           - type: number
+            exclusiveMinimum: 0
+            exclusiveMaximum: 1
           - type: 'null'
           default: null
       required: []

@@ -42,10 +42,10 @@ async def test_load_many_keeps_the_order_and_the_gaps(store, tenant):
 
 async def test_of_concurrent_writes_from_one_state_one_wins(store, other_worker, tenant):
     first, workers = session("q"), [store, other_worker] * 10
-    assert sum(await asyncio.gather(*(each.save(tenant, first, None) for each in workers))) == 1
+    assert sum(map(bool, await asyncio.gather(*(each.save(tenant, first, None) for each in workers)))) == 1
     stored, second = await store.load(tenant, "q"), with_round(first, "AAA")
     assert await store.confirm(tenant, stored)
-    assert sum(await asyncio.gather(*(each.save(tenant, second, stored) for each in workers))) == 1
+    assert sum(map(bool, await asyncio.gather(*(each.save(tenant, second, stored) for each in workers)))) == 1
     assert not await store.delete(tenant, stored)
 
 
@@ -92,7 +92,10 @@ async def test_agents_that_race_to_open_a_round_leave_one_deadline(store, other_
     same = with_open_round(empty_session("q"))
     rivals = [same, same, *(with_open_round(empty_session("q")) for _ in range(4))]
     workers = [store, other_worker] * 3
-    assert sum(await asyncio.gather(*(w.save(tenant, r, None) for w, r in zip(workers, rivals, strict=True)))) == 1
+    assert (
+        sum(map(bool, await asyncio.gather(*(w.save(tenant, r, None) for w, r in zip(workers, rivals, strict=True)))))
+        == 1
+    )
     assert await due_ids(store, tenant, 1000) == ["q"]
     assert await store.count_open_rounds(tenant) == 1
 

@@ -1,7 +1,7 @@
 """Storing and undoing a reviewer's label, only on the session and over the outcome that the reviewer saw."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -13,13 +13,13 @@ from saucepan.answers import json_values
 from saucepan.answers.kinds import kind_for
 from saucepan.console import json_fields
 from saucepan.console.parameters import OwnPath, PageParameters
+from saucepan.core.events import Change
 from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.limits import MAX_NOTE_CHARS
 from saucepan.core.records import Answer, Outcome, Session
 from saucepan.errors import Forbidden, Invalid, NotFound, PreconditionFailed, Unavailable
 from saucepan.inputs.schemas import UnparsedOutcome
-from saucepan.service.changes import ATTEMPTS, contended
-from saucepan.service.sessions import Sessions, etag
+from saucepan.service.sessions import Sessions
 from saucepan.store import Stored
 from saucepan.store.base import stamp
 
@@ -113,60 +113,70 @@ class Labelling:
 
     async def save(self, form: LabelForm, fields: Mapping[str, str]) -> Saved:
         """Store a label. `fields` has all that the form sent, for the fields of a JSON answer."""
-        for _ in ATTEMPTS:
-            stored = await self._load(form)
-            session = stored.session
+
+        def choose(session: Session) -> UnparsedOutcome:
             label, answer = _read_label(session, form, fields)
-            if _has_label(session, label):
-                at = outcome_stamp(session.outcome) or ""
-                return Saved(at, None if form.seen == at else form.seen)
-            if has_trusted_outcome(session) and outcome_stamp(session.outcome) != form.seen:
+            overwrites = has_trusted_outcome(session) and not _has_label(session, label)
+            if overwrites and outcome_stamp(session.outcome) != form.seen:
                 raise OutcomeChanged(session, answer)
-            if after := await self._set(stored, label):
-                return Saved(outcome_stamp(after.outcome) or "", outcome_stamp(session.outcome))
-        raise contended()
+            return label
+
+        before, after = await self._set(form, choose)
+        at, replaced = outcome_stamp(after.outcome) or "", outcome_stamp(before.outcome)
+        if replaced == at:  # The label was stored already.
+            replaced = None if form.seen == at else form.seen
+        return Saved(at, replaced)
 
     async def undo(self, form: UndoForm) -> None:
         """Withdraw the outcome that the form showed, and bring back the one that it replaced, if any."""
-        for _ in ATTEMPTS:
-            stored = await self._load(form)
-            session = stored.session
+
+        def choose(session: Session) -> UnparsedOutcome | None:
             earlier = _as_label(session, find_outcome(session, form.replaced))
-            if _has_label(session, earlier):
-                return
-            if session.outcome and outcome_stamp(session.outcome) != form.seen:
+            if session.outcome is None or _has_label(session, earlier):
+                return earlier
+            if outcome_stamp(session.outcome) != form.seen:
                 raise OutcomeChanged(session)
             # A model's outcome cannot replace a person's, so that is withdrawn first.
-            withdraw = session.outcome and (earlier is None or earlier.source == "model")
-            await self._set(stored, None if withdraw else earlier)
-        raise contended()
+            return None if earlier and earlier.source == "model" else earlier
 
-    async def _load(self, form: OutcomeForm) -> Stored:
+        _, after = await self._set(form, choose)
+        if after.outcome is None and form.replaced:
+            await self._set(form, choose)
+
+    async def _set(
+        self, form: OutcomeForm, choose: Callable[[Session], UnparsedOutcome | None]
+    ) -> tuple[Session, Session]:
+        """Store the label that `choose` returns, where None withdraws. Return the session before and after."""
         if form.tenant not in (None, self._tenant):
             raise OtherTenant("this page belongs to another tenant than the key that you are now signed in with")
-        stored = await self._sessions.get(self._tenant, self._id)
-        if form.begun not in (None, stamp(stored.session.created_at)):
-            raise NotFound("the session that this page showed has been deleted, and a new one has its id")
-        return stored
+        attempts: list[tuple[Session, UnparsedOutcome | None]] = []
 
-    async def _set(self, stored: Stored, label: UnparsedOutcome | None) -> Session | None:
-        """Store `label`, or withdraw the outcome if it is None. Return None if the session has changed meanwhile."""
-        tags = [etag(stored)]
+        async def change(stored: Stored) -> Change:
+            session = stored.session
+            if form.begun not in (None, stamp(session.created_at)):
+                raise NotFound("the session that this page showed has been deleted, and a new one has its id")
+            attempts.append((session, label := choose(session)))
+            if _has_label(session, label):
+                return Change(session)
+            return await self._sessions.outcome_change(session, label)
+
         try:
-            if label is None:
-                return await self._sessions.withdraw_outcome(self._tenant, self._id, if_match=tags)
-            return await self._sessions.set_outcome(self._tenant, self._id, label, if_match=tags)
-        except PreconditionFailed:
-            return None
+            after = (await self._sessions.update(self._tenant, self._id, change)).session
         except Unavailable as error:
-            # Perhaps only the reply was lost.
-            try:
-                session = (await self._sessions.get(self._tenant, self._id)).session
-            except Unavailable:
-                raise Unconfirmed(error, checked=False) from error.__cause__
-            if not _has_label(session, label):
-                raise Unconfirmed(error, checked=True) from error.__cause__
-            return session
+            if not attempts:
+                raise
+            after = await self._confirm(attempts[-1][1], error)
+        return attempts[-1][0], after
+
+    async def _confirm(self, label: UnparsedOutcome | None, error: Unavailable) -> Session:
+        """Return the session if a write that failed has stored `label` after all, as when only its reply was lost."""
+        try:
+            session = (await self._sessions.get(self._tenant, self._id)).session
+        except Unavailable:
+            raise Unconfirmed(error, checked=False) from error.__cause__
+        if not _has_label(session, label):
+            raise Unconfirmed(error, checked=True) from error.__cause__
+        return session
 
 
 def _read_label(session: Session, form: LabelForm, fields: Mapping[str, str]) -> tuple[UnparsedOutcome, Answer]:

@@ -4,17 +4,17 @@ A claim only saves duplicate work. What protects a label is the check in `labell
 """
 
 import time
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from saucepan.console.state_records import StateRecord, read_record
 from saucepan.core.labels import needs_review, why_not_counted
 from saucepan.core.records import Session
 from saucepan.errors import Unavailable
-from saucepan.service.changes import ATTEMPTS, contended
 from saucepan.store import Query, Store
 from saucepan.store.base import position, review_position
+from saucepan.store.updates import StateKey, update
 
 CLAIM_SECONDS = 300
 # For a visitor that has yet to return our cookie, such as a chat program that fetches a link's preview.
@@ -57,35 +57,47 @@ class ReviewQueue:
         self._store = store
         self._tenant = tenant
         self._reviewer = reviewer
+        self._claims = StateKey(store, tenant, "console.claims", _Claims, {})
 
     async def claim_next(self, query: Query, cursor: str | None) -> Assignment:
         """Claim the first session after `cursor` that is free. The reviewer keeps the one that they already have."""
-        for _ in ATTEMPTS:
-            record, others = await self._read_claims()
-            assignment = Assignment(await self._already_open(record.value, query, cursor), [])
-            if assignment.session is None:
-                sessions = (await self._store.page(self._tenant, query, cursor, len(others) + 1)).sessions
-                free = next((session for session in sessions if session.id not in others), None)
-                assignment = Assignment(free, [] if free else sessions)
-            if await self._write_claim(record, others, assignment.session):
-                return assignment
-        raise contended()
+        assignment = None
+
+        async def change(claims: _Claims) -> _Claims:
+            nonlocal assignment
+            assignment = await self._next_free(claims, query, cursor)
+            return self._with_claim(claims, assignment.session)
+
+        await self._update(change)
+        return assignment or await self._next_free(await self._claims.get(), query, cursor)
 
     async def claim(self, session: Session) -> bool:
         """Claim this session, or renew the claim on it. Return False if another reviewer has it."""
-        for _ in ATTEMPTS:
-            record, others = await self._read_claims()
-            if session.id in others:
-                return False
-            if not needs_review(session) or await self._write_claim(record, others, session):
-                return True
-        raise contended()
 
-    async def _read_claims(self) -> tuple[StateRecord[_Claims], _Claims]:
-        """Return the record, and the claims in it that other reviewers still hold."""
-        record, now = await read_record(self._store, self._tenant, "console.claims", _Claims), time.time()
-        own = self._reviewer.id
-        return record, {id: claim for id, claim in record.value.items() if claim.reviewer != own and claim.until > now}
+        async def change(claims: _Claims) -> _Claims:
+            is_free = needs_review(session) and session.id not in self._others(claims)
+            return self._with_claim(claims, session) if is_free else claims
+
+        return session.id not in self._others(await self._update(change))
+
+    async def _update(self, change: Callable[[_Claims], Awaitable[_Claims]]) -> _Claims:
+        try:
+            return await update(self._claims, change)
+        except Unavailable:
+            return await self._claims.get()  # A full or read-only store can still show the queue.
+
+    async def _next_free(self, claims: _Claims, query: Query, cursor: str | None) -> Assignment:
+        if session := await self._already_open(claims, query, cursor):
+            return Assignment(session, [])
+        others = self._others(claims)
+        sessions = (await self._store.page(self._tenant, query, cursor, len(others) + 1)).sessions
+        free = next((session for session in sessions if session.id not in others), None)
+        return Assignment(free, [] if free else sessions)
+
+    def _others(self, claims: _Claims) -> _Claims:
+        """Return the claims that other reviewers still hold."""
+        own, now = self._reviewer.id, time.time()
+        return {id: claim for id, claim in claims.items() if claim.reviewer != own and claim.until > now}
 
     async def _already_open(self, claims: _Claims, query: Query, cursor: str | None) -> Session | None:
         """Return the session that the reviewer has claimed, if it is still in the part of the queue asked for."""
@@ -103,21 +115,16 @@ class ReviewQueue:
         )
         return session if wanted else None
 
-    async def _write_claim(self, record: StateRecord[_Claims], others: _Claims, session: Session | None) -> bool:
-        """Make `session` the reviewer's only claim. Return False if the claims have changed since they were read."""
-        seconds, (id, claim) = self._reviewer.claim_seconds, self._own_claim(record.value)
+    def _with_claim(self, claims: _Claims, session: Session | None) -> _Claims:
+        """Return the claims with `session` as the reviewer's only one."""
+        seconds, (id, claim) = self._reviewer.claim_seconds, self._own_claim(claims)
         until = time.time() + seconds
         # An open page asks every few seconds, and need not write each time.
         unchanged = claim and id == session.id and claim.until > until - seconds / 5 if session else not claim
         if unchanged or not seconds:
-            return True
-        claims = dict(sorted(others.items(), key=lambda item: item[1].until)[1 - MAX_CLAIMS :])
-        if session:
-            claims[session.id] = _Claim(self._reviewer.id, until)
-        try:
-            return await record.replace(claims)
-        except Unavailable:
-            return True  # A full or read-only store can still show the queue.
+            return claims
+        others = dict(sorted(self._others(claims).items(), key=lambda item: item[1].until)[1 - MAX_CLAIMS :])
+        return others | {session.id: _Claim(self._reviewer.id, until)} if session else others
 
     def _own_claim(self, claims: _Claims) -> tuple[str, _Claim | None]:
         return next(((id, claim) for id, claim in claims.items() if claim.reviewer == self._reviewer.id), ("", None))

@@ -12,9 +12,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from saucepan.api.access import ANYONE, Access, Caller
-from saucepan.console.state_records import StateRecord, read_record
-from saucepan.service.changes import ATTEMPTS, contended
 from saucepan.store import Store
+from saucepan.store.updates import StateKey, update
 
 SIGN_IN_SECONDS = 12 * 3600
 MAX_SIGNED_OUT = 200
@@ -46,7 +45,7 @@ async def find_caller(access: Access, store: Store, cookie: str) -> Caller | Non
         return ANYONE
     if (sign_in := _verify(access, cookie)) is None:
         return None
-    signed_out = (await _read_signed_out(access, store, sign_in.key)).value
+    signed_out = await _signed_out(access, store, sign_in.key).get()
     if sign_in.id in signed_out.expiries or sign_in.expires <= signed_out.all_until:
         return None
     return access.keys[sign_in.key]
@@ -56,15 +55,15 @@ async def sign_out(access: Access, store: Store, cookie: str) -> None:
     """Make every worker refuse this cookie, and any copy of it."""
     if (sign_in := _verify(access, cookie)) is None:
         return
-    for _ in ATTEMPTS:
-        record = await _read_signed_out(access, store, sign_in.key)
-        expiries = {id: expires for id, expires in record.value.expiries.items() if expires > time.time()}
-        expiries[sign_in.id], all_until = sign_in.expires, record.value.all_until
+
+    async def add(signed_out: _SignedOut) -> _SignedOut:
+        expiries = {id: expires for id, expires in signed_out.expiries.items() if expires > time.time()}
+        expiries[sign_in.id], all_until = sign_in.expires, signed_out.all_until
         if len(expiries) > MAX_SIGNED_OUT:
             all_until = max(all_until, expiries.pop(min(expiries, key=expiries.__getitem__)))
-        if await record.replace(_SignedOut(expiries, all_until)):
-            return
-    raise contended()
+        return _SignedOut(expiries, all_until)
+
+    await update(_signed_out(access, store, sign_in.key), add)
 
 
 def _verify(access: Access, cookie: str) -> _SignIn | None:
@@ -76,9 +75,9 @@ def _verify(access: Access, cookie: str) -> _SignIn | None:
     return _SignIn(keys[0], int(expires), id) if int(expires) > time.time() else None
 
 
-async def _read_signed_out(access: Access, store: Store, key: bytes) -> StateRecord[_SignedOut]:
+def _signed_out(access: Access, store: Store, key: bytes) -> StateKey[_SignedOut]:
     # Each key has its own record, so that its holders cannot fill the list and sign out those of another key.
-    return await read_record(store, access.keys[key].tenant, f"console.signed-out.{key[:3].hex()}", _SignedOut)
+    return StateKey(store, access.keys[key].tenant, f"console.signed-out.{key[:3].hex()}", _SignedOut, _SignedOut())
 
 
 def _sign(key: bytes, content: str) -> str:

@@ -10,14 +10,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from saucepan import children, steps
 from saucepan.answers.matching import PairJudge
-from saucepan.core.events import Change, Deleted
-from saucepan.core.feed import FeedEntry, feed_entries
+from saucepan.core.events import Change, Deleted, Event
+from saucepan.core.feed import feed_entries
 from saucepan.core.records import Answer, Session
-from saucepan.errors import Unavailable
 from saucepan.store import Store, Stored
 
 T = TypeVar("T")
@@ -25,15 +24,16 @@ T = TypeVar("T")
 # Told of each change once it is stored: the tenant, and the change.
 Observer = Callable[[str, Change], None]
 
-# Every lost race means that another write got through, so this is reached only under a flood on one session.
-ATTEMPTS = range(200)
 # Threads only wait here, for a math process or the matcher's model.
 MAX_THREADS = 256
 MAX_THREADS_A_TENANT = 32
 
 
-def contended() -> Unavailable:
-    return Unavailable("this session is being changed by too many requests at once; try again", code="busy")
+class Committed(NamedTuple):
+    """A session as it is stored after a change, and what the change did. A retry has no events."""
+
+    stored: Stored
+    events: tuple[Event, ...]
 
 
 class Changes:
@@ -56,20 +56,31 @@ class Changes:
             # The thread needs the context too, to take this tenant's turn at the math processes.
             return await asyncio.wrap_future(self._threads.submit(contextvars.copy_context().run, step))
 
-    async def commit(self, tenant: str, change: Change, previous: Stored | None) -> bool:
-        """Store a change with its events. Return False if another request changed the session first."""
-        if previous and change.session is previous.session:
-            return await self.store.confirm(tenant, previous)
-        if saved := await self.store.save(tenant, change.session, previous, self._entries(change)):
-            self._observer(tenant, change)
-        return saved
+    async def commit(self, tenant: str, change: Change, previous: Stored | None) -> Committed | None:
+        """Store a change with its events. Return None if another request changed the session first."""
+        entries = feed_entries(change, datetime.now(UTC)) if self.feed else []
+        if previous and Deleted() in change.events:
+            stored = previous if await self.store.delete(tenant, previous, entries) else None
+        elif previous and change.session is previous.session:
+            stored = previous if await self.store.confirm(tenant, previous) else None
+        else:
+            stored = await self.store.save(tenant, change.session, previous, entries)
+        if stored is None:
+            return None
+        self._observer(tenant, change)
+        return Committed(stored, change.events)
 
-    async def delete(self, tenant: str, stored: Stored) -> bool:
-        """Delete a session. Return False if another request changed it first."""
-        change = Change(stored.session, (Deleted(),))
-        if deleted := await self.store.delete(tenant, stored, self._entries(change)):
-            self._observer(tenant, change)
-        return deleted
 
-    def _entries(self, change: Change) -> list[FeedEntry]:
-        return feed_entries(change, datetime.now(UTC)) if self.feed else []
+class SessionKey(NamedTuple):
+    """A session, for `store.updates.update`. A change that returns None is called again after another load."""
+
+    changes: Changes
+    tenant: str
+    id: str
+
+    async def load(self) -> tuple[Stored | None, Stored | None]:
+        stored = await self.changes.store.load(self.tenant, self.id)
+        return stored, stored
+
+    async def compare_and_set(self, version: Stored | None, new: Change | None) -> Committed | None:
+        return await self.changes.commit(self.tenant, new, version) if new else None

@@ -7,11 +7,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from saucepan import children, steps
+from saucepan.core.events import Change
 from saucepan.core.open_rounds import pending_agent
-from saucepan.core.records import PendingAgent, Session
+from saucepan.core.records import ParsedRound, PendingAgent, Session
 from saucepan.core.views import verdict, waiting_view
 from saucepan.errors import NotFound, TooManyRequests, invalid
-from saucepan.service.changes import ATTEMPTS, Changes, contended
+from saucepan.service.changes import Changes
 from saucepan.service.posted import PostedAgent
 from saucepan.service.sessions import Sessions, no_session
 from saucepan.service.waits import Waits
@@ -36,23 +37,21 @@ class OpenRounds:
         self, tenant: str, id: str, number: int, name: str, posted: PostedAgent
     ) -> tuple[Verdict | Waiting, bool]:
         """Return the round's verdict or what it still waits for, and whether the agent was stored already."""
-        header, pending, read_with = posted.header, None, None
+        header = posted.header
         if header.name not in (None, name):
             raise invalid("agent", "differs from the name in the path; leave it out")
-        for _ in ATTEMPTS:
-            stored, session = await self._sessions.load_or_begin(tenant, id, number, header.options)
-            if pending is None or read_with != session.reading:
-                read_with = session.reading
-                pending = _named(pending_agent(await posted.read(read_with), final=header.final), name)
+
+        async def add(session: Session, parsed: ParsedRound) -> Change:
+            pending = _named(pending_agent(parsed, final=header.final), name)
             now, judge = datetime.now(UTC), self._changes.judge
             step = partial(steps.apply_agent, session, number, pending, header.expected, now=now, judge=judge)
-            answers = [pending.answer] if pending.answer else []
-            change = await self._changes.run(step, session, answers)
+            change = await self._changes.run(step, session, [pending.answer] if pending.answer else [])
             if change.session.open_round and not session.open_round:
                 await self._check_limit(tenant)
-            if await self._changes.commit(tenant, change, stored):
-                return _state_of(change.session, id, number), not change.events
-        raise contended()
+            return change
+
+        stored, events = await self._sessions.update_round(tenant, id, number, posted, add)
+        return _state_of(stored.session, id, number), not events
 
     async def get_round(self, tenant: str, id: str, number: int, seconds: float) -> Verdict | Waiting:
         """Return the round's verdict, waiting up to `seconds` for it. The wait may begin before the round does."""

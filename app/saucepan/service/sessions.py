@@ -1,7 +1,7 @@
 """Adding whole rounds and outcomes to sessions, and reading, listing and deleting them."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -10,20 +10,21 @@ from msgspec.structs import replace
 
 from saucepan import steps
 from saucepan.core import open_rounds, outcomes
-from saucepan.core.events import Change
+from saucepan.core.events import Change, Deleted
 from saucepan.core.ordering import check_order
 from saucepan.core.promise.sessions import begin_session
-from saucepan.core.records import Session
+from saucepan.core.records import ParsedRound, Session
 from saucepan.core.settings import SessionOptions, merge
 from saucepan.core.views import GateVerdict, Scored, SessionView, verdict, view
-from saucepan.errors import Invalid, NotFound, PreconditionFailed, Unavailable
+from saucepan.errors import Invalid, NotFound, PreconditionFailed
 from saucepan.inputs.outcomes import named_answer
 from saucepan.inputs.schemas import UnparsedOutcome
-from saucepan.service.changes import ATTEMPTS, Changes, contended
-from saucepan.service.posted import PostedDebate, PostedRound
+from saucepan.service.changes import Changes, Committed, SessionKey
+from saucepan.service.posted import PostedAgent, PostedDebate, PostedRound
 from saucepan.service.profiles import Profiles
 from saucepan.service.promises.states import Promises
 from saucepan.store import Page, Query, Stored
+from saucepan.store.updates import update
 from saucepan.verdict import Verdict
 
 logger = logging.getLogger("saucepan")
@@ -50,30 +51,46 @@ class Sessions:
 
     async def add_round(self, tenant: str, id: str, posted: PostedRound) -> tuple[Verdict, bool]:
         """Return the round's verdict, and whether the round was stored already."""
-        header, parsed, read_with = posted.header, None, None
-        for _ in ATTEMPTS:
-            stored, session = await self.load_or_begin(tenant, id, header.number, header.options)
+        number, final = posted.header.number, posted.header.final
+
+        async def add(session: Session, parsed: ParsedRound) -> Change:
+            now, judge = datetime.now(UTC), self._judge
+            step = partial(steps.apply_round, session, number, parsed, final=final, now=now, judge=judge)
+            return await self._changes.run(step, session, parsed.answers)
+
+        stored, events = await self.update_round(tenant, id, number, posted, add)
+        return verdict(stored.session, number), not events
+
+    async def update_round(
+        self,
+        tenant: str,
+        id: str,
+        number: int,
+        posted: PostedRound | PostedAgent,
+        add: Callable[[Session, ParsedRound], Awaitable[Change]],
+    ) -> Committed:
+        """Store what `add` makes of the posted agents. A new session is begun, and an overdue round closed, first."""
+        options, parsed, read_with = posted.header.options, None, None
+
+        async def change(stored: Stored | None) -> Change | None:
+            nonlocal parsed, read_with
+            if stored and (pending := stored.session.open_round) and open_rounds.is_due(pending, datetime.now(UTC)):
+                await self.close_overdue_round(tenant, stored)
+                return None
+            check_order(stored.session if stored else None, number, options)
+            session = stored.session if stored else await self._begin(tenant, id, options)
             if parsed is None or read_with != session.reading:
                 parsed, read_with = await posted.read(session.reading), session.reading
-            now, judge = datetime.now(UTC), self._judge
-            step = partial(steps.apply_round, session, header.number, parsed, final=header.final, now=now, judge=judge)
-            change = await self._changes.run(step, session, parsed.answers)
-            if await self._changes.commit(tenant, change, stored):
-                return verdict(change.session, header.number), not change.events
-        raise contended()
+            return await add(session, parsed)
 
-    async def load_or_begin(
-        self, tenant: str, id: str, number: int, options: SessionOptions | None
-    ) -> tuple[Stored | None, Session]:
-        """Return what is stored, and the session that round `number` is for. An overdue round is closed first."""
-        stored = await self._store.load(tenant, id)
-        while (
-            stored and (open_round := stored.session.open_round) and open_rounds.is_due(open_round, datetime.now(UTC))
-        ):
-            await self.close_overdue_round(tenant, stored)
-            stored = await self._store.load(tenant, id)
-        check_order(stored.session if stored else None, number, options)
-        return stored, stored.session if stored else await self._begin(tenant, id, options)
+        return await update(SessionKey(self._changes, tenant, id), change)
+
+    async def update(
+        self, tenant: str, id: str, change: Callable[[Stored], Awaitable[Change]], *, allow_empty: bool = False
+    ) -> Stored:
+        """Change a session that `get` would find, and return it as it is then stored."""
+        key = SessionKey(self._changes, tenant, id)
+        return (await update(key, lambda stored: change(_existing(stored, id, allow_empty)))).stored
 
     async def close_overdue_round(self, tenant: str, stored: Stored) -> None:
         """Apply an open round that has reached its deadline, unless another request changes the session first."""
@@ -92,11 +109,7 @@ class Sessions:
 
     async def get(self, tenant: str, id: str, *, allow_empty: bool = False) -> Stored:
         """Return a session. One whose first round is still open is found only with `allow_empty`."""
-        if (stored := await self._store.load(tenant, id)) is None:
-            raise no_session(id)
-        if not stored.session.rounds and not allow_empty:
-            raise NotFound(f"session {id} has no verdict yet, because its first round is still open", code="round_open")
-        return stored
+        return _existing(await self._store.load(tenant, id), id, allow_empty)
 
     def view(self, tenant: str, session: Session) -> SessionView:
         """Return the session's view, where `label_counts` takes its profile's promise into account."""
@@ -109,42 +122,31 @@ class Sessions:
         return await self._changes.run(step, session, [asked]) if asked else step()
 
     async def set_outcome(
-        self, tenant: str, id: str, outcome: UnparsedOutcome, *, if_match: Collection[str] | None = None
-    ) -> Session:
-        """Record an outcome. With `if_match`, it changes the session only if its `etag` is one of those."""
-        for _ in ATTEMPTS:
-            stored = await self.get(tenant, id)
-            session = stored.session
-            step = partial(steps.apply_outcome, session, outcome, now=datetime.now(UTC), judge=self._judge)
-            change = await self._changes.run(step, session, steps.outcome_answers(session, outcome))
-            _check_tag(stored, change, if_match)
-            if await self._changes.commit(tenant, change, stored):
-                return change.session
-        raise contended()
+        self, tenant: str, id: str, outcome: UnparsedOutcome | None, *, if_match: Collection[str] | None = None
+    ) -> Stored:
+        """Record an outcome, or with None withdraw it. With `if_match`, the session's `etag` must be one of those."""
 
-    async def withdraw_outcome(self, tenant: str, id: str, *, if_match: Collection[str] | None = None) -> Session:
-        """Withdraw the outcome, if there is one. `if_match` is as in `set_outcome`."""
-        for _ in ATTEMPTS:
-            stored = await self.get(tenant, id)
-            change = outcomes.withdraw_outcome(stored.session, datetime.now(UTC))
-            _check_tag(stored, change, if_match)
-            if await self._changes.commit(tenant, change, stored):
-                return change.session
-        raise contended()
+        async def change(stored: Stored) -> Change:
+            result = await self.outcome_change(stored.session, outcome)
+            # A write that changes nothing passes, since it may be a retry whose first reply was lost.
+            if result.events and if_match is not None and etag(stored) not in if_match:
+                raise PreconditionFailed(f"session {id} has changed since you read it; read it again first")
+            return result
 
-    async def etag_after(self, tenant: str, written: Session) -> str | None:
-        """Return the `etag` of a session that was just written, or None if it has changed again or cannot be read."""
-        try:
-            stored = await self._store.load(tenant, written.id)
-        except Unavailable:
-            return None
-        return etag(stored) if stored and stored.session == written else None
+        return await self.update(tenant, id, change)
+
+    async def outcome_change(self, session: Session, outcome: UnparsedOutcome | None) -> Change:
+        """Return the change that records an outcome, or with None withdraws it. Nothing is stored."""
+        if outcome is None:
+            return outcomes.withdraw_outcome(session, datetime.now(UTC))
+        step = partial(steps.apply_outcome, session, outcome, now=datetime.now(UTC), judge=self._judge)
+        return await self._changes.run(step, session, steps.outcome_answers(session, outcome))
 
     async def delete(self, tenant: str, id: str) -> None:
-        for _ in ATTEMPTS:
-            if await self._changes.delete(tenant, await self.get(tenant, id, allow_empty=True)):
-                return
-        raise contended()
+        async def change(stored: Stored) -> Change:
+            return Change(stored.session, (Deleted(),))
+
+        await self.update(tenant, id, change, allow_empty=True)
 
     async def page(
         self, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None = None
@@ -190,7 +192,9 @@ class Sessions:
         return begin_session(id, settings, profile, promise, datetime.now(UTC))
 
 
-def _check_tag(stored: Stored, change: Change, if_match: Collection[str] | None) -> None:
-    """Refuse a stale write. One that changes nothing passes, since it may be a retry whose first reply was lost."""
-    if change.events and if_match is not None and etag(stored) not in if_match:
-        raise PreconditionFailed(f"session {stored.session.id} has changed since you read it; read it again first")
+def _existing(stored: Stored | None, id: str, allow_empty: bool) -> Stored:
+    if stored is None:
+        raise no_session(id)
+    if not stored.session.rounds and not allow_empty:
+        raise NotFound(f"session {id} has no verdict yet, because its first round is still open", code="round_open")
+    return stored

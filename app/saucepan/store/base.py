@@ -23,11 +23,15 @@ RECHECK_SECONDS = 15.0
 
 
 class Stored(Struct, frozen=True):
-    """A session as it was loaded. `revision` changes with every write."""
+    """A session, and the record that the store holds for it."""
 
     session: Session
-    revision: bytes
     record: bytes
+
+    @property
+    def revision(self) -> bytes:
+        """Random bytes that change with every write."""
+        return self.record[1:9]
 
 
 class Query(Struct, frozen=True):
@@ -135,10 +139,10 @@ class Store(Protocol):
 
     async def save(
         self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()
-    ) -> bool:
-        """Write the session, its indexes and its events in one atomic step.
+    ) -> Stored | None:
+        """Write the session, its indexes and its events in one atomic step, and return it with its new revision.
 
-        Return False, and write nothing, if what is stored is no longer `previous`.
+        Return None, and write nothing, if what is stored is no longer `previous`.
         """
 
     async def confirm(self, tenant: str, stored: Stored) -> bool:

@@ -55,7 +55,7 @@ def unpack_session(record: bytes) -> Stored:
     if (wrapped := session.settings.metadata) is not None:
         metadata = msgspec.json.decode(wrapped["json"])
         session = replace(session, settings=replace(session.settings, metadata=metadata))
-    return Stored(_from_format_1(session) if record[0] == 1 else session, record[1:9], record)
+    return Stored(_from_format_1(session) if record[0] == 1 else session, record)
 
 
 def pack_profile(profile: Profile) -> bytes:

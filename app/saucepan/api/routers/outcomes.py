@@ -8,11 +8,11 @@ from saucepan.api.dependencies import BodyDep, SessionsDep, Writer
 from saucepan.api.openapi import Responses, errors, reply, request_body
 from saucepan.api.parameters import NO_QUERY, SessionId, entity_tags
 from saucepan.api.responses import StructResponse
-from saucepan.core.records import Session
 from saucepan.core.views import SessionView
 from saucepan.errors import invalid
 from saucepan.inputs.schemas import OutcomeInput
-from saucepan.service.sessions import Sessions
+from saucepan.service.sessions import Sessions, etag
+from saucepan.store import Stored
 
 router = APIRouter(prefix="/v1/sessions/{id}/outcome", tags=["outcomes"])
 
@@ -26,7 +26,7 @@ async def expected_tags(
 IfMatch = Annotated[list[str] | None, Depends(expected_tags)]
 
 _RESPONSES: Responses = {
-    200: reply(SessionView, headers={"ETag": "The session's tag after this write, unless it has changed again."}),
+    200: reply(SessionView, headers={"ETag": "The session's tag after this write."}),
     **errors(404, 412),
 }
 
@@ -36,15 +36,14 @@ async def put_outcome(id: SessionId, caller: Writer, sessions: SessionsDep, body
     """Record the right answer, or a judgement of one answer. A model's outcome never replaces another source's."""
     if (outcome := (await body.document(OutcomeInput)).unparsed_outcome()) is None:
         raise invalid("gold", "is required, or else `answer` with `correct`")
-    return await _reply(sessions, caller.tenant, await sessions.set_outcome(caller.tenant, id, outcome, if_match=tags))
+    return _reply(sessions, caller.tenant, await sessions.set_outcome(caller.tenant, id, outcome, if_match=tags))
 
 
 @router.delete("", responses=_RESPONSES, dependencies=[NO_QUERY])
 async def withdraw_outcome(id: SessionId, caller: Writer, sessions: SessionsDep, tags: IfMatch) -> Response:
     """Withdraw the outcome, which stays in `outcomes`. The session returns to the review queue."""
-    return await _reply(sessions, caller.tenant, await sessions.withdraw_outcome(caller.tenant, id, if_match=tags))
+    return _reply(sessions, caller.tenant, await sessions.set_outcome(caller.tenant, id, None, if_match=tags))
 
 
-async def _reply(sessions: Sessions, tenant: str, session: Session) -> Response:
-    tag = await sessions.etag_after(tenant, session)
-    return StructResponse(sessions.view(tenant, session), headers={"ETag": tag} if tag else None)
+def _reply(sessions: Sessions, tenant: str, stored: Stored) -> Response:
+    return StructResponse(sessions.view(tenant, stored.session), headers={"ETag": etag(stored)})

@@ -43,20 +43,21 @@ class Sessions(Client):
 
     async def save(
         self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()
-    ) -> bool:
+    ) -> Stored | None:
         await self._register(tenant)
+        record = codec.pack_session(session)
         old, new = deadline_member(previous.session) if previous else None, deadline_member(session)
         if new and new != old:
             await self._add_deadline(tenant, session)
         try:
-            saved = await self._write(tenant, session, codec.pack_session(session), previous, events)
+            saved = await self._write(tenant, session, record, previous, events)
         finally:
             # A write whose reply was lost may have been applied.
             self._publisher.add(tenant, session.id, bool(events))
         if new != old:
             with contextlib.suppress(Unavailable):
                 await self._remove_unused_deadline(tenant, session.id, old if saved else new, recheck=not saved)
-        return saved
+        return Stored(session, record) if saved else None
 
     async def confirm(self, tenant: str, stored: Stored) -> bool:
         # The first write's own WAIT may have failed, and a WAIT covers only what its connection wrote.

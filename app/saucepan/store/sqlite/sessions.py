@@ -42,8 +42,9 @@ class Sessions(Database):
 
     async def save(
         self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()
-    ) -> bool:
-        columns = (codec.pack_session(session), *index_values(session))
+    ) -> Stored | None:
+        record = codec.pack_session(session)
+        columns = (record, *index_values(session))
         expired = "SELECT rowid FROM sessions WHERE expires_at <= ? LIMIT ?"
 
         def write(db: sqlite3.Connection) -> bool:
@@ -54,7 +55,7 @@ class Sessions(Database):
             record_write(db, tenant, session.id, events)
             return True
 
-        return await self._writer.run(write)
+        return Stored(session, record) if await self._writer.run(write) else None
 
     async def confirm(self, tenant: str, stored: Stored) -> bool:
         return True  # What can be read has been committed.

@@ -677,7 +677,7 @@ paths:
                 $ref: '#/components/schemas/SessionView'
           headers:
             ETag:
-              description: The session's tag after this write, unless it has changed again.
+              description: The session's tag after this write.
               schema:
                 type: string
         '401':
@@ -753,7 +753,7 @@ paths:
                 $ref: '#/components/schemas/SessionView'
           headers:
             ETag:
-              description: The session's tag after this write, unless it has changed again.
+              description: The session's tag after this write.
               schema:
                 type: string
         '401':

@@ -15,7 +15,7 @@ from saucepan.errors import Invalid, TooLarge, TooSlow, UnsupportedMedia
 from saucepan.formats.decoding import Bytes, decode
 from saucepan.intake.decoders import Decoder
 from saucepan.intake.readers import Intake
-from saucepan.service.posted import Posted
+from saucepan.service.bodies import DecodedBody
 
 H = TypeVar("H")
 T = TypeVar("T")
@@ -42,11 +42,11 @@ class RequestBody:
         self._reservation = Reservation()
 
     @contextlib.asynccontextmanager
-    async def posted(self, decoder: Callable[[Bytes], Decoder[H, T]]) -> AsyncIterator[Posted[H, T]]:
+    async def decoded(self, decoder: Callable[[Bytes], Decoder[H, T]]) -> AsyncIterator[DecodedBody[H, T]]:
         """Decode a document that may be large. It keeps its part of the budget until the block ends."""
         try:
-            async with self._intake.open(decoder, await self._receive(MAX_BODY_BYTES, JSON)) as posted:
-                yield posted
+            async with self._intake.open(decoder, await self._receive(MAX_BODY_BYTES, JSON)) as decoded:
+                yield decoded
         finally:
             self._budget.release(self._reservation)
 

@@ -9,7 +9,7 @@ from saucepan.formats.decoding import Bytes, decode
 from saucepan.inputs.debates import ParsedDebate, read_debate
 from saucepan.inputs.rounds import read_agent, read_round
 from saucepan.inputs.schemas import DebateInput, RoundInput, SingleAgentInput, check_metadata
-from saucepan.service.posted import AgentHeader, Content_co, DebateHeader, Header_co, RoundHeader
+from saucepan.service.bodies import AgentHeader, Content_co, DebateHeader, Header_co, RoundHeader
 
 
 def too_dense() -> TooLarge:

@@ -22,7 +22,7 @@ from saucepan.errors import SaucepanError, Unavailable
 from saucepan.formats.decoding import Bytes
 from saucepan.intake.decoders import Decoder, too_dense
 from saucepan.intake.turns import Turns
-from saucepan.service.posted import Posted
+from saucepan.service.bodies import DecodedBody
 
 H = TypeVar("H")
 T = TypeVar("T")
@@ -109,7 +109,7 @@ class Intake:
 
     def open(
         self, decoder: Callable[[Bytes], Decoder[H, T]], chunks: list[bytes]
-    ) -> AbstractAsyncContextManager[Posted[H, T]]:
+    ) -> AbstractAsyncContextManager[DecodedBody[H, T]]:
         """Decode a body. A large one's `chunks` are emptied as they are passed on, to free their memory."""
         if HAS_READERS and sum(map(len, chunks)) >= LARGE_BYTES:
             return self._in_child(decoder, chunks)

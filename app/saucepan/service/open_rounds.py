@@ -12,8 +12,8 @@ from saucepan.core.open_rounds import pending_agent
 from saucepan.core.records import ParsedRound, PendingAgent, Session
 from saucepan.core.views import verdict, waiting_view
 from saucepan.errors import NotFound, TooManyRequests, invalid
+from saucepan.service.bodies import AgentBody
 from saucepan.service.changes import Changes
-from saucepan.service.posted import PostedAgent
 from saucepan.service.sessions import Sessions, no_session
 from saucepan.service.waits import Waits
 from saucepan.store import Stored
@@ -34,10 +34,10 @@ class OpenRounds:
         self._limit = limit
 
     async def add_agent(
-        self, tenant: str, id: str, number: int, name: str, posted: PostedAgent
+        self, tenant: str, id: str, number: int, name: str, body: AgentBody
     ) -> tuple[Verdict | Waiting, bool]:
         """Return the round's verdict or what it still waits for, and whether the agent was stored already."""
-        header = posted.header
+        header = body.header
         if header.name not in (None, name):
             raise invalid("agent", "differs from the name in the path; leave it out")
 
@@ -50,7 +50,7 @@ class OpenRounds:
                 await self._check_limit(tenant)
             return change
 
-        stored, events = await self._sessions.update_round(tenant, id, number, posted, add)
+        stored, events = await self._sessions.update_round(tenant, id, number, body, add)
         return _state_of(stored.session, id, number), not events
 
     async def get_round(self, tenant: str, id: str, number: int, seconds: float) -> Verdict | Waiting:

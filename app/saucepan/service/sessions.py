@@ -19,8 +19,8 @@ from saucepan.core.views import GateVerdict, Scored, SessionView, verdict, view
 from saucepan.errors import Invalid, NotFound, PreconditionFailed
 from saucepan.inputs.outcomes import named_answer
 from saucepan.inputs.schemas import UnparsedOutcome
+from saucepan.service.bodies import AgentBody, DebateBody, RoundBody
 from saucepan.service.changes import Changes, Committed, SessionKey
-from saucepan.service.posted import PostedAgent, PostedDebate, PostedRound
 from saucepan.service.profiles import Profiles
 from saucepan.service.promises.states import Promises
 from saucepan.store import Page, Query, Stored
@@ -49,16 +49,16 @@ class Sessions:
         self._store = changes.store
         self._judge = changes.judge
 
-    async def add_round(self, tenant: str, id: str, posted: PostedRound) -> tuple[Verdict, bool]:
+    async def add_round(self, tenant: str, id: str, body: RoundBody) -> tuple[Verdict, bool]:
         """Return the round's verdict, and whether the round was stored already."""
-        number, final = posted.header.number, posted.header.final
+        number, final = body.header.number, body.header.final
 
         async def add(session: Session, parsed: ParsedRound) -> Change:
             now, judge = datetime.now(UTC), self._judge
             step = partial(steps.apply_round, session, number, parsed, final=final, now=now, judge=judge)
             return await self._changes.run(step, session, parsed.answers)
 
-        stored, events = await self.update_round(tenant, id, number, posted, add)
+        stored, events = await self.update_round(tenant, id, number, body, add)
         return verdict(stored.session, number), not events
 
     async def update_round(
@@ -66,11 +66,11 @@ class Sessions:
         tenant: str,
         id: str,
         number: int,
-        posted: PostedRound | PostedAgent,
+        body: RoundBody | AgentBody,
         add: Callable[[Session, ParsedRound], Awaitable[Change]],
     ) -> Committed:
         """Store what `add` makes of the posted agents. A new session is begun, and an overdue round closed, first."""
-        options, parsed, read_with = posted.header.options, None, None
+        options, parsed, read_with = body.header.options, None, None
 
         async def change(stored: Stored | None) -> Change | None:
             nonlocal parsed, read_with
@@ -80,7 +80,7 @@ class Sessions:
             check_order(stored.session if stored else None, number, options)
             session = stored.session if stored else await self._begin(tenant, id, options)
             if parsed is None or read_with != session.reading:
-                parsed, read_with = await posted.read(session.reading), session.reading
+                parsed, read_with = await body.read(session.reading), session.reading
             return await add(session, parsed)
 
         return await update(SessionKey(self._changes, tenant, id), change)
@@ -165,17 +165,17 @@ class Sessions:
             page = await self.page(tenant, query, page.next, SCAN_PAGE)
             yield page.sessions
 
-    async def score(self, tenant: str, posted: PostedDebate) -> Scored:
-        options, calibration = posted.header.options, posted.header.calibration
-        if calibration or posted.header.target_error:
+    async def score(self, tenant: str, body: DebateBody) -> Scored:
+        options, calibration = body.header.options, body.header.calibration
+        if calibration or body.header.target_error:
             # An exported line stands alone, even where its profile is not known.
             name, version = options.wanted_profile
             settings = merge(options, profile=name, version=version or 0)
-            settings = replace(settings, target_error=posted.header.target_error)
+            settings = replace(settings, target_error=body.header.target_error)
         else:
             settings, profile = await self.profiles.resolve(tenant, options)
             calibration = profile.calibration
-        debate = await posted.read(settings.reading)
+        debate = await body.read(settings.reading)
         step = partial(steps.run_debate, debate, settings, calibration, datetime.now(UTC), self._judge)
         return Scored(view(await self._changes.run_on_thread(step)).rounds)
 

@@ -26,8 +26,8 @@ class LogResponse(StreamingResponse):
 @router.post("/score", responses={200: reply(Scored)}, openapi_extra=request_body(DebateInput))
 async def score(caller: Reader, sessions: SessionsDep, body: BodyDep) -> Response:
     """Return every verdict of one whole debate in the log format. Nothing is stored."""
-    async with body.posted(DebateDecoder) as posted:
-        return StructResponse(await sessions.score(caller.tenant, posted))
+    async with body.decoded(DebateDecoder) as decoded:
+        return StructResponse(await sessions.score(caller.tenant, decoded))
 
 
 @router.get("/export", response_class=LogResponse)

@@ -29,8 +29,8 @@ _STILL_OPEN = "The round is still open."
 async def add_round(id: SessionId, upload: UploadDep, request: Request) -> Response:
     """Add a round and return its verdict. Sending the same round again is safe."""
     with tracing.server_span("add_round", id, request.headers) as span:
-        async with upload.body.posted(RoundDecoder) as posted:
-            verdict, replayed = await upload.resources.sessions.add_round(upload.tenant, id, posted)
+        async with upload.body.decoded(RoundDecoder) as decoded:
+            verdict, replayed = await upload.resources.sessions.add_round(upload.tenant, id, decoded)
         span.record(verdict, replayed=replayed)
     return StructResponse(verdict, headers={"Idempotent-Replayed": "true"} if replayed else None)
 
@@ -44,8 +44,8 @@ async def add_round(id: SessionId, upload: UploadDep, request: Request) -> Respo
 async def add_agent(id: SessionId, n: RoundNumber, name: AgentName, upload: UploadDep, request: Request) -> Response:
     """Add one agent to a round. The agent that completes the round gets its verdict. Sending it again is safe."""
     with tracing.server_span("add_agent", id, request.headers) as span:
-        async with upload.body.posted(AgentDecoder) as posted:
-            state, replayed = await upload.resources.open_rounds.add_agent(upload.tenant, id, n, name, posted)
+        async with upload.body.decoded(AgentDecoder) as decoded:
+            state, replayed = await upload.resources.open_rounds.add_agent(upload.tenant, id, n, name, decoded)
         if isinstance(state, Verdict):
             span.record(state, replayed=replayed)
     return StructResponse(state, _status(state), {"Idempotent-Replayed": "true"} if replayed else None)

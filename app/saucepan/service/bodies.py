@@ -1,7 +1,7 @@
-"""The documents that the service is given, already decoded and validated.
+"""Decoded request bodies that hold agents: a round, one agent, or a whole debate.
 
-How agents are read depends on the session's settings, which only the store knows. So a document has a header that
-is known at once, and its agents are read when the service has the options. A retry may read them a second time.
+How agents are read depends on the session's settings, which only the store knows. So a body has a header that is known
+at once, and its agents are read when the service has the options. A retry may read them a second time.
 """
 
 from typing import Protocol, TypeVar
@@ -36,13 +36,13 @@ class DebateHeader(Struct, frozen=True):
     target_error: float | None = None
 
 
-class Posted(Protocol[Header_co, Content_co]):
+class DecodedBody(Protocol[Header_co, Content_co]):
     @property
     def header(self) -> Header_co: ...
 
     async def read(self, options: ReadingOptions) -> Content_co: ...
 
 
-PostedRound = Posted[RoundHeader, ParsedRound]
-PostedAgent = Posted[AgentHeader, ParsedRound]
-PostedDebate = Posted[DebateHeader, ParsedDebate]
+RoundBody = DecodedBody[RoundHeader, ParsedRound]
+AgentBody = DecodedBody[AgentHeader, ParsedRound]
+DebateBody = DecodedBody[DebateHeader, ParsedDebate]

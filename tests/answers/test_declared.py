@@ -5,9 +5,10 @@ import json
 import pytest
 
 from saucepan import Tracker
-from saucepan.answers import ToolCall, find
+from saucepan.answers import find
 from saucepan.core.limits import MAX_JSON_ANSWER_CHARS, MAX_JSON_ANSWER_DEPTH
 from saucepan.core.settings import ReadingOptions
+from saucepan.providers.tool_calls import ToolCall
 from tests.harness.agreement import given
 from tests.harness.service import new_id
 

@@ -18,7 +18,7 @@ from saucepan.core.settings import ReadingOptions
 from saucepan.formats.decoding import decode
 from saucepan.inputs.python_objects import agent_inputs
 from saucepan.inputs.rounds import read_round
-from saucepan.inputs.schemas import DetachedAgentInput, LoggedRound
+from saucepan.inputs.schemas import ExtractedAgentInput, LoggedRound
 from tests.harness import bodies
 from tests.harness.replies import entries
 
@@ -122,11 +122,11 @@ def test_the_logprobs_are_not_written_as_json_and_the_response_is_not_changed(sh
     response = SDKS[shape](shape(entries(["4", "2"])))
     before = copy.deepcopy(dumped(response))
     (sent,) = agent_inputs([{"response": response}])
-    assert isinstance(sent, DetachedAgentInput) and sum(len(tokens) for tokens in sent.detached) >= 2
+    assert isinstance(sent, ExtractedAgentInput) and sum(len(tokens) for tokens in sent.extracted) >= 2
     assert dumped(response) == before
 
 
 def test_a_posted_placeholder_stands_for_nothing():
     read_round(agent_inputs(bodies.responses(5)), ReadingOptions())
-    body = b'{"agents": [{"text": "4", "logprobs": [{"token": {"detached": 0}}]}]}'
+    body = b'{"agents": [{"text": "4", "logprobs": [{"token": {"extracted": 0}}]}]}'
     assert read_round(decode(body, LoggedRound).agents, ReadingOptions()).agents[0].entropy is None

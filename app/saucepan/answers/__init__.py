@@ -7,12 +7,13 @@ from typing import get_args
 from saucepan.answers import keys, non_answers, search
 from saucepan.answers.kinds import Kind, kind_for, kind_named
 from saucepan.answers.reasoning import Visible, visible
-from saucepan.answers.values import Found, ToolCall
+from saucepan.answers.values import Found
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Answer, Span
 from saucepan.core.settings import AnswerKind, ReadingOptions
+from saucepan.providers.tool_calls import ToolCall
 
-__all__ = ["KINDS", "ToolCall", "find", "parse", "parse_gold"]
+__all__ = ["KINDS", "find", "parse", "parse_gold"]
 
 KINDS: tuple[AnswerKind, ...] = get_args(AnswerKind)
 # Texts this short, such as "B" or "The answer is 42.", come again and again.

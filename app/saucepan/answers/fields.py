@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from saucepan.answers import json_values, non_answers
 from saucepan.answers.markup import unwrap
-from saucepan.answers.values import Cue, Identity, ToolCall
+from saucepan.answers.values import Cue, Identity
+from saucepan.providers.tool_calls import ToolCall
 
 MOST_NESTING = 4
 

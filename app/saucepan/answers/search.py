@@ -15,8 +15,9 @@ from saucepan.answers import (
 )
 from saucepan.answers.kinds import Kind
 from saucepan.answers.markup import unwrap
-from saucepan.answers.values import Cue, Found, ToolCall
+from saucepan.answers.values import Cue, Found
 from saucepan.core.settings import ReadingOptions
+from saucepan.providers.tool_calls import ToolCall
 from saucepan.verdict import FoundBy
 
 # A reply up to this long, with no cue, can be an answer and nothing else.

@@ -5,13 +5,6 @@ from typing import Literal, NamedTuple
 from saucepan.verdict import FoundBy
 
 
-class ToolCall(NamedTuple):
-    """A call that a model made. `arguments` is JSON text, which is broken if the reply was cut off."""
-
-    name: str
-    arguments: str
-
-
 class Identity(NamedTuple):
     """Answers with equal keys and units are one vote. `shown` is the normalised answer, with its unit."""
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from saucepan.answers import ToolCall, reasoning
+from saucepan.answers import reasoning
 from saucepan.core.records import Span
 from saucepan.providers.alignment import Range, tokens_that_spell
 from saucepan.providers.entropy import UNMEASURED
 from saucepan.providers.tokens import Tokens
+from saucepan.providers.tool_calls import ToolCall
 
 # These bound the search in a text that was made to be slow. Past them the result is null.
 MAX_SEARCHED_CHARS = 50_000_000

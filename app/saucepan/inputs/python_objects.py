@@ -14,10 +14,10 @@ from msgspec.structs import asdict
 
 from saucepan.errors import invalid
 from saucepan.formats.decoding import decode
-from saucepan.inputs.schemas import AgentInput, DetachedAgentInput, LoggedRound
+from saucepan.inputs.schemas import AgentInput, ExtractedAgentInput, LoggedRound
 from saucepan.providers.frameworks import RunResult, as_run_result
 from saucepan.providers.responses import is_response
-from saucepan.providers.sdk_logprobs import detach, fields_of, is_unset
+from saucepan.providers.sdk_logprobs import extract, fields_of, is_unset
 from saucepan.providers.tokens import Tokens
 
 _FIELDS = frozenset(AgentInput.__struct_fields__)
@@ -28,13 +28,16 @@ _CONTAINERS = ("choices", "candidates", "output", "outputs")
 
 def agent_inputs(responses: object) -> list[AgentInput]:
     """Validate `responses` exactly as if they had been posted."""
-    detached: list[Tokens] = []
+    extracted: list[Tokens] = []
     agents = [
-        {name: detach(value, detached) if name in ("response", "logprobs") else value for name, value in agent.items()}
+        {
+            name: extract(value, extracted) if name in ("response", "logprobs") else value
+            for name, value in agent.items()
+        }
         for agent in agent_dicts(responses)
     ]
     inputs = decode(to_json({"agents": agents}), LoggedRound).agents
-    return [DetachedAgentInput(**asdict(each), detached=detached) for each in inputs] if detached else inputs
+    return [ExtractedAgentInput(**asdict(each), extracted=extracted) for each in inputs] if extracted else inputs
 
 
 def agent_dicts(responses: object) -> list[Mapping[str, Any]]:

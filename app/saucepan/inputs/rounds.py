@@ -7,20 +7,20 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from saucepan import answers
-from saucepan.answers import ToolCall
 from saucepan.core.limits import MAX_AGENTS
 from saucepan.core.records import Agent, Answer, ParsedRound, Span
 from saucepan.core.settings import ReadingOptions
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
 from saucepan.inputs.answer_logprob import logprob_in_call, logprob_in_text
-from saucepan.inputs.schemas import AgentInput, DetachedAgentInput, answer_text
-from saucepan.providers import endings, sdk_logprobs
-from saucepan.providers.base import MAX_ERROR_CHARS, Completion, too_many_agents
+from saucepan.inputs.schemas import AgentInput, ExtractedAgentInput, answer_text
+from saucepan.providers import finish_reasons, sdk_logprobs
+from saucepan.providers.completion import MAX_ERROR_CHARS, Completion, too_many_agents
 from saucepan.providers.entropy import Measure, measure
 from saucepan.providers.logprobs import add_any
 from saucepan.providers.responses import read_response
 from saucepan.providers.tokens import Tokens
+from saucepan.providers.tool_calls import ToolCall
 
 # A token is about four characters, so text this much longer than its tokens was mostly not scored.
 CHARS_PER_TOKEN = 16
@@ -38,7 +38,7 @@ class _Reply(NamedTuple):
     text: str | None
     tokens: Tokens | None
     tool_calls: Sequence[ToolCall] = ()
-    failure: endings.Failure | None = None
+    failure: finish_reasons.Failure | None = None
     cut_short_by: str | None = None
     model: str | None = None
 
@@ -55,7 +55,7 @@ def read_agent(sent: AgentInput, options: ReadingOptions) -> ParsedRound:
 
 def _read(inputs: Sequence[AgentInput], paths: Sequence[str], whole: str, options: ReadingOptions) -> ParsedRound:
     agents, found, warnings, widths = [], dict[str, Answer](), list[RoundWarning](), []
-    for reply in _replies(inputs, paths, whole, options):
+    for reply in _replies(inputs, paths, whole):
         sent, own_warnings = reply.sent, list[RoundWarning]()
         answer, error = _answer(reply, options, own_warnings)
         if answer and answer.key not in found:
@@ -104,14 +104,12 @@ def _agent(
     )
 
 
-def _replies(
-    inputs: Sequence[AgentInput], paths: Sequence[str], whole: str, options: ReadingOptions
-) -> Iterator[_Reply]:
+def _replies(inputs: Sequence[AgentInput], paths: Sequence[str], whole: str) -> Iterator[_Reply]:
     """Yield each agent's reply. For errors, `paths` prefix each input's fields, and `whole` names all the inputs."""
     position, names = 0, set()
     for sent, path in zip(inputs, paths, strict=True):
-        if isinstance(sent, DetachedAgentInput):
-            with sdk_logprobs.using(sent.detached):
+        if isinstance(sent, ExtractedAgentInput):
+            with sdk_logprobs.using(sent.extracted):
                 completions, own_tokens = _read_input(sent, path)
         else:
             completions, own_tokens = _read_input(sent, path)
@@ -130,7 +128,7 @@ def _replies(
         for choice, completion in enumerate(completions):
             own_name = f"{sent.agent}.{choice}" if len(completions) > 1 else sent.agent
             reply = _Reply(str(position if sent.agent is None else own_name), path, sent, sent.text, own_tokens)
-            yield _with_completion(reply, completion, options) if completion else reply
+            yield _with_completion(reply, completion) if completion else reply
             position += 1
 
 
@@ -144,7 +142,7 @@ def _read_input(sent: AgentInput, path: str) -> tuple[Sequence[Completion | None
     return completions, tokens
 
 
-def _with_completion(reply: _Reply, completion: Completion, options: ReadingOptions) -> _Reply:
+def _with_completion(reply: _Reply, completion: Completion) -> _Reply:
     reply = reply._replace(
         tokens=completion.tokens if reply.tokens is None else reply.tokens,
         cut_short_by=completion.cut_short_by,
@@ -152,9 +150,7 @@ def _with_completion(reply: _Reply, completion: Completion, options: ReadingOpti
     )
     if reply.text is not None:
         return reply
-    failure = completion.failure or endings.failure(completion.reason, options.rules)
-    if options.rules == 1:
-        return reply._replace(text="".join(completion.pieces_under_rules_1), failure=failure)
+    failure = completion.failure or finish_reasons.failure(completion.reason)
     return reply._replace(text=completion.text, tool_calls=completion.tool_calls, failure=failure)
 
 
@@ -180,7 +176,7 @@ def _answer(reply: _Reply, options: ReadingOptions, warnings: list[RoundWarning]
     else:
         answer = _find(reply, options)
         if reply.cut_short_by:
-            warnings.append(RoundWarning("truncated", reply.name, "" if options.rules == 1 else reply.cut_short_by))
+            warnings.append(RoundWarning("truncated", reply.name, reply.cut_short_by))
     if answer is None:
         warnings.append(RoundWarning("no_answer", reply.name, options.answer_kind))
     return answer, None

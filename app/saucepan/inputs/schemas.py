@@ -77,10 +77,10 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     cost: Dollars | None = None
 
 
-class DetachedAgentInput(AgentInput, frozen=True):
-    """An agent that came as Python objects. Its logprobs are read already, and are in `detached`."""
+class ExtractedAgentInput(AgentInput, frozen=True):
+    """An agent that came as Python objects. Its logprobs are read already, and are in `extracted`."""
 
-    detached: Sequence[Tokens] = ()
+    extracted: Sequence[Tokens] = ()
 
 
 class SingleAgentInput(AgentInput, frozen=True):

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from saucepan.providers.base import Completion, Shape
+from saucepan.providers.completion import Completion, ResponseFormat
 from saucepan.providers.content import Block, Message, add_message, add_tool_uses
 from saucepan.providers.tool_calls import arguments_text
 
@@ -63,7 +63,7 @@ def _begin_block(completion: Completion, index: int | None, block: Block, path: 
 
 _TYPES = ("type=message", "type=message_start", "type=content_block_start", "type=content_block_delta")
 
-SHAPE = Shape(
+FORMAT = ResponseFormat(
     "Anthropic",
     Body,
     lambda fields: fields >= {"role", "content"} or fields >= {"role", "tool_calls"} or not fields.isdisjoint(_TYPES),

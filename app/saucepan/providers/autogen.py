@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from saucepan.formats.decoding import ABSENT, decode_part
-from saucepan.providers.base import Completion, Shape
+from saucepan.providers.completion import Completion, ResponseFormat
 from saucepan.providers.logprobs import Entry, add_entries
 from saucepan.providers.tool_calls import Function, ListedCall, arguments_text
 
@@ -33,7 +33,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     return [completion]
 
 
-SHAPE = Shape(
+FORMAT = ResponseFormat(
     "AutoGen",
     Body,
     lambda fields: "content" in fields and not fields.isdisjoint(("finish_reason", "source")),

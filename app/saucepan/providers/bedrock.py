@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from saucepan.formats.decoding import ABSENT
-from saucepan.providers.base import Completion, Shape, error_text
+from saucepan.providers.completion import Completion, ResponseFormat, error_text
 from saucepan.providers.tool_calls import arguments_text
 
 
@@ -101,4 +101,4 @@ def _add_event(completion: Completion, event: Event, path: str) -> None:
 
 _OWN_FIELDS = frozenset(Body.__struct_fields__) - {"output"}
 
-SHAPE = Shape("Bedrock Converse", Body, lambda fields: not fields.isdisjoint(_OWN_FIELDS), read)
+FORMAT = ResponseFormat("Bedrock Converse", Body, lambda fields: not fields.isdisjoint(_OWN_FIELDS), read)

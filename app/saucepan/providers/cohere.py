@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from saucepan.providers.base import Completion, Shape, error_text
+from saucepan.providers.completion import Completion, ResponseFormat, error_text
 from saucepan.providers.content import Block, add_content
 from saucepan.providers.logprobs import Entry, add_entries
 from saucepan.providers.tool_calls import ListedCall
@@ -55,7 +55,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 _EVENTS = ("type=message-start", "type=content-start", "type=content-delta", "type=tool-call-start")
 
-SHAPE = Shape(
+FORMAT = ResponseFormat(
     "Cohere",
     Body,
     lambda fields: fields >= {"message", "finish_reason"} or not fields.isdisjoint(_EVENTS),

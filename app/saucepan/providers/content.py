@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from saucepan.formats.decoding import ABSENT
-from saucepan.providers.base import Completion
+from saucepan.providers.completion import Completion
 from saucepan.providers.logprobs import Entry
 from saucepan.providers.tool_calls import Function, ListedCall, arguments_text
 

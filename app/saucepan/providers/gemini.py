@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from saucepan.formats.decoding import ABSENT
-from saucepan.providers.base import ByChoice, Completion, Shape
+from saucepan.providers.completion import ByChoice, Completion, ResponseFormat
 from saucepan.providers.logprobs import Logprobs, add_object
 from saucepan.providers.tool_calls import CUT_OFF, arguments_text
 
@@ -82,7 +82,7 @@ def _add_parts(completion: Completion, parts: Sequence[Part], streamed: bool, pa
             completion.calls.add(call.name, CUT_OFF if in_pieces else arguments_text(call.args, path) or "{}")
 
 
-SHAPE = Shape(
+FORMAT = ResponseFormat(
     "Gemini",
     Body,
     lambda fields: not fields.isdisjoint(("candidates", "promptFeedback", "prompt_feedback", "usageMetadata")),

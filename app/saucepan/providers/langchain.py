@@ -7,7 +7,7 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from saucepan.formats.decoding import ABSENT
-from saucepan.providers.base import Completion, Shape, error_text
+from saucepan.providers.completion import Completion, ResponseFormat, error_text
 from saucepan.providers.content import Block, Content, add_content
 from saucepan.providers.logprobs import add_any, add_entries
 from saucepan.providers.tool_calls import CUT_OFF, arguments_text
@@ -111,7 +111,7 @@ def _add_calls(completion: Completion, message: Message, path: str) -> None:
         completion.calls.add(call.name, arguments_text(call.args, path) or CUT_OFF)
 
 
-SHAPE = Shape(
+FORMAT = ResponseFormat(
     "LangChain",
     Body,
     lambda fields: (

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from saucepan.providers.base import Completion, Shape
+from saucepan.providers.completion import Completion, ResponseFormat
 from saucepan.providers.logprobs import Entry, add_entries
 
 
@@ -30,7 +30,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     return [completion]
 
 
-SHAPE = Shape(
+FORMAT = ResponseFormat(
     "llama.cpp",
     Body,
     lambda fields: "completion_probabilities" in fields or fields >= {"content", "stop"},

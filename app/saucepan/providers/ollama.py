@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from saucepan.providers.base import Completion, Shape
+from saucepan.providers.completion import Completion, ResponseFormat
 from saucepan.providers.content import Message, add_message
 from saucepan.providers.logprobs import Entry, add_entries
 
@@ -27,4 +27,6 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     return [completion]
 
 
-SHAPE = Shape("Ollama", Body, lambda fields: "done" in fields and not fields.isdisjoint(("message", "response")), read)
+FORMAT = ResponseFormat(
+    "Ollama", Body, lambda fields: "done" in fields and not fields.isdisjoint(("message", "response")), read
+)

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from saucepan.errors import invalid
-from saucepan.providers.base import ByChoice, Completion, Shape, error_text
+from saucepan.providers.completion import ByChoice, Completion, ResponseFormat, error_text
 from saucepan.providers.content import Message, add_message
 from saucepan.providers.logprobs import Entry, Logprobs, add_entries, add_object
 from saucepan.providers.tokens import Token
@@ -66,9 +66,9 @@ def _add(completion: Completion, choice: Choice, path: str) -> None:
         completion.tokens.add_sampled([Token(text, choice.logprobs)])
 
 
-SHAPE = Shape("OpenAI chat or legacy", Body, lambda fields: "choices" in fields, read, bulk=("choices",))
+FORMAT = ResponseFormat("OpenAI chat or legacy", Body, lambda fields: "choices" in fields, read, bulk=("choices",))
 
-CHOICE_SHAPE = Shape(
+CHOICE_FORMAT = ResponseFormat(
     "One choice of an OpenAI chat",
     Choice,
     lambda fields: fields >= {"index", "message", "finish_reason"},

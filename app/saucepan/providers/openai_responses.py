@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from saucepan.formats.decoding import ABSENT, decode_part
-from saucepan.providers.base import Completion, Shape, error_text
+from saucepan.providers.completion import Completion, ResponseFormat, error_text
 from saucepan.providers.content import Block, Content, add_content
 from saucepan.providers.logprobs import add_any, add_entries
 from saucepan.providers.tool_calls import CUT_OFF, arguments_text, free_text_arguments
@@ -86,8 +86,6 @@ def _whole(response: Body, path: str) -> Completion:
 
 
 def _add_message(completion: Completion, item: Item) -> None:
-    if completion.pieces_under_rules_1:
-        completion.pieces_under_rules_1.append("\n")
     parts = item.content if isinstance(item.content, list) else [item.content or ""]
     for block in (Block(text=part) if isinstance(part, str) else part for part in parts):
         block.phase = item.phase
@@ -135,7 +133,7 @@ def _streamed(chunks: Sequence[Body], path: str) -> Completion:
     return completion
 
 
-SHAPE = Shape(
+FORMAT = ResponseFormat(
     "OpenAI Responses",
     Body,
     lambda fields: (

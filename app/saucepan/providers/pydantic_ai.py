@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from saucepan.formats.decoding import ABSENT
-from saucepan.providers.base import Completion, Shape
+from saucepan.providers.completion import Completion, ResponseFormat
 from saucepan.providers.logprobs import add_any
 from saucepan.providers.tool_calls import arguments_text
 
@@ -58,4 +58,4 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     return [completion]
 
 
-SHAPE = Shape("pydantic-ai", Body, lambda fields: fields >= {"parts", "kind"}, read)
+FORMAT = ResponseFormat("pydantic-ai", Body, lambda fields: fields >= {"parts", "kind"}, read)

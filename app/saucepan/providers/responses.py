@@ -1,6 +1,6 @@
-"""Finding a response's shape, and reading it.
+"""Finding a response's format, and reading it.
 
-A request is scanned once. `Document` has every shape's top-level fields: the bulky ones are typed, and the rest
+A request is scanned once. `Document` has every format's top-level fields: the bulky ones are typed, and the rest
 are kept as raw JSON, since providers give one name different types.
 """
 
@@ -12,16 +12,50 @@ from msgspec import UNSET, Raw, UnsetType
 
 from saucepan.errors import invalid
 from saucepan.formats.decoding import ABSENT, decode_part
-from saucepan.providers import SHAPES
-from saucepan.providers.base import Completion, Shape, error_text
+from saucepan.providers import (
+    anthropic,
+    autogen,
+    bedrock,
+    cohere,
+    gemini,
+    langchain,
+    llamacpp,
+    ollama,
+    openai_chat,
+    openai_responses,
+    pydantic_ai,
+    sglang,
+    tgi,
+    vllm,
+)
+from saucepan.providers.completion import Completion, ResponseFormat, error_text
+
+# The first that recognises a response reads it, so the more particular come first.
+FORMATS: tuple[ResponseFormat[Any], ...] = (
+    openai_chat.FORMAT,
+    openai_chat.CHOICE_FORMAT,
+    gemini.FORMAT,
+    langchain.FORMAT,
+    pydantic_ai.FORMAT,
+    bedrock.FORMAT,
+    sglang.FORMAT,
+    llamacpp.FORMAT,
+    ollama.FORMAT,
+    tgi.FORMAT,
+    openai_responses.FORMAT,
+    vllm.FORMAT,
+    cohere.FORMAT,
+    autogen.FORMAT,
+    anthropic.FORMAT,
+)
 
 _MODEL_FIELDS = ("model", "modelVersion", "model_version")
-_TYPES = {shape.name: {f.name: f.type for f in msgspec.structs.fields(shape.body)} for shape in SHAPES}
-_BULK = {name: _TYPES[shape.name][name] for shape in SHAPES for name in shape.bulk}
+_TYPES = {each.name: {f.name: f.type for f in msgspec.structs.fields(each.body)} for each in FORMATS}
+_BULK = {name: _TYPES[each.name][name] for each in FORMATS for name in each.bulk}
 _RAW = sorted(
     {*_MODEL_FIELDS, "error", "Error", "Message", "detail", "object", "type"}.union(*_TYPES.values()) - _BULK.keys()
 )
-# A stream's shape is known from its first few chunks.
+# A stream's format is known from its first few chunks.
 _CHUNKS_TO_RECOGNISE = 100
 
 if TYPE_CHECKING:
@@ -44,16 +78,18 @@ def read_response(response: Response, path: str) -> list[Completion]:
     """Return one completion for each choice, and at least one."""
     chunks = [c for c in response if c and not isinstance(c, str)] if isinstance(response, list) else [response]
     failure = next(filter(None, (_error(chunk, path) for chunk in chunks)), None)
-    shape = next(filter(None, (_recognise(chunk, path) for chunk in chunks[:_CHUNKS_TO_RECOGNISE])), None)
-    if shape is None and chunks:
+    response_format = next(filter(None, (_recognise(chunk, path) for chunk in chunks[:_CHUNKS_TO_RECOGNISE])), None)
+    if response_format is None and chunks:
         failure = failure or _server_error(chunks[0], path)
-    if shape is None and failure is None and response not in ([], ["[DONE]"]):
+    if response_format is None and failure is None and response not in ([], ["[DONE]"]):
         raise invalid(
             path,
-            "is of no known shape; send the provider's JSON unmodified, or `text` with `logprobs`",
+            "is of no known format; send the provider's JSON unmodified, or `text` with `logprobs`",
             code="unknown_response",
         )
-    completions = (shape and shape.read(_bodies(shape, chunks, path), path)) or [Completion()]
+    completions = (response_format and response_format.read(_bodies(response_format, chunks, path), path)) or [
+        Completion()
+    ]
     model = next(filter(None, (_string(getattr(c, name), path) for c in chunks for name in _MODEL_FIELDS)), None)
     for completion in completions:
         completion.model = completion.model or model
@@ -67,30 +103,30 @@ def read_response(response: Response, path: str) -> list[Completion]:
 def is_response(value: Mapping[str, Any]) -> bool:
     """Return whether a dict has the fields of some provider's response."""
     kind = value.get("type")
-    return _shape_with(set(value), kind if isinstance(kind, str) else None) is not None
+    return _format_with(set(value), kind if isinstance(kind, str) else None) is not None
 
 
-def _recognise(chunk: Document, path: str) -> Shape[Any] | None:
+def _recognise(chunk: Document, path: str) -> ResponseFormat[Any] | None:
     fields = {name for name in _BULK if getattr(chunk, name) is not UNSET}
     fields.update(name for name in _RAW if getattr(chunk, name))
-    return _shape_with(fields, _string(chunk.type, path))
+    return _format_with(fields, _string(chunk.type, path))
 
 
-def _shape_with(fields: set[str], kind: str | None) -> Shape[Any] | None:
-    # An event is known by its type, which a shape sees as one more field.
+def _format_with(fields: set[str], kind: str | None) -> ResponseFormat[Any] | None:
+    # An event is known by its type, which a format sees as one more field.
     fields.add(f"type={kind}")
-    return next((shape for shape in SHAPES if shape.recognise(fields)), None)
+    return next((each for each in FORMATS if each.recognise(fields)), None)
 
 
-def _bodies(shape: Shape[Any], chunks: Sequence[Document], path: str) -> list[Any]:
+def _bodies(response_format: ResponseFormat[Any], chunks: Sequence[Document], path: str) -> list[Any]:
     bodies = []
     for chunk in chunks:
         values = {}
-        for name, kind in _TYPES[shape.name].items():
+        for name, kind in _TYPES[response_format.name].items():
             if value := getattr(chunk, name):
                 ready = name in _BULK or kind is Raw
                 values[name] = value if ready else decode_part(value, kind, f"{path}.{name}")
-        bodies.append(shape.body(**values))
+        bodies.append(response_format.body(**values))
     return bodies
 
 
@@ -104,7 +140,7 @@ def _error(chunk: Document, path: str) -> str | None:
 
 
 def _server_error(body: Document, path: str) -> str | None:
-    """Return the error in a body of no shape: AWS's, Mistral's, or FastAPI's `detail`, which proxies pass on."""
+    """Return the error in a body of no format: AWS's, Mistral's, or FastAPI's `detail`, which proxies pass on."""
     if raw := body.detail or body.Error or body.Message or (_string(body.object, path) == "error" and body.message):
         return error_text(decode_part(raw, Any, path))
     return None

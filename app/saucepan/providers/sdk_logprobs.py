@@ -1,6 +1,6 @@
 """Reading logprobs straight from Python objects.
 
-Logprobs are almost all of a response. `detach` reads each list of them where it is, and leaves one placeholder entry
+Logprobs are almost all of a response. `extract` reads each list of them where it is, and leaves one placeholder entry
 in a copy of the response. The small rest is then written as JSON, and is validated and read as if it had been posted.
 A list that is unusual in any way stays in the copy, so both ways give the same result and the same errors.
 """
@@ -26,36 +26,36 @@ _GEMINI_SDK_FIELDS = ("chosen_candidates", "top_candidates", "log_probability")
 _GEMINI_REST_FIELDS = ("chosenCandidates", "topCandidates", "logProbability")
 _HAVE_A_JSON_FORM = (str, int, float, tuple, list, enum.Enum, Mapping, Iterator)
 _MAX_DEPTH = 10
-_PLACEHOLDER = "detached"
+_PLACEHOLDER = "extracted"
 
-_in_use: ContextVar[Sequence[Tokens]] = ContextVar("detached", default=())
+_in_use: ContextVar[Sequence[Tokens]] = ContextVar("extracted", default=())
 
 
-def detach(value: object, detached: list[Tokens], depth: int = 0) -> object:
-    """Return `value` with placeholders for its logprobs, which are added to `detached`. `value` is not changed."""
+def extract(value: object, extracted: list[Tokens], depth: int = 0) -> object:
+    """Return `value` with placeholders for its logprobs, which are added to `extracted`. `value` is not changed."""
     if depth > _MAX_DEPTH:
         return value
     if isinstance(value, list):
         if value and (tokens := _read_entries(value)) is not None:
-            return _placeholder(tokens, detached)
-        return [detach(member, detached, depth + 1) for member in value]
+            return _placeholder(tokens, extracted)
+        return [extract(member, extracted, depth + 1) for member in value]
     if (fields := fields_of(value)) is None:
         return value
     if "top_candidates" in fields or "topCandidates" in fields:
         names = _GEMINI_SDK_FIELDS if "top_candidates" in fields else _GEMINI_REST_FIELDS
         if (tokens := _read_gemini(fields, *names)) is not None:
-            return {"content": _placeholder(tokens, detached)}
+            return {"content": _placeholder(tokens, extracted)}
     fields = dict(fields)
     for name in _LEADS_TO_LOGPROBS.intersection(fields):
         if (member := fields[name]) is not None and not isinstance(member, str):
-            fields[name] = detach(member, detached, depth + 1)
+            fields[name] = extract(member, extracted, depth + 1)
     return fields
 
 
 @contextlib.contextmanager
-def using(detached: Sequence[Tokens]) -> Iterator[None]:
-    """Resolve placeholders in `detached` while a response is read. A posted body has none to resolve."""
-    previous = _in_use.set(detached)
+def using(extracted: Sequence[Tokens]) -> Iterator[None]:
+    """Resolve placeholders in `extracted` while a response is read. A posted body has none to resolve."""
+    previous = _in_use.set(extracted)
     try:
         yield
     finally:
@@ -64,9 +64,9 @@ def using(detached: Sequence[Tokens]) -> Iterator[None]:
 
 def resolve(entry: Token) -> Tokens | None:
     """Return the tokens that `entry` stands for, if it is a placeholder."""
-    detached = _in_use.get()
+    extracted = _in_use.get()
     index = entry.token.get(_PLACEHOLDER) if isinstance(entry.token, dict) else None
-    return detached[index] if isinstance(index, int) and 0 <= index < len(detached) else None
+    return extracted[index] if isinstance(index, int) and 0 <= index < len(extracted) else None
 
 
 def fields_of(value: object) -> dict[str, Any] | None:
@@ -91,9 +91,9 @@ def is_unset(kind: type) -> bool:
     return kind.__name__ == "Unset"
 
 
-def _placeholder(tokens: Tokens, detached: list[Tokens]) -> list[dict[str, Any]]:
-    detached.append(tokens)
-    return [{"token": {_PLACEHOLDER: len(detached) - 1}}]
+def _placeholder(tokens: Tokens, extracted: list[Tokens]) -> list[dict[str, Any]]:
+    extracted.append(tokens)
+    return [{"token": {_PLACEHOLDER: len(extracted) - 1}}]
 
 
 def _read_entries(entries: list[Any]) -> Tokens | None:

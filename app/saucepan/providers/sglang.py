@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from saucepan.providers.base import ByChoice, Completion, Shape, cumulative
+from saucepan.providers.completion import ByChoice, Completion, ResponseFormat, cumulative
 from saucepan.providers.logprobs import Logprobs, add_object
 
 
@@ -38,4 +38,4 @@ def _join(chunks: list[Body]) -> Completion:
     return completion
 
 
-SHAPE = Shape("SGLang", Body, lambda fields: "meta_info" in fields, read, bulk=("meta_info",))
+FORMAT = ResponseFormat("SGLang", Body, lambda fields: "meta_info" in fields, read, bulk=("meta_info",))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from saucepan.core.limits import MAX_AGENTS
-from saucepan.providers.base import Completion, Shape
+from saucepan.providers.completion import Completion, ResponseFormat
 from saucepan.providers.logprobs import Alternative, Logprobs, TgiToken, add_object
 
 
@@ -43,4 +43,4 @@ def _whole(body: Body) -> Completion:
     return completion
 
 
-SHAPE = Shape("TGI", Body, lambda fields: "generated_text" in fields, read)
+FORMAT = ResponseFormat("TGI", Body, lambda fields: "generated_text" in fields, read)

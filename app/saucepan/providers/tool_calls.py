@@ -2,16 +2,22 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Raw, Struct
 
-from saucepan.answers import ToolCall
 from saucepan.formats.decoding import ABSENT, decode_part
 
 # Broken JSON, for a call that was cut off before its arguments. Empty text would mean that it has none.
 CUT_OFF = "{"
+
+
+class ToolCall(NamedTuple):
+    """A call that a model made. `arguments` is JSON text, which is broken if the reply was cut off."""
+
+    name: str
+    arguments: str
 
 
 class Function(Struct, gc=False):

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from saucepan.formats.decoding import ABSENT, decode_part
-from saucepan.providers.base import ByChoice, Completion, Shape, cumulative
+from saucepan.providers.completion import ByChoice, Completion, ResponseFormat, cumulative
 from saucepan.providers.content import Message, add_message
 from saucepan.providers.logprobs import Alternative, ProtobufAlternative, add_any, row_values
 from saucepan.providers.tokens import Logprob, Token, Tokens
@@ -93,4 +93,6 @@ def _add_vllm_logprobs(tokens: Tokens, output: Output, path: str) -> None:
         tokens.add_sampled([Token(own.decoded_token, own.logprob) if isinstance(own, Candidate) else Token(None, own)])
 
 
-SHAPE = Shape("vLLM offline", Body, lambda fields: "outputs" in fields or fields >= {"text", "token_ids"}, read)
+FORMAT = ResponseFormat(
+    "vLLM offline", Body, lambda fields: "outputs" in fields or fields >= {"text", "token_ids"}, read
+)

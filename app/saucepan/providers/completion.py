@@ -1,4 +1,4 @@
-"""What every shape has in common."""
+"""`Completion`, which every provider's response is read into, and `ResponseFormat`, which says how."""
 
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
@@ -6,12 +6,11 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from saucepan.answers import ToolCall
 from saucepan.core.limits import MAX_AGENTS
 from saucepan.errors import Invalid, invalid
-from saucepan.providers import endings
+from saucepan.providers import finish_reasons
 from saucepan.providers.tokens import Tokens
-from saucepan.providers.tool_calls import CUT_OFF, ToolCalls
+from saucepan.providers.tool_calls import CUT_OFF, ToolCall, ToolCalls
 
 B = TypeVar("B", bound=Struct)
 T = TypeVar("T")
@@ -27,13 +26,11 @@ class Completion:
     calls: ToolCalls = field(default_factory=ToolCalls)
     model: str | None = None
     # An error or a refusal that the response states. `reason` can imply one too.
-    failure: endings.Failure | None = None
+    failure: finish_reasons.Failure | None = None
     # The provider's reason for ending, in lower case.
     reason: str | None = None
     # The response shows that it is a stream which must end with a reason.
     expects_reason: bool = False
-    # The text as release 0.1.0 read it: with commentary, and with the blocks run together.
-    pieces_under_rules_1: list[str] = field(default_factory=list)
     _pieces: list[str] = field(default_factory=list)
     _block_ended: bool = False
     _cited: bool = False
@@ -46,24 +43,21 @@ class Completion:
     def cut_short_by(self) -> str | None:
         """The reason, if the reply did not end normally."""
         if self.reason is None and self.expects_reason:
-            return endings.UNFINISHED
-        return None if endings.is_normal(self.reason) else self.reason
+            return finish_reasons.UNFINISHED
+        return None if finish_reasons.is_normal(self.reason) else self.reason
 
     @property
     def tool_calls(self) -> list[ToolCall]:
         calls = self.calls.gathered(
             finished=self.reason is not None or not (self.expects_reason or self.calls.streamed)
         )
-        if calls and not endings.is_normal(self.reason):
+        if calls and not finish_reasons.is_normal(self.reason):
             # Some providers close the brackets of arguments that they cut off.
             calls[-1] = calls[-1]._replace(arguments=CUT_OFF)
         return calls
 
     def add_text(self, text: str | None, *, commentary: bool = False) -> None:
-        if not text:
-            return
-        self.pieces_under_rules_1.append(text)
-        if commentary:
+        if not text or commentary:
             return
         if self._block_ended and self._pieces:
             self._pieces.append("\n")
@@ -82,8 +76,8 @@ class Completion:
 
     def ended_by(self, reason: object) -> None:
         """Record a provider's reason for ending. A later chunk cannot make an abnormal end normal."""
-        if reason and endings.is_normal(self.reason):
-            self.reason = endings.normalise(reason) or self.reason
+        if reason and finish_reasons.is_normal(self.reason):
+            self.reason = finish_reasons.normalise(reason) or self.reason
 
 
 class ByChoice(dict[int, T]):
@@ -107,13 +101,13 @@ def too_many_agents(path: str) -> Invalid:
 
 
 @dataclass(frozen=True)
-class Shape(Generic[B]):
+class ResponseFormat(Generic[B]):
     """A provider's format.
 
     `body` declares the top-level fields that are read. `recognise` is given the names of a body's fields, among
-    those that any shape declares. `read` is given the body, or each chunk of a stream, and the response's path for
-    errors. `bulk` names fields that hold the logprobs and that no other shape declares. They are decoded in the
-    first pass over a request, and the rest only once the shape is known.
+    those that any format declares. `read` is given the body, or each chunk of a stream, and the response's path for
+    errors. `bulk` names fields that hold the logprobs and that no other format declares. They are decoded in the
+    first pass over a request, and the rest only once the format is known.
     """
 
     name: str

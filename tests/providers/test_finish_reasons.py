@@ -1,8 +1,5 @@
 import pytest
 
-from saucepan.core.settings import ReadingOptions
-from saucepan.inputs.python_objects import agent_inputs
-from saucepan.inputs.rounds import read_round
 from tests.harness.replies import chat, read
 
 UNCUED = "63 - 10 = 53"
@@ -188,18 +185,3 @@ def test_an_error_in_a_body_is_named(response):
 
 def test_a_stream_that_says_done_needs_no_reason():
     assert vote([{"choices": [{"delta": {"content": UNCUED}, "finish_reason": None}]}, "[DONE]"]) == ("53", None)
-
-
-@pytest.mark.parametrize(
-    ("response", "answer"),
-    [
-        (chat(UNCUED, finish_reason="length"), "53"),
-        (chat(UNCUED, finish_reason="error"), "53"),
-        (chat(UNCUED, finish_reason="content_filter"), None),
-        ({"role": "assistant", "content": [{"text": "53 + 15"}, {"text": "68"}]}, "1568"),
-        ({"output": [message("The answer is 58.", phase="commentary"), message("68")]}, "58"),
-    ],
-)
-def test_a_session_of_the_first_release_reads_a_reply_as_it_did_then(response, answer):
-    parsed = read_round(agent_inputs([response]), ReadingOptions("number", rules=1))
-    assert [each.shown for each in parsed.answers] == ([answer] if answer else [])

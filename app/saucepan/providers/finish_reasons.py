@@ -23,15 +23,6 @@ _FILTERED = re.compile(
     "|^language$|^escalation$|^pup_"
 )
 _FAILED = re.compile("error|fail|malformed|unexpected|too_many|missing|insufficient|other$")
-_FILTERED_UNDER_RULES_1 = (
-    "content_filter",
-    "refusal",
-    "safety",
-    "recitation",
-    "blocklist",
-    "prohibited_content",
-    "spii",
-)
 
 
 def normalise(reason: object) -> str | None:
@@ -48,12 +39,10 @@ def is_normal(reason: str | None) -> bool:
     return reason is None or _NORMAL.fullmatch(reason) is not None
 
 
-def failure(reason: str | None, rules: int) -> Failure | None:
+def failure(reason: str | None) -> Failure | None:
     """Return the warning for a reply that was filtered or failed."""
     if reason is None or is_normal(reason):
         return None
-    if rules == 1:
-        return ("refusal", "") if reason in _FILTERED_UNDER_RULES_1 else None
     if _FILTERED.search(reason):
         return "refusal", ""
     return ("provider_error", f"the reply ended with {reason}") if _FAILED.search(reason) else None

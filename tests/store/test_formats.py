@@ -5,8 +5,10 @@ import json
 import sqlite3
 
 import pytest
+from msgspec.structs import replace
 
 from saucepan import Unavailable
+from saucepan.core.views import verdict
 from saucepan.store import codec
 from tests.harness.service import Service, votes
 from tests.harness.sessions import session
@@ -73,3 +75,12 @@ def test_records_are_compressed_with_the_dictionary_of_format_2():
     # A zlib stream names its dictionary by a checksum, after two bytes of header.
     assert (record[9:10], int.from_bytes(record[12:16])) == (b"z", 2056585542)
     assert codec.unpack_session(record).session == saved
+
+
+def test_a_leader_that_is_not_the_most_common_answer_is_stored_and_shown():
+    plain = session("s", "AAB")
+    (round,) = plain.rounds
+    weighted = replace(plain, rounds=(replace(round, tally=replace(round.tally, leader=round.agents[2].answer)),))
+    shown = verdict(codec.unpack_session(codec.pack_session(weighted)).session)
+    assert (shown.answer, shown.votes, shown.agreement) == ("B", {"A": 2, "B": 1}, 2 / 3)
+    assert shown.message.startswith("1 of 3 agents answers B")

@@ -52,8 +52,9 @@ class Candidates:
 
 def candidates_of(session: Session) -> Candidates:
     number = session.decided_round or len(session.rounds)
-    counts = session.rounds[number - 1].tally.votes
-    keys = list(dict.fromkeys([*sorted(counts, key=lambda key: -counts[key]), *session.votes]))
+    tally = session.rounds[number - 1].tally
+    counts = tally.votes
+    keys = list(dict.fromkeys([*sorted(counts, key=lambda key: (key != tally.leader, -counts[key])), *session.votes]))
     fields, options = fields_of(session, keys, counts), _options(session)
     differing = [field for field in fields if len(field.values) > 1]
     texts = _numbered_if_equal([_differences(key, differing) or session.spellings[key] for key in keys])

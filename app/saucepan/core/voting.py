@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from saucepan.core.filter import Protocol
 
@@ -14,25 +15,29 @@ class Tally(Struct, frozen=True, array_like=True):
     listed: int
     team_size: int
     entropy: float
+    # The round's answer, as it was chosen then. With votes, it is never None.
+    leader: str | None = None
 
-    @property
-    def leader(self) -> str | None:
-        """The most common answer; under a tie, that of the first agent listed."""
-        return max(self.votes, key=self.votes.__getitem__, default=None)
+    def __post_init__(self) -> None:
+        """Default to the most common answer; under a tie, the first. Records of formats 1 and 2 get theirs so."""
+        if self.leader is None and self.votes:
+            force_setattr(self, "leader", max(self.votes, key=self.votes.__getitem__))
 
     @property
     def leading_votes(self) -> int:
-        return max(self.votes.values(), default=0)
+        """The leader's votes. A weighted leader may have fewer than another answer."""
+        return 0 if self.leader is None else self.votes[self.leader]
 
     @property
     def sharing_lead(self) -> int:
-        """How many answers have the leading number of votes."""
-        return list(self.votes.values()).count(self.leading_votes)
+        """How many answers have at least the leader's votes."""
+        leading = self.leading_votes
+        return sum(votes >= leading for votes in self.votes.values())
 
     @property
     def agreement(self) -> float:
         # A round with no answer scores as one vote, as in the authors' released data.
-        return max(self.leading_votes, 1) / self.team_size
+        return max(self.votes.values(), default=1) / self.team_size
 
     def possible_votes(self, protocol: Protocol) -> int:
         """The most votes that one answer could have had. An absent agent abstained, or DyLAN pruned it."""

@@ -1,7 +1,4 @@
-"""Many debates' rounds as arrays, to replay the policy at a hundred thresholds at once.
-
-This is `core.policy.advise` for a gate of one minimum. A test holds the two to the same decisions.
-"""
+"""Many debates' rounds as arrays, to replay the core's policy at a hundred thresholds at once."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,9 +9,13 @@ from scipy.special import expit
 from saucepan.certify.arrays import Counts, Flags, Floats
 from saucepan.certify.debates import Debate
 from saucepan.core.calibration import Curve
-from saucepan.core.gate import MIN_VOTES, TOLERANCE
-from saucepan.core.policy import settled
+from saucepan.core.gate import failures, meets
+from saucepan.core.policy import ACTIONS, Stage, conditions, debate_stage
 from saucepan.core.scores import LeaderScores
+from saucepan.core.settings import Settings
+from saucepan.verdict import Reason
+
+_NO_MINIMUMS = Settings(min_support=None)
 
 
 class ScoreColumns:
@@ -24,7 +25,8 @@ class ScoreColumns:
         self.rows = leader_scores
         self.round: Counts = np.array([each.round for each in leader_scores], np.intp)
         self.answered: Flags = np.array([each.votes > 0 for each in leader_scores], bool)
-        self.eligible: Flags = np.array([e.votes >= MIN_VOTES and e.sharing_lead == 1 for e in leader_scores], bool)
+        # The gate's checks pass, apart from the minimum that is being varied.
+        self.eligible: Flags = np.array([not failures(each, None, _NO_MINIMUMS) for each in leader_scores], bool)
         self._inputs: dict[str, Floats] = {}
 
     def input(self, name: str) -> Floats:
@@ -66,8 +68,10 @@ class Rounds:
         self.debate: Counts = np.repeat(np.arange(len(debates)), lengths)
         self.last: Counts = np.cumsum(lengths) - 1
         self._first = self.last - lengths + 1
-        flags = np.array([row for debate in debates for row in _flags(debate)], bool)
-        self.known, self.right, self._may_end, self._must_end, self._settled = flags.T
+        right = [debate.right_at(number + 1) for debate in debates for number in range(len(debate.leader_scores))]
+        self.known: Flags = np.array([each is not None for each in right], bool)
+        self.right: Flags = np.array(right, bool)
+        self._stage = Stage[Flags](*np.array([stage for debate in debates for stage in _stages(debate)], bool).T)
 
     def replay_calibrated(self, curves: Sequence[Curve], thresholds: Sequence[float]) -> list[Decisions]:
         """Return the decisions at each `min_probability`."""
@@ -78,21 +82,26 @@ class Rounds:
         reach = np.full(len(now), -np.inf)
         np.fmax.at(reach, self._later_of, np.where(self.later.eligible, later, -np.inf))
         reach[np.isnan(now)] = -np.inf
-        rows, decisions = np.arange(len(now)), []
+        rows, last, decisions = np.arange(len(now)), self.last[self.debate], []
         for threshold in thresholds:
-            passes = self._may_end & self.now.eligible & (now >= threshold - TOLERANCE)
-            hopeless = self._may_end & self._settled & (reach < threshold - TOLERANCE)
-            ends = np.where(passes | hopeless | self._must_end, rows, self.last[self.debate])
-            row = np.minimum.reduceat(ends, self._first)
-            decisions.append(Decisions(self.now.round[row], passes[row], self.right[row]))
+            passed = self.now.eligible & meets(now, threshold)
+            reasons = conditions(self._stage, passed=passed, out_of_reach=~meets(reach, threshold))
+            ends, stops = _actions(reasons)
+            row = np.minimum.reduceat(np.where(ends, rows, last), self._first)
+            decisions.append(Decisions(self.now.round[row], stops[row], self.right[row]))
         return decisions
 
 
-def _flags(debate: Debate) -> list[tuple[bool, ...]]:
-    session, settings, rows = debate.voted, debate.settings, list[tuple[bool, ...]]()
-    tallies = [round.tally for round in session.rounds]
-    for number, round in enumerate(session.rounds, 1):
-        right, must_end = debate.right_at(number), round.final or number >= settings.max_rounds
-        may_end = must_end or number >= settings.min_rounds
-        rows.append((right is not None, bool(right), may_end, must_end, settled(tallies[:number], settings)))
-    return rows
+def _actions(reasons: dict[Reason, Flags]) -> tuple[Flags, Flags]:
+    """Return for each row whether the first reason that holds ends the debate, and whether it accepts the answer."""
+    ends = stops = np.zeros_like(reasons["gate_passed"])
+    for reason, holds in reversed(reasons.items()):
+        ends = ends & ~holds if ACTIONS[reason] == "continue" else ends | holds
+        stops = stops | holds if ACTIONS[reason] == "stop" else stops & ~holds
+    return ends, stops
+
+
+def _stages(debate: Debate) -> list[Stage[bool]]:
+    rounds = debate.voted.rounds
+    tallies = [round.tally for round in rounds]
+    return [debate_stage(tallies[:n], debate.settings, final=round.final) for n, round in enumerate(rounds, 1)]

@@ -1,5 +1,7 @@
 """The gate: the checks that the leading answer must pass."""
 
+from typing import Any
+
 from saucepan.core.scores import LeaderScores
 from saucepan.core.settings import DEFAULT_MIN_SUPPORT, Settings
 from saucepan.verdict import Check, CheckName
@@ -25,7 +27,13 @@ def minimums(settings: Settings, probability: float | None) -> dict[CheckName, f
     return {name: minimum for name, minimum in each.items() if minimum is not None}
 
 
+def meets(value: Any, minimum: float) -> Any:
+    """Return whether a score, or each of an array of scores, meets a minimum. NaN meets none."""
+    return value >= minimum - TOLERANCE
+
+
 def failures(scores: LeaderScores, probability: float | None, settings: Settings) -> tuple[Check, ...]:
+    """Return the checks that fail. Certifying replays this function, so a check added here is also certified."""
     failed = []
     if scores.votes < MIN_VOTES:
         failed.append(Check("min_votes", scores.votes, MIN_VOTES))
@@ -33,6 +41,6 @@ def failures(scores: LeaderScores, probability: float | None, settings: Settings
         failed.append(Check("tie", scores.sharing_lead, None))
     for name, minimum in minimums(settings, probability).items():
         value = probability if name == "min_probability" else getattr(scores, name.removeprefix("min_"))
-        if value is None or value < minimum - TOLERANCE:
+        if value is None or not meets(value, minimum):
             failed.append(Check(name, value, minimum))
     return tuple(failed)

@@ -1,6 +1,10 @@
-"""The policy: from the gate to continue, stop or escalate."""
+"""The policy: from the gate to continue, stop or escalate.
+
+`conditions` is its one definition. A session applies it to booleans, and certifying applies it to arrays of them.
+"""
 
 from collections.abc import Sequence
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 from saucepan.core.calibration import Calibration
 from saucepan.core.gate import failures
@@ -19,31 +23,53 @@ ACTIONS: dict[Reason, Action] = {
 }
 
 
-def settled(tallies: Sequence[Tally], settings: Settings) -> bool:
-    last = tallies[-1]
-    repeated = len(tallies) > 1 and bool(last.votes) and last.votes == tallies[-2].votes
-    return repeated or last.unanimous(settings.protocol)
+class _Flag(Protocol):
+    def __and__(self, other: Self, /) -> Self: ...
 
 
-def advise(
-    tallies: Sequence[Tally],
-    scores: LeaderScores,
-    settings: Settings,
-    calibration: Calibration | None,
-    *,
-    passed: bool,
-    rounds_left: bool,
-) -> Reason:
-    """The advice for a session that is not audited. `calibration` is None unless it fits the session."""
-    if rounds_left and scores.round < settings.min_rounds:
-        return "min_rounds"
-    if passed:
-        return "gate_passed"
-    if not rounds_left:
-        return "out_of_rounds"
-    if settled(tallies, settings) and all(
+# A boolean, or an array with one for each of many rounds.
+Flag = TypeVar("Flag", bound=_Flag)
+
+
+class Stage(NamedTuple, Generic[Flag]):
+    """How far a session has come, whatever its gate is."""
+
+    # Rounds are left, and this one is below `min_rounds`.
+    early: Flag
+    last: Flag
+    # The leader is not expected to change.
+    settled: Flag
+
+
+def conditions(stage: Stage[Flag], *, passed: Flag, out_of_reach: Flag) -> dict[Reason, Flag]:
+    """Return the condition for each reason. The first that holds is the advice, and otherwise it is `undecided`.
+
+    `out_of_reach` means that the gate would fail even if all later votes were for the leader.
+    """
+    return {
+        "min_rounds": stage.early,
+        "gate_passed": passed,
+        "out_of_rounds": stage.last,
+        "gate_unreachable": stage.settled & out_of_reach,
+    }
+
+
+def advise(stage: Stage[bool], *, passed: bool, out_of_reach: bool) -> Reason:
+    """Return the advice for a session that is not audited."""
+    each = conditions(stage, passed=passed, out_of_reach=out_of_reach)
+    return next((reason for reason, holds in each.items() if holds), "undecided")
+
+
+def debate_stage(tallies: Sequence[Tally], settings: Settings, *, final: bool) -> Stage[bool]:
+    """Return the stage after the last of `tallies`. A debate has settled if it is unanimous or its votes repeat."""
+    tally, last = tallies[-1], final or len(tallies) >= settings.max_rounds
+    repeated = len(tallies) > 1 and bool(tally.votes) and tally.votes == tallies[-2].votes
+    return Stage(not last and len(tallies) < settings.min_rounds, last, repeated or tally.unanimous(settings.protocol))
+
+
+def is_out_of_reach(scores: LeaderScores, tally: Tally, settings: Settings, calibration: Calibration | None) -> bool:
+    """Return whether no later round of a debate could pass the gate. `calibration` is None unless it fits."""
+    return all(
         failures(best, calibration.probability(best) if calibration else None, settings)
-        for best in best_case(scores, tallies[-1], settings)
-    ):
-        return "gate_unreachable"
-    return "undecided"
+        for best in best_case(scores, tally, settings)
+    )

@@ -12,7 +12,7 @@ from saucepan.core.events import Change, Decided, Event, RoundAdded
 from saucepan.core.evidence import leader_evidence
 from saucepan.core.gate import failures
 from saucepan.core.limits import MAX_ANSWER_TEXT_CHARS
-from saucepan.core.policy import ACTIONS, advise
+from saucepan.core.policy import ACTIONS, advise, debate_stage, is_out_of_reach
 from saucepan.core.records import Agent, Answer, Matches, ParsedRound, Round, Session
 from saucepan.core.scores import LeaderScores, score_leader
 from saucepan.core.settings import CURRENT_RULES, Rules, Settings, check
@@ -75,8 +75,9 @@ def add_round(
     certified = _is_certified(session, calibration, warnings)
     probability = calibration.probability(scores) if calibration else None
     failed = failures(scores, probability, settings)
-    rounds_left = not final and state.rounds < settings.max_rounds
-    reason = advise(tallies, scores, settings, calibration, passed=not failed, rounds_left=rounds_left)
+    stage = debate_stage(tallies, settings, final=final)
+    out_of_reach = bool(failed) and stage.settled and is_out_of_reach(scores, tally, settings, calibration)
+    reason = advise(stage, passed=not failed, out_of_reach=out_of_reach)
     leading = [agent for agent in agents if agent.answer == tally.leader] if tally.votes else []
     if reason == "gate_passed" and all(agent.found_by == "guess" for agent in leading):
         warnings.append(RoundWarning("guessed_answer"))
@@ -84,7 +85,7 @@ def add_round(
     if session.decided_round is None and ACTIONS[reason] != "continue":
         events.append(Decided(state.rounds))
         session = replace(session, decided_round=state.rounds, decided_action=ACTIONS[reason])
-    if session.audited and rounds_left and reason != "min_rounds":
+    if session.audited and not stage.last and not stage.early:
         reason = "audit"
 
     answer_text = fields = None

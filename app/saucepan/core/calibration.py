@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 from msgspec.structs import fields
 
 from saucepan.core.filter import Filter, Protocol
-from saucepan.core.limits import MAX_ROUNDS, Count, Entropy, RoundNumber, Share, ShortText, TeamSize, TopK
+from saucepan.core.limits import MAX_ROUNDS, Coefficient, Count, Entropy, RoundNumber, Share, ShortText, TeamSize, TopK
 from saucepan.core.scores import SCORE_INPUTS, LeaderScores
 from saucepan.core.settings import CERTIFIED_SETTINGS, AnswerKind, Settings
 
@@ -20,7 +20,6 @@ MODEL_INPUTS = ("with", "against", "with_nines", "against_nines")
 
 _INPUT_PATTERN = rf"^({'|'.join(SCORE_INPUTS)}|conviction|(signal|{'|'.join(MODEL_INPUTS)}):[\s\S]+)$"
 Input = Annotated[str, Meta(pattern=_INPUT_PATTERN, max_length=300)]
-Coefficient = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Coefficients = Annotated[dict[Input, Coefficient], Meta(max_length=MAX_INPUTS)]
 Source = Literal["given", "top_k", "surprisal", "assumed"]
 

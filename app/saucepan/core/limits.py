@@ -35,6 +35,7 @@ Name = Annotated[str, Meta(pattern=NAME_PATTERN + r"(?!\n)", extra_json_schema={
 ShortText = Annotated[str, Meta(max_length=256)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
+Coefficient = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Entropy = Annotated[float, Meta(ge=0, le=MAX_ENTROPY)]
 RoundNumber = Annotated[int, Meta(ge=1, le=MAX_ROUNDS)]
 TeamSize = Annotated[int, Meta(ge=1, le=MAX_AGENTS)]

@@ -15,14 +15,14 @@ Who wrote Emma? | Austen | Jane Austen wrote Emma in 1815.
 Who composed it? | Bedřich Smetana | It was composed by the Czech composer Bedrich Smetana.
 Where was the treaty signed? | Paris | the city of Paris | It was signed in Paris. [2] | **Paris**.
 Where was the treaty signed? | Paris | The treaty was signed in Paris, France.
-Where was he born? | Ornans | In the city of Ornans. | He was born in France, specifically in the town of Ornans.
+Where was he born? | Ornans | In the city of Ornans. | He was born in the town of Ornans.
 Where is the head office? | It is in the United States. | The U.S. | USA
 Which river flows through Budapest? | The Danube flows through Budapest. | Danube | The Danube River.
 Which organ makes insulin? | Pancreas | The pancreas makes insulin. | Insulin is made by the pancreas.
 When did it open? | 5 March 2020 | It opened on March 5th, 2020. | 2020-03-05
 In which year did it open? | 1869 | It opened on 17 November 1869.
 How many strings has it? | 3 | It has three strings. | Only three.
-How old was she? | 9 | She was nine years old.
+How old was she? | 9 years | She was nine years old.
 What is the dose? | 5 mg | The dose is 5 milligrams. | 5mg
 How much does it cost? | $1,200 | It costs 1200 dollars.
 What is the population? | 2.5 million | The population is 2,500,000.

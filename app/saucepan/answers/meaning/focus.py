@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 
 from saucepan.answers.meaning import vocabulary
-from saucepan.answers.meaning.places import is_wider
 from saucepan.answers.meaning.questions import Question, Word
 from saucepan.answers.meaning.terms import CONTENT
 
@@ -17,15 +16,11 @@ def find_focus(words: Sequence[Word], question: Question) -> range:
         figures = _runs(words, [word.is_figure for word in words])
         return min(figures, key=lambda run: _is_other_figure(words, run, question), default=range(0))
     names = _runs(words, [_is_in_name(words, position, question) for position in range(len(words))])
-    phrases = [run for run in _runs(words, [word.is_claim for word in words]) if not _is_verb(words, run)]
+    phrases = _runs(words, [word.is_claim for word in words])
     predicate = _predicate_start(words)
 
-    def unlikeliness(run: range) -> tuple[bool, bool, bool]:
-        if question.asks == "place":
-            is_marked = _is_location(words, run)
-        else:
-            is_marked = question.asks == "person" and _is_agent(words, run)
-        return _is_setting(words, run, question), not is_marked and run.start > 1, run.start < predicate
+    def unlikeliness(run: range) -> tuple[bool, bool]:
+        return _is_setting(words, run, question), 1 < run.start < predicate
 
     name = min(names, key=unlikeliness, default=None)
     if name and (question.asks != "thing" or not unlikeliness(name)[0]):
@@ -47,23 +42,10 @@ def _can_answer(word: Word) -> bool:
 
 def _is_in_name(words: Sequence[Word], position: int, question: Question) -> bool:
     word = words[position]
-    if word.key in vocabulary.NAME_PARTICLES and position > 0:
-        return words[position - 1].term.capital
     if word.proper or not word.term.capital or word.term.kind not in CONTENT:
         return word.proper
     # Any word has a capital at the start of a sentence, and "Apple juice" is no name.
-    following = words[position + 1] if position + 1 < len(words) else word
-    if following.key == "by" and (word.key.endswith("ed") or word.key in vocabulary.IRREGULAR_VERBS):
-        return False
-    continues = following is not word and following.is_claim and not following.key.endswith("ed")
-    return word.key not in vocabulary.HARMLESS and not (continues and question.asks == "thing")
-
-
-def _is_verb(words: Sequence[Word], run: range) -> bool:
-    """Return whether a phrase only links the question's words to the answer, as in "was portrayed as a fox"."""
-    is_linked = run.start > 0 and run.stop < len(words) and words[run.stop].term.kind not in ("pause", "stop")
-    keys = (words[position].key for position in run)
-    return is_linked and all(key.endswith(("ed", "ly")) or key in vocabulary.IRREGULAR_VERBS for key in keys)
+    return question.asks != "thing" or not any(each.is_claim for each in words[position + 1 : position + 2])
 
 
 def _predicate_start(words: Sequence[Word]) -> int:
@@ -79,34 +61,14 @@ def _predicate_start(words: Sequence[Word]) -> int:
     return 0
 
 
-def _words_before(words: Sequence[Word], run: range) -> tuple[Word | None, str]:
-    """Return the word before a phrase's preposition, and the preposition, leaving out articles."""
-    before = [word for word in words[max(run.start - 3, 0) : run.start] if not word.is_article]
-    return before[-2] if len(before) > 1 else None, before[-1].key if before else ""
-
-
-def _is_location(words: Sequence[Word], run: range) -> bool:
-    """Return whether a phrase says where, and is not just the country of a place that "specifically" leads to."""
-    head, preposition = _words_before(words, run)
-    if [word.key for word in words[run.stop : run.stop + 2]] == [",", "specifically"]:
-        return not is_wider(words[run[-1]].key, "")
-    is_classified = preposition == "of" and head is not None and head.key in vocabulary.PLACE_NOUNS
-    return is_classified or preposition in ("in", "at", "on", "from", "to")
-
-
-def _is_agent(words: Sequence[Word], run: range) -> bool:
-    """Return whether a name follows the question's own verb and "by", as in "played by the actor Ann Lee"."""
-    before = [word for word in words[max(run.start - 6, 0) : run.start] if not word.is_article]
-    while before and before[-1].term.kind == "word":
-        before.pop()
-    if len(before) < 2 or before[-1].key != "by" or before[-2].added:
-        return False
-    return before[-2].key.endswith("ed") or before[-2].key in vocabulary.IRREGULAR_VERBS
+def _preposition(words: Sequence[Word], run: range) -> str:
+    """Return the word before a phrase, leaving out articles."""
+    return next((word.key for word in reversed(words[: run.start]) if not word.is_article), "")
 
 
 def _is_setting(words: Sequence[Word], run: range, question: Question) -> bool:
     """Return whether a phrase describes the question's subject or the answer, as "in Rome" or "the Irish poet" do."""
-    head, preposition = _words_before(words, run)
+    preposition = _preposition(words, run)
     last, following = words[run[-1]], words[run.stop : run.stop + 1]
     describes = any(word.term.kind == "word" and not word.term.capital for word in following)
     if describes and last.proper and run.start > 0 and last.key.endswith(vocabulary.NATIONALITY_ENDINGS):
@@ -116,18 +78,14 @@ def _is_setting(words: Sequence[Word], run: range, question: Question) -> bool:
         return True
     if last.term.is_possessive and any(word.term.kind in CONTENT and not word.added for word in following):
         return True
-    if question.noun in (words[run.start].key, last.key, head.key if head and preposition == "of" else ""):
-        return False  # "King John", "Perth Racecourse" and "the state of Ohio" are what "which king" and so on ask for.
     if any(words[at].proper and not words[at].added for at in (run if question.asks == "person" else run[:1])):
         return True
     if question.asks == "place":
         return preposition == "by"
-    if preposition in question.prepositions:
-        return False
     return preposition in ("in", "on", "at", "of", "from", "during") or (preposition, question.asks) == ("by", "thing")
 
 
 def _is_other_figure(words: Sequence[Word], run: range, question: Question) -> bool:
     """Return whether a figure is a count where a date is asked for, or the reverse."""
     is_date = words[run[-1]].is_date
-    return is_date and _words_before(words, run)[1] in ("in", "of") if question.asks == "number" else not is_date
+    return is_date and _preposition(words, run) in ("in", "of") if question.asks == "number" else not is_date

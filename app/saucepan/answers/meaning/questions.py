@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 
 from saucepan.answers.meaning import vocabulary
 from saucepan.answers.meaning.terms import Term, sentences, split
-from saucepan.answers.units import canonical_unit
 
 Asks = Literal["person", "place", "thing", "date", "year", "number", "yes or no", "anything"]
 
@@ -15,7 +14,7 @@ Asks = Literal["person", "place", "thing", "date", "year", "number", "yes or no"
 class Word(NamedTuple):
     """A term of an answer, in its context.
 
-    `added` says that it is content which the question does not have. `aside` says that it is in a heading, brackets,
+    `added` says that it is content which the question does not have. `aside` says that it is in brackets,
     a reason or a remark, or in a sentence after the one that answers. `proper` says that it is part of a name.
     `is_rival` says that it is the focus of a later sentence that answers the question again.
     """
@@ -52,18 +51,14 @@ class Question(NamedTuple):
     """`given` holds the stems of the words that an answer may repeat without saying anything.
 
     `options` holds the words that it offers as answers, as "Mars or Venus?" does. They are not in `given`.
-    `order` lists the stems as they stand in the question, and `units` and `modal` are those that it uses. In "In which
-    state…?", `noun` is "state" and `prepositions` holds "in".
+    `order` lists the stems as they stand in the question, and `modal` is the modal verb that it uses.
     """
 
     asks: Asks
     given: frozenset[str]
     options: frozenset[str]
     order: tuple[str, ...]
-    units: frozenset[str]
     modal: str | None
-    noun: str | None
-    prepositions: frozenset[str]
 
     @property
     def is_ordered(self) -> bool:
@@ -83,23 +78,8 @@ def read_question(text: str) -> Question:
     options = _options(terms)
     order = tuple(stem(term) for term in terms if term.kind not in ("function", "pause"))
     given = {stem(term) for term in terms if term.kind not in ("function", "pause") and term.key not in options}
-    units = {canonical_unit("years" if term.key == "old" else text[term.start : term.end]) for term in terms}
     modal = next((vocabulary.MODALS[term.key] for term in terms if term.key in vocabulary.MODALS), None)
-    keys = _keys(terms)
-    position = _question_word(keys)
-    nouns = [] if position is None else _nouns(keys[position + 1 : position + 6])
-    # "In which book…?" and "Which album is it on?" are answered after that preposition.
-    prepositions = vocabulary.PREPOSITIONS.intersection([*keys[-1:], *keys[: position or 0][-1:]])
-    return Question(
-        _asks(keys, position),
-        frozenset(given - {"or"}),
-        options,
-        order,
-        frozenset(filter(None, units)),
-        modal,
-        nouns[-1] if nouns else None,
-        prepositions,
-    )
+    return Question(_asks(_keys(terms)), frozenset(given - {"or"}), options, order, modal)
 
 
 def stem(term: Term) -> str:
@@ -160,8 +140,9 @@ def _question_word(keys: Sequence[str]) -> int | None:
     return 0 if positions[0] == 0 and (keys[0] != "when" or "," not in keys[:position]) else position
 
 
-def _asks(keys: Sequence[str], position: int | None) -> Asks:
-    word, following = ("", keys[:0]) if position is None else (keys[position], keys[position + 1 : position + 6])
+def _asks(keys: Sequence[str]) -> Asks:
+    position = _question_word(keys)
+    word, following = ("", "") if position is None else (keys[position], "".join(keys[position + 1 : position + 2]))
     if keys and keys[0] in vocabulary.AUXILIARIES and word not in ("what", "which"):
         return "anything" if "or" in keys else "yes or no"
     match word:
@@ -171,37 +152,12 @@ def _asks(keys: Sequence[str], position: int | None) -> Asks:
             return "place"
         case "when":
             return "date"
+        case "what" | "which" if following in (*vocabulary.MODALS, "happened", "happen"):
+            return "anything"
         case "what" | "which":
-            return _asks_by_noun(following)
-        case "how" if vocabulary.MEASURES.intersection(following[:1]):
+            return "year" if following == "year" else "thing"
+        case "how" if following in vocabulary.MEASURES:
             return "number"
     # "Name the river", "The largest planet is" and "How is he better known?" ask for a thing too.
     is_naming = keys and (keys[0] == "name" or keys[-1] in vocabulary.COPULAS | {"called", "known"})
     return "thing" if is_naming and word != "why" else "anything"
-
-
-def _nouns(keys: Sequence[str]) -> list[str]:
-    """Return the first run of content words, such as "US state" in "which US state is it"."""
-    nouns: list[str] = []
-    for key in keys:
-        if key not in vocabulary.FUNCTION_WORDS:
-            nouns.append(key)
-        elif nouns or key in ("do", "does", "did"):
-            break
-    return nouns
-
-
-def _asks_by_noun(keys: Sequence[str]) -> Asks:
-    """Return what "what" or "which" asks for, from the words after it."""
-    if keys and (keys[0] in vocabulary.MODALS or keys[0] in ("happened", "happen")):
-        return "anything"
-    nouns = _nouns(keys)
-    if nouns[:1] == ["year"]:
-        return "year"
-    if vocabulary.DATE_NOUNS.intersection(nouns[:1]):
-        return "date"
-    if vocabulary.NUMBER_NOUNS.intersection(nouns[:2]):
-        return "number"
-    if vocabulary.PERSON_NOUNS.intersection(nouns[:3]):
-        return "person"
-    return "place" if vocabulary.PLACE_NOUNS.intersection(nouns[:2]) else "thing"

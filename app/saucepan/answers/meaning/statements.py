@@ -51,7 +51,6 @@ class Statement(NamedTuple):
 def read_statement(text: str, question: Question) -> Statement:
     start = len(text) - len(after_disclaimer(text))
     terms = [term for term in split(text) if term.start >= start]
-    terms = [term._replace(unit=None) if term.unit in question.units else term for term in terms]
     words: list[Word] = []
     answer = set[str]()
     for sentence in sentences(_read_year(terms) if question.asks == "year" else terms):
@@ -107,7 +106,7 @@ def _polarity(text: str, main: Sequence[Word], question: Question) -> str | None
 
 def _read_year(terms: Sequence[Term]) -> list[Term]:
     """Reduce each full date to its year, which is all that was asked."""
-    dates = (term.key.partition("-")[0] if term.kind == "date" else "" for term in terms)
+    dates = ("".join(re.findall(r"\d{4}", term.key)) if term.kind == "date" else "" for term in terms)
     return [term._replace(kind="number", key=year) if year else term for term, year in zip(terms, dates, strict=True)]
 
 
@@ -129,7 +128,6 @@ def _elaborates(sentence: Sequence[Word], answer: set[str], restates: bool) -> b
 
 
 def _read_sentence(sentence: Sequence[Term], question: Question) -> list[Word]:
-    heading = _heading_length(sentence, question)
     words: list[Word] = []
     bracketed = remark = reason = said = False
     for position, (term, following) in enumerate(itertools.pairwise([*sentence, sentence[-1]])):
@@ -142,24 +140,13 @@ def _read_sentence(sentence: Sequence[Term], question: Question) -> list[Word]:
             bracketed = remark = reason = False
         if term.kind == "hedge" or term.key in ("or", "per", "each"):
             bracketed = False
-        is_first = position in (0, heading)
-        aside = (bracketed or remark or reason or position < heading) and term.kind != "stop"
+        aside = (bracketed or remark or reason) and term.kind != "stop"
         # A capital that begins a sentence shows a name only if the next word has one too.
-        proper = term.capital and term.kind in CONTENT and (not is_first or following.capital)
+        proper = term.capital and term.kind in CONTENT and (position > 0 or following.capital)
         words.append(Word(term, added, aside, proper))
         said = said or (added and not aside and term.key not in vocabulary.LINKING)
         bracketed = bracketed and term.key != ")"
     return words
-
-
-def _heading_length(sentence: Sequence[Term], question: Question) -> int:
-    """Return the length of a heading such as "Capital of France:", which mostly repeats the question, or else 0."""
-    colon = next((position for position, term in enumerate(sentence) if term.key == ":"), 0)
-    heading = [term for term in sentence[:colon] if term.kind not in ("function", "pause")]
-    added = [term for term in heading if not question.gives(term)]
-    if any(term.kind != "word" or term.key in question.options for term in added) or 2 * len(added) >= len(heading):
-        return 0
-    return colon + 1
 
 
 def _guards(main: Sequence[Word], question: Question) -> Iterator[str]:

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from saucepan.answers import dates, numbers
 from saucepan.answers.meaning import vocabulary
 from saucepan.answers.units import canonical_unit
 
@@ -25,23 +25,18 @@ class Term(NamedTuple):
     is_possessive: bool = False
 
 
-_MONTH = "|".join(sorted(vocabulary.MONTHS, key=len, reverse=True))
-_DAY = r"(?:[12]\d|3[01]|0?[1-9])"
-_NTH = r"(?:st|nd|rd|th)?"
-_SPELT = "|".join(sorted([*vocabulary.CARDINALS, *vocabulary.SCALES], key=len, reverse=True))
+_MONTH = "|".join(sorted(dates.MONTHS, key=len, reverse=True))
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
 # Latin accents, and the vowel signs of the Indian and Thai scripts, are not letters to `\w`.
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0e4e])"
 
 _TERM = re.compile(
     rf"""(?P<citation>(?<=[^\s\[])\ ?\[\^?\d{{1,2}}\](?=\ ?\[|[.,]|\ *$|\ (?-i:[A-Z]))|【[^】\n]{{1,40}}】)
     |(?P<bullet>^[ \t]{{0,8}}(?:\d{{1,2}}[.)]|[-*•])[ \t](?=\S))
-    |(?P<numero>(?<=\w\ )(?-i:no\.|No\.?)\ ?(?=\d))
-    |(?P<iso>(?P<iso_year>\d{{4}})-(?P<iso_month>0[1-9]|1[0-2])-(?P<iso_day>[0-3]\d)\b)
-    |(?P<date>(?:(?P<day_before>{_DAY}){_NTH}\ (?:of\ )?)?(?P<month>{_MONTH})\b
-        (?:\.?\ (?:the\ )?(?P<day_after>{_DAY}){_NTH}\b(?![:.,]\d))?(?:[.,]?\ (?:of\ )?(?P<year>\d{{4}})\b)?)
+    |(?P<date>\d{{4}}-\d\d-\d\d\b|(?:{_DAY}\ (?:of\ )?(?:{_MONTH})|(?:{_MONTH})\.?\ {_DAY}(?![:.,]\d))\b
+        (?:,?\ \d{{4}}\b)?|(?:{_MONTH}),?\ \d{{4}}\b)
     |(?P<digits>(?:(?<![\w)])[-−])?(?:\d+|(?<![\w.])(?=\.\d))(?:[.,:/]\d+)*(?:(?:st|nd|rd|th|(?<=0)['’]?s)\b)?
-        (?:\ (?P<scale>{"|".join(vocabulary.SCALES)})\b)?)
-    |(?P<spelt>(?:{_SPELT})\b(?:[ -](?:{_SPELT})\b){{0,8}})
+        (?:\ (?:hundred|thousand|[mb]illion|trillion)\b)?)
     |(?P<country>(?-i:(?P<usa>United\ States(?:\ of\ America)?\b|USA?\b|U\.S\b\.?(?:A\b\.?)?)
         |United\ Kingdom\b|UK\b|U\.K\b\.?))
     |(?P<initials>(?-i:[A-Z]\.(?:\ ?[A-Z]\.){{1,5}}|(?:[ap]\.m\.)))
@@ -51,8 +46,6 @@ _TERM = re.compile(
     |(?P<symbol>(?<![\w)])-(?=[$€£¥₹])|[^\s\w.!?"'“”‘’«»*`\#\[\]‐‑–-])""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,24})(?:\.\d{1,24})?")
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _CONTRACTED = {"can't": "can", "won't": "will", "shan't": "shall", "cannot": "can"}
 
@@ -116,16 +109,10 @@ def _join_units(terms: list[Term], text: str) -> list[Term]:
 def _terms(match: re.Match[str]) -> Iterator[Term]:
     text, span = match[0], match.span()
     match match.lastgroup:
-        case "numero":
-            yield Term("word", "number", *span)
-        case "iso":
-            yield Term("date", f"{match['iso_year']}-{int(match['iso_month'])}-{int(match['iso_day'])}", *span)
         case "date":
-            yield from _date(match)
+            yield Term("date", dates.iso_date(text) or text.lower().replace(",", ""), *span)
         case "digits":
-            yield Term("number", _number(text, match["scale"]), *span)
-        case "spelt":
-            yield Term("number", _spelt_number(text), *span, capital=text[0].isupper())
+            yield Term("number", _number(text), *span)
         case "country":
             yield Term("word", "us" if match["usa"] else "uk", *span, capital=True)
         case "initials":
@@ -163,39 +150,11 @@ def _is_abbreviation(last: Term, stop: re.Match[str]) -> bool:
     return is_initial or word.lower() in vocabulary.ABBREVIATIONS
 
 
-def _date(match: re.Match[str]) -> Iterator[Term]:
-    days = [int(day) for day in (match["day_before"], match["day_after"]) if day]
-    if not days and not match["year"] and (match[0].islower() or len(match[0]) == 3) and match[0] != "May":
-        yield from _word(match[0], *match.span())  # "may", "march" and "Jan" alone are seldom months.
-    else:
-        month = vocabulary.MONTHS[match["month"].casefold()]
-        yield Term("date", f"{match['year'] or ''}-{month}-{'/'.join(map(str, days))}", *match.span())
-
-
-def _number(text: str, scale: str | None) -> str:
-    digits = re.sub(r"(?:st|nd|rd|th)\Z|['’]", "", text.split()[0].lower().replace("−", "-"))
-    if _GROUPED.fullmatch(digits):
-        digits = digits.replace(",", "")
-    if not _PLAIN_NUMBER.fullmatch(digits):
-        return f"{digits} {scale.lower()}" if scale else digits
-    if scale:
-        return f"{(Decimal(digits) * vocabulary.SCALES[scale.casefold()]).normalize():f}"
-    # "3.10" may be a version, so only a fraction of nothing but zeros is dropped.
-    return re.sub(r"\.0+\Z", "", digits)
-
-
-def _spelt_number(text: str) -> str:
-    total = group = 0
-    for word in re.split("[ -]", text.casefold()):
-        if word == "hundred":
-            group = (group or 1) * 100
-        elif word in vocabulary.SCALES:
-            total, group = total + (group or 1) * vocabulary.SCALES[word], 0
-        elif group % 100 == 0 or (group % 10 == 0 and group % 100 >= 20 and vocabulary.CARDINALS[word] < 10):
-            group += vocabulary.CARDINALS[word]
-        else:
-            return text.casefold()  # "Nineteen eighty" and "seven eleven" are not sums.
-    return str(total + group)
+def _number(text: str) -> str:
+    """Return the value, except that "3.10" may be a version and "03/05" a date, which keep their spelling."""
+    digits = re.sub(r"(?:st|nd|rd|th)\Z|['’]", "", text.lower())
+    number = None if re.search(r"/|\A0\d|\.\d*[1-9]0+\Z", digits) else numbers.NUMBER.fullmatch(digits)
+    return (number and numbers.value_of(number)) or digits
 
 
 def _word(text: str, start: int, end: int) -> Iterator[Term]:
@@ -207,7 +166,6 @@ def _word(text: str, start: int, end: int) -> Iterator[Term]:
         return
     is_possessive = word.endswith("'s")
     word = re.sub(r"'(?:s|re|ve|ll|m|d)\Z", "", word).replace("'", "")
-    word = vocabulary.SPELLINGS.get(word, word)
     capital = text[0].isupper()
     if word in vocabulary.NEGATIONS:
         yield Term("negation", word, start, end, capital)
@@ -219,8 +177,8 @@ def _word(text: str, start: int, end: int) -> Iterator[Term]:
         yield Term("qualifier", word, start, end, capital)
     elif word in vocabulary.FUNCTION_WORDS:
         yield Term("function", word, start, end, capital)
-    elif word in vocabulary.ORDINALS:
-        yield Term("number", str(vocabulary.ORDINALS[word]), start, end, capital)
+    elif (digits := str(vocabulary.ORDINALS.get(word) or numbers.with_digits(word))).isdecimal():
+        yield Term("number", digits, start, end, capital)
     else:
         yield Term("word", _singular(word), start, end, capital, is_possessive=is_possessive)
 

@@ -73,42 +73,16 @@ CORRECTIONS = _words("actually another answer correct instead wrong incorrect on
 REASONS = _words("because")
 # After a comma, these begin a remark on the answer.
 REMARKS = _words("who whom whose which where when a an as with")
-# These join the parts of one name: "Ludwig van Beethoven".
-NAME_PARTICLES = _words("de del della da di du la le van von der den bin ibn al el")
 NATIONALITY_ENDINGS = ("an", "ish", "ese", "french", "greek", "dutch", "swiss", "czech", "welsh")
 
-# The nouns after "what" or "which", and the words after "how", that say what kind of answer is wanted.
-DATE_NOUNS = _words("year date day month decade century time")
-NUMBER_NOUNS = _words("number age percentage percent amount price cost dose population distance temperature")
-PERSON_NOUNS = _words(
-    "person man woman actor actress singer author writer novelist poet artist painter composer musician director "
-    "scientist physicist philosopher inventor explorer politician president minister player king queen "
-    "monarch emperor pope leader"
-)
-PLACE_NOUNS = _words("city town village capital place port island county")
 ORDER_WORDS = _words("order rank ranking sequence step sort sorted route respectively")
+# After "how", these ask for a number.
 MEASURES = _words("many much old long far tall high big large deep wide fast heavy often")
 
-_MONTH_NAMES = _groups(
-    "january jan, february feb, march mar, april apr, may, june jun, july jul, august aug, september sept sep, "
-    "october oct, november nov, december dec"
-)
-MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names}
-_ONES = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-CARDINALS = {word: value for value, word in enumerate(_ONES.split())} | {
-    word: 10 * value for value, word in enumerate(_TENS.split(), 2)
-}
 _NTH = "first second third fourth fifth sixth seventh eighth ninth tenth"
 ORDINALS = {word: value for value, word in enumerate(_NTH.split(), 1)}
-SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 # A full stop after one of these does not end the sentence.
-ABBREVIATIONS = _words("mr mrs ms dr prof st mt jr sr vs inc ltd co corp gen col capt lt sgt rev approx ft bros") | {
-    name for name in MONTHS if len(name) <= 4 and name not in ("may", "june", "july")
-}
+ABBREVIATIONS = _words("mr mrs ms dr prof st mt jr sr vs inc ltd co corp gen col capt lt sgt rev approx ft bros")
 _VERB_FORMS = _groups(
     "write wrote written, sing sang sung, win won, lose lost, build built, begin began begun, give gave given, "
     "wear wore worn, speak spoke spoken, fight fought, lead led, sell sold, buy bought, run ran, draw drew drawn, "
@@ -120,12 +94,3 @@ SYNONYMS = _groups(
     "begin start commence, largest biggest, sing perform record, write pen author, play portray voice, "
     "build construct, invent develop create, actor actress, film movie, tv television, beat defeat"
 )
-SPELLINGS = {
-    "usa": "us",
-    "st": "saint",
-    "mt": "mount",
-    "junior": "jr",
-    "senior": "sr",
-    "ltd": "limited",
-    "towards": "toward",
-}

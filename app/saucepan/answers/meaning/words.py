@@ -56,12 +56,8 @@ def _items(statement: Statement) -> list[tuple[str, ...]]:
 
 def _focus_difference(first: Statement, second: Statement, question: Question) -> str | None:
     """Compare answers that differ in their other words by the name, figure or phrase that the question asks for."""
-    # Where both answers have both phrases, and in the same order, it does not matter which of them is the focus.
-    focused = {word.key for word in first.focused + second.focused if word.is_claim}
-    ours, theirs = (list(dict.fromkeys(key for key in each.claims if key in focused)) for each in (first, second))
-    is_parallel = ours == theirs and len(ours) == len(focused)
     for one, other in (first, second), (second, first):
-        if not {word.key for word in one.focused if word.added} & _listed(other) and not is_parallel:
+        if not {word.key for word in one.focused if word.added} & {word.key for word in other.focused}:
             return "another focus"
         if found := _uncovered(one, other, question):
             return found
@@ -74,13 +70,6 @@ def _focus_difference(first: Statement, second: Statement, question: Question) -
     # A common noun or an amount may be only the beginning of what is said, so only words that lead up to it may differ.
     follows = max(extra[0], default=-1) >= first.focus.start or max(extra[1], default=-1) >= second.focus.start
     return "other words" if all(extra) or follows else None
-
-
-def _listed(statement: Statement) -> set[str]:
-    """Return the words of the focus, and of the other members of a list that it begins."""
-    items = list(_following_items(statement.main, statement.focus.stop))
-    members = [item for _, item in items] if any("and" in separators for separators, _ in items) else []
-    return {statement.main[position].key for run in (statement.focus, *members) for position in run}
 
 
 def _extra(one: Statement, other: Statement) -> dict[int, Word]:

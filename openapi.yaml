@@ -665,9 +665,9 @@ paths:
           anyOf:
           - type: string
           - type: 'null'
-          description: The session's ETag. If it has changed, this is a 412.
+          description: An ETag. If the tag has changed, this is a 412.
           title: If-Match
-        description: The session's ETag. If it has changed, this is a 412.
+        description: An ETag. If the tag has changed, this is a 412.
       responses:
         '200':
           description: Done.
@@ -741,9 +741,9 @@ paths:
           anyOf:
           - type: string
           - type: 'null'
-          description: The session's ETag. If it has changed, this is a 412.
+          description: An ETag. If the tag has changed, this is a 412.
           title: If-Match
-        description: The session's ETag. If it has changed, this is a 412.
+        description: An ETag. If the tag has changed, this is a 412.
       responses:
         '200':
           description: Done.
@@ -1076,6 +1076,11 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Profile'
+          headers:
+            ETag:
+              description: The version's tag, for `If-Match`.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/401'
         '403':
@@ -1115,12 +1120,92 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Profile'
+          headers:
+            ETag:
+              description: The version's tag, for `If-Match`.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/401'
         '403':
           $ref: '#/components/responses/403'
         '408':
           $ref: '#/components/responses/408'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Profile'
+            examples:
+              strict:
+                value:
+                  answer_kind: choice
+                  min_support: 0.9
+                  audit_rate: 0.05
+    patch:
+      tags:
+      - profiles
+      summary: Patch Profile
+      description: Add a version that is the latest with these changes (RFC 7396). Null returns a setting to its
+        default.
+      operationId: patch_profile
+      security:
+      - key:
+        - admin
+      - {}
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - strict
+          title: Name
+      - name: if-match
+        in: header
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: An ETag. If the tag has changed, this is a 412.
+          title: If-Match
+        description: An ETag. If the tag has changed, this is a 412.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Profile'
+          headers:
+            ETag:
+              description: The version's tag, for `If-Match`.
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '408':
+          $ref: '#/components/responses/408'
+        '412':
+          $ref: '#/components/responses/412'
         '413':
           $ref: '#/components/responses/413'
         '415':
@@ -2110,6 +2195,18 @@ components:
       - rounds
       - debates
       additionalProperties: false
+    Forecast:
+      title: Forecast
+      description: The share of sessions that a certified gate is expected to accept, once there are so many labels.
+      type: object
+      properties:
+        labels:
+          type: integer
+        accepted:
+          type: number
+      required:
+      - labels
+      - accepted
     Gate:
       title: Gate
       type: object
@@ -2529,6 +2626,7 @@ components:
           - collecting
           - holding
           - none
+          - unwatched
         target_error:
           anyOf:
           - type: number
@@ -2575,6 +2673,19 @@ components:
         certified_version:
           anyOf:
           - type: integer
+          - type: 'null'
+          default: null
+        audit_rate:
+          type: number
+          default: 0.0
+        forecast:
+          type: array
+          items:
+            $ref: '#/components/schemas/Forecast'
+          default: []
+        reachable_error:
+          anyOf:
+          - type: number
           - type: 'null'
           default: null
       required:

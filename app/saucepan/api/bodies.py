@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import zlib
 from collections.abc import AsyncIterator, Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 from fastapi import Request
@@ -26,6 +26,7 @@ FREE_BYTES = 64 * 1024
 SMALL_DOCUMENT_BYTES = 256 * 1024
 INFLATE_STEP = 2**20
 JSON = "application/json"
+MERGE_PATCH = "application/merge-patch+json"
 
 
 class RequestBody:
@@ -53,6 +54,11 @@ class RequestBody:
     async def document(self, kind: type[T]) -> T:
         """Decode a small JSON document as the msgspec type `kind`."""
         return decode(await self._small(JSON), kind)
+
+    async def merge_patch(self) -> dict[str, Any]:
+        """Decode a JSON Merge Patch, which may have its own media type or that of JSON."""
+        is_own_type = self._request.headers.get("content-type", "").lower().startswith(MERGE_PATCH)
+        return decode(await self._small(MERGE_PATCH if is_own_type else JSON), dict[str, Any])
 
     async def form(self) -> dict[str, str]:
         """Decode the fields of an HTML form. Blank fields are left out."""

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Header, Path, Request
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from saucepan.core.limits import MAX_WAIT_SECONDS, NAME_PATTERN
@@ -44,6 +44,15 @@ def refuse_repeated_parameters(request: Request) -> None:
 def entity_tags(header: str) -> list[str]:
     """Return the tags of an If-Match or If-None-Match header. A proxy that compresses replies marks tags as weak."""
     return [tag.strip().removeprefix("W/") for tag in header.split(",")]
+
+
+async def _expected_tags(
+    if_match: Annotated[str | None, Header(description="An ETag. If the tag has changed, this is a 412.")] = None,
+) -> list[str] | None:
+    return None if if_match is None or if_match.strip() == "*" else entity_tags(if_match)
+
+
+IfMatch = Annotated[list[str] | None, Depends(_expected_tags)]
 
 
 def _parse_time(text: str) -> datetime:

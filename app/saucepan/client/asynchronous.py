@@ -47,6 +47,7 @@ class AsyncClient(BaseClient[httpx.AsyncClient, httpx.AsyncBaseTransport]):
     profiles = _async_method(ClientCalls.profiles)
     profile = _async_method(ClientCalls.profile)
     put_profile = _async_method(ClientCalls.put_profile)
+    update_profile = _async_method(ClientCalls.update_profile)
     promise = _async_method(ClientCalls.promise)
     metrics = _async_method(ClientCalls.metrics)
     healthy = _async_method(ClientCalls.healthy)

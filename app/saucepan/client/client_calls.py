@@ -70,6 +70,17 @@ class ClientCalls:
         request = {"body": body, "expect": {"name": name}, "idempotent": False}
         return self._endpoint.call("PUT", paths.profile(name), Profile, self._endpoint.begin(), **request)
 
+    def update_profile(self, name: str, /, *, if_version: int | None = None, **settings: Any) -> Call[Profile]:
+        """Add a version that is the latest with these changes. None returns a setting to its default.
+
+        With `if_version`, it raises `PreconditionFailed` unless that is the latest version.
+        """
+        operation, body = self._endpoint.begin(), to_json(convert(settings, dict[str, Any], "settings"))
+        if if_version is not None:
+            operation.headers = {"If-Match": f'"{if_version}"'}
+        request = {"body": body, "expect": {"name": name}, "idempotent": if_version is None}
+        return self._endpoint.call("PATCH", paths.profile(name), Profile, operation, **request)
+
     def promise(self, name: str) -> Call[PromiseView]:
         """Return the state of a profile's promise to keep its `target_error`."""
         return self._get(f"{paths.profile(name)}/promise", PromiseView)

@@ -54,6 +54,7 @@ class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
     profiles = _blocking_method(ClientCalls.profiles)
     profile = _blocking_method(ClientCalls.profile)
     put_profile = _blocking_method(ClientCalls.put_profile)
+    update_profile = _blocking_method(ClientCalls.update_profile)
     promise = _blocking_method(ClientCalls.promise)
     metrics = _blocking_method(ClientCalls.metrics)
     healthy = _blocking_method(ClientCalls.healthy)

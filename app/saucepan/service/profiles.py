@@ -1,14 +1,18 @@
 """Reading and adding profiles."""
 
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
+import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from saucepan.answers.matching import PairJudge
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import DEFAULT_PROFILE, SessionOptions, Settings, check, merge
-from saucepan.errors import NotFound, invalid
+from saucepan.errors import NotFound, PreconditionFailed, invalid
+from saucepan.formats.decoding import convert
 from saucepan.inputs.schemas import check_metadata
 from saucepan.service.promises.fitting import can_fit
 from saucepan.steps import check_available
@@ -18,17 +22,47 @@ from saucepan.store import Store
 BUILT_IN = Profile(name=DEFAULT_PROFILE, version=0)
 
 
+async def stored_profile(store: Store, tenant: str, name: str, version: int | None = None) -> Profile:
+    if profile := await store.profile(tenant, name, version):
+        return profile
+    if name == DEFAULT_PROFILE and not version:
+        return BUILT_IN
+    raise NotFound(f"there is no {f'version {version} of ' if version is not None else ''}profile {name}")
+
+
+def etag(profile: Profile) -> str:
+    """Return the tag of a stored version, with its quotes."""
+    return f'"{profile.version or 0}"'
+
+
+def patched(profile: Profile, patch: Mapping[str, Any]) -> Profile:
+    """Return the profile with a JSON Merge Patch (RFC 7396) applied. A `calibration` is replaced as a whole."""
+    for name in patch.keys() - Profile.__struct_fields__:
+        raise invalid(name[:100], "is not a setting of a profile")
+    document = msgspec.to_builtins(replace(profile, calibration=None))
+    document = _merge_patch(document, {name: value for name, value in patch.items() if name != "calibration"})
+    return convert(document | {"calibration": patch.get("calibration", profile.calibration)}, Profile)
+
+
+def _merge_patch(target: Any, patch: Any) -> Any:
+    if not isinstance(patch, Mapping):
+        return patch
+    merged = dict(target) if isinstance(target, Mapping) else {}
+    for name, value in patch.items():
+        if value is None:
+            merged.pop(name, None)
+        else:
+            merged[name] = _merge_patch(merged.get(name), value)
+    return merged
+
+
 class Profiles:
     def __init__(self, store: Store, judge: PairJudge | None = None) -> None:
         self._store = store
         self._judge = judge
 
     async def get(self, tenant: str, name: str, version: int | None = None) -> Profile:
-        if profile := await self._store.profile(tenant, name, version):
-            return profile
-        if name == DEFAULT_PROFILE and not version:
-            return BUILT_IN
-        raise NotFound(f"there is no {f'version {version} of ' if version is not None else ''}profile {name}")
+        return await stored_profile(self._store, tenant, name, version)
 
     async def latest(self, tenant: str) -> list[Profile]:
         profiles = await self._store.profiles(tenant)
@@ -42,6 +76,16 @@ class Profiles:
         _check_target(settings)
         profile = replace(profile, name=UNSET, version=UNSET, created_at=datetime.now(UTC))
         return replace(profile, name=name, version=await self._store.add_profile(tenant, name, profile))
+
+    async def update(
+        self, tenant: str, name: str, patch: Mapping[str, Any], if_match: Collection[str] | None = None
+    ) -> Profile:
+        """Store the latest version with the patch applied, unless that changes nothing."""
+        latest = await self.get(tenant, name)
+        if if_match is not None and etag(latest) not in if_match:
+            raise PreconditionFailed(f"profile {name} has changed since you read it; read it again first")
+        wanted = patched(latest, patch)
+        return latest if wanted == latest else await self.add(tenant, name, wanted)
 
     async def resolve(self, tenant: str, options: SessionOptions) -> tuple[Settings, Profile]:
         """The effective settings of a new session, and the profile that they came from."""

@@ -44,7 +44,7 @@ def no_session(id: str) -> NotFound:
 class Sessions:
     def __init__(self, changes: Changes) -> None:
         self.profiles = Profiles(changes.store, changes.judge)
-        self.promises = Promises(changes, self.profiles)
+        self.promises = Promises(changes)
         self._changes = changes
         self._store = changes.store
         self._judge = changes.judge

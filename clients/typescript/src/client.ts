@@ -6,7 +6,7 @@ import {
   type SessionBehaviour,
 } from "./session.js";
 import { segment, sleep, Transport, type TransportOptions } from "./transport.js";
-import type { EventPage, FeedEvent, Profile, Settings } from "./types.js";
+import type { EventPage, FeedEvent, Profile, ProfileChanges, PromiseView, Settings } from "./types.js";
 
 export interface ClientOptions extends TransportOptions, SessionBehaviour {}
 
@@ -37,6 +37,24 @@ export class Client {
 
   async getProfile(name: string, { version, signal }: Abortable & { version?: number } = {}): Promise<Profile> {
     return this.#transport.send(`/v1/profiles/${segment(name)}`, { query: { version }, signal });
+  }
+
+  /**
+   * Adds a version that is the latest with these changes. Null returns a setting to its default. With `ifVersion`, it
+   * throws unless that is the latest version.
+   */
+  async updateProfile(
+    name: string,
+    changes: ProfileChanges,
+    { ifVersion, signal }: Abortable & { ifVersion?: number } = {},
+  ): Promise<Profile> {
+    const headers = ifVersion === undefined ? undefined : { "If-Match": `"${ifVersion}"` };
+    const body = JSON.stringify(changes);
+    return this.#transport.send(`/v1/profiles/${segment(name)}`, { method: "PATCH", body, headers, signal });
+  }
+
+  async getPromise(name: string, { signal }: Abortable = {}): Promise<PromiseView> {
+    return this.#transport.send(`/v1/profiles/${segment(name)}/promise`, { signal });
   }
 }
 

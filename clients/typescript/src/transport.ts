@@ -16,7 +16,7 @@ export interface TransportOptions {
 }
 
 export interface Request {
-  method?: "GET" | "POST" | "PUT" | "DELETE";
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   query?: Record<string, string | number | undefined>;
   body?: string;
   headers?: Record<string, string>;

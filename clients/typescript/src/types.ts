@@ -13,6 +13,8 @@ export type FeedEvent = Schemas["FeedEvent"];
 export type EventPage = Schemas["EventPage"];
 export type Problem = Schemas["Problem"];
 export type Profile = Schemas["Profile"];
+export type ProfileChanges = { [Name in keyof Profile]?: Profile[Name] | null };
+export type PromiseView = Required<Schemas["PromiseView"]>;
 export type Settings = Schemas["SessionOptions"];
 export type SessionSettings = Schemas["SessionSettings"];
 

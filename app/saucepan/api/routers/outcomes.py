@@ -1,12 +1,10 @@
 """A session's outcome."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Depends, Header, Response
+from fastapi import APIRouter, Response
 
 from saucepan.api.dependencies import BodyDep, SessionsDep, Writer
 from saucepan.api.openapi import Responses, errors, reply, request_body
-from saucepan.api.parameters import NO_QUERY, SessionId, entity_tags
+from saucepan.api.parameters import NO_QUERY, IfMatch, SessionId
 from saucepan.api.responses import StructResponse
 from saucepan.core.views import SessionView
 from saucepan.errors import invalid
@@ -16,14 +14,6 @@ from saucepan.store import Stored
 
 router = APIRouter(prefix="/v1/sessions/{id}/outcome", tags=["outcomes"])
 
-
-async def expected_tags(
-    if_match: Annotated[str | None, Header(description="The session's ETag. If it has changed, this is a 412.")] = None,
-) -> list[str] | None:
-    return None if if_match is None or if_match.strip() == "*" else entity_tags(if_match)
-
-
-IfMatch = Annotated[list[str] | None, Depends(expected_tags)]
 
 _RESPONSES: Responses = {
     200: reply(SessionView, headers={"ETag": "The session's tag after this write."}),

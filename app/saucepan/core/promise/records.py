@@ -8,7 +8,14 @@ from msgspec import Struct
 from saucepan.core.calibration import Calibration
 from saucepan.core.promise.setups import Setup
 
-State = Literal["none", "collecting", "holding", "broken"]
+State = Literal["none", "collecting", "holding", "unwatched", "broken"]
+
+
+class Forecast(Struct, frozen=True):
+    """The share of sessions that a certified gate is expected to accept, once there are so many labels."""
+
+    labels: int
+    accepted: float
 
 
 class Progress(Struct, frozen=True):

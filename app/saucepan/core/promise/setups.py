@@ -1,12 +1,11 @@
 """A session's setup: the models, team and settings that a certificate holds for."""
 
 import functools
-import hashlib
 
-import msgspec
 from msgspec import Struct
 
 from saucepan.core.calibration import comparable
+from saucepan.core.digests import digest
 from saucepan.core.records import Session
 from saucepan.core.session import traffic
 from saucepan.core.settings import Settings
@@ -69,10 +68,6 @@ def setup_of(session: Session) -> Setup:
 def profile_settings(settings: Settings) -> dict[str, str]:
     """Return a short text for each setting of a profile that a certificate depends on."""
     return {name: _text(settings, name) for name in (*CERTIFIED_SETTINGS, "team_size")}
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:16]
 
 
 def _text(settings: Settings, name: str) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from saucepan.core.promise.checkpoints import CONFIDENCE, next_checkpoint
-from saucepan.core.promise.records import Promise, State
+from saucepan.core.promise.records import Forecast, Promise, State
 from saucepan.core.wording import counted
 
 _Z_95 = 1.959964
@@ -36,6 +36,12 @@ class PromiseView(Struct, frozen=True):
     # Only sessions that began since then count.
     since: datetime | None = None
     certified_version: int | None = None
+    # The share of new sessions that are audited.
+    audit_rate: float = 0.0
+    # One entry for each of the next checkpoints. It is empty until the first has been tested.
+    forecast: tuple[Forecast, ...] = ()
+    # If the target is out of reach with these agents, the lowest one that they could probably reach.
+    reachable_error: float | None = None
 
 
 def promise_view(promise: Promise) -> PromiseView:

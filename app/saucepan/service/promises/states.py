@@ -14,7 +14,7 @@ from saucepan.core.promise import steps
 from saucepan.core.promise.records import Promise
 from saucepan.core.promise.views import PromiseView, promise_view
 from saucepan.service.changes import Changes
-from saucepan.service.profiles import Profiles
+from saucepan.service.profiles import stored_profile
 from saucepan.store.base import NewProfile
 
 # A new session may use a state that is this old, unless the profile has a newer version.
@@ -33,16 +33,15 @@ class Loaded(NamedTuple):
 
 
 class Promises:
-    def __init__(self, changes: Changes, profiles: Profiles) -> None:
+    def __init__(self, changes: Changes) -> None:
         self._store = changes.store
         self._feed = changes.feed
-        self._profiles = profiles
         # By tenant and profile: the state, and when it was read.
         self._cache: dict[tuple[str, str], tuple[Promise, float]] = {}
 
     async def view(self, tenant: str, name: str) -> PromiseView:
         """Return a profile's promise. Raises `NotFound` if there is no such profile."""
-        profile = await self._profiles.get(tenant, name)
+        profile = await stored_profile(self._store, tenant, name)
         if not steps.has_promise(profile):
             return promise_view(steps.NO_PROMISE)
         return promise_view((await self.load(tenant, profile)).promise)
@@ -67,7 +66,7 @@ class Promises:
         record = await self._store.get_state(tenant, f"promise/{name}")
         promise = stored = msgspec.json.decode(record, type=Promise) if record else steps.NO_PROMISE
         for version in range(max(stored.version, latest - MAX_VERSIONS_REPLAYED) + 1, latest + 1):
-            each = profile if version == latest else await self._profiles.get(tenant, name, version)
+            each = profile if version == latest else await stored_profile(self._store, tenant, name, version)
             promise = steps.with_version(promise, each)
         self._cache[tenant, name] = promise, read_at
         return Loaded(profile, promise, stored, record)

@@ -7,7 +7,6 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
-import httpx
 import msgspec
 from typer import Argument, Option
 
@@ -19,13 +18,14 @@ from saucepan.core.limits import MAX_AGENTS
 from saucepan.core.wording import counted
 from saucepan.debates.choices import NumericGold
 from saucepan.debates.log import DebateLog
-from saucepan.debates.models import ModelServer, PromptRefused, Sampling
 from saucepan.debates.protocols import PlayedRound
 from saucepan.debates.questions import Question, read_questions
 from saucepan.debates.runner import Runner
 from saucepan.errors import Invalid, Unavailable
 from saucepan.formats.decoding import decode
 from saucepan.formats.json_lines import located
+from saucepan.formats.urls import is_http_url
+from saucepan.providers.chat import ChatClient, PromptRefused, Sampling
 from saucepan.verdict import Verdict
 
 _STYLES = {"continue": None, "stop": "bold green", "escalate": "bold yellow"}
@@ -83,7 +83,7 @@ def debate(
         raise Invalid("--profile names a profile in the service at --url, and --settings is for running without one")
     if len(model) > 1 and agents not in (None, len(model)):
         raise Invalid(f"--agents is {agents}, but {len(model)} models are named; name one, or one for each agent")
-    if not base_url.startswith(("http://", "https://")):
+    if not is_http_url(base_url):
         raise Invalid("--base-url must be like http://127.0.0.1:8080/v1")
     models = model if len(model) > 1 else model * (agents or 3)
     flags = {
@@ -105,12 +105,8 @@ def debate(
 
     async def run() -> None:
         async with contextlib.AsyncExitStack() as stack:
-            headers = {"Authorization": f"Bearer {key}"} if key else {}
-            http = await stack.enter_async_context(
-                httpx.AsyncClient(base_url=base_url, headers=headers, timeout=timeout)
-            )
+            server = await stack.enter_async_context(ChatClient(base_url, key, sampling, timeout=timeout, notify=say))
             client = await stack.enter_async_context(AsyncClient(url)) if url else None
-            server = ModelServer(http, sampling, say)
             runner = await Runner.create(server, models, client, read_profile(settings), options, judge)
             if questions:
                 await _run_file(runner, questions, out, numeric_gold)

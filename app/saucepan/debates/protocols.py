@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec import Raw
 
+from saucepan.answers.reasoning import visible_text
 from saucepan.core.settings import Settings
 from saucepan.debates import prompts
-from saucepan.debates.models import Message, ModelServer, Reply
 from saucepan.debates.questions import Question
 from saucepan.errors import Unavailable
+from saucepan.providers.chat import ChatClient, Message, Reply
 from saucepan.verdict import Verdict
 
 Agents = list[dict[str, Any]]
@@ -49,7 +50,7 @@ class Debate:
 
     question: Question
     settings: Settings
-    server: ModelServer
+    server: ChatClient
     add_round: Callable[[Agents, bool], Awaitable[Verdict]]
     count_leading: Callable[[Agents], int]
     needs_every_reply: bool
@@ -81,7 +82,7 @@ class Debate:
 
         agents = []
         for debater, messages, reply in zip(team, conversations, replies, strict=True):
-            debater.reply = reply.text if isinstance(reply, Reply) else ""
+            debater.reply = _text(reply) if isinstance(reply, Reply) else ""
             # Some providers refuse an empty message, so a turn with no reply is left out of the conversation.
             if debater.reply:
                 debater.messages = [*messages, {"role": "assistant", "content": debater.reply}]
@@ -104,7 +105,7 @@ class Debate:
             prompt = prompts.ranking(self.question.text, [debater.reply for debater in replied])
             try:
                 reply = await self.server.complete(team[0].model, [{"role": "user", "content": prompt}], logprobs=False)
-                places = prompts.ranked(reply.text, len(replied))
+                places = prompts.ranked(_text(reply), len(replied))
             except Unavailable:
                 if self.needs_every_reply:
                     raise
@@ -113,3 +114,7 @@ class Debate:
             return kept, f"With no ranking to go by, kept agents {kept[0].name} and {kept[1].name}."
         kept = [replied[place] for place in places]
         return kept, f"The ranker kept agents {kept[0].name} and {kept[1].name}."
+
+
+def _text(reply: Reply) -> str:
+    return visible_text(reply.completion.text).strip()

@@ -15,11 +15,11 @@ from saucepan.core.limits import MAX_QUESTION_CHARS
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import SessionOptions, Settings, check, merge
 from saucepan.debates.log import DebateLog
-from saucepan.debates.models import ModelServer
 from saucepan.debates.protocols import Agents, Debate, PlayedRound
 from saucepan.debates.questions import Question
 from saucepan.errors import Unavailable
 from saucepan.formats.decoding import convert
+from saucepan.providers.chat import ChatClient
 from saucepan.steps import check_available
 from saucepan.tracker import Tracker
 from saucepan.verdict import Verdict
@@ -33,7 +33,7 @@ QUESTION_CHARS_IN_METADATA = 600
 class Runner:
     """`options` are the settings that the user gave, and `settings` those with the profile's merged in."""
 
-    server: ModelServer
+    server: ChatClient
     models: Sequence[str]
     client: AsyncClient | None
     profile: Profile
@@ -44,7 +44,7 @@ class Runner:
     @classmethod
     async def create(
         cls,
-        server: ModelServer,
+        server: ChatClient,
         models: Sequence[str],
         client: AsyncClient | None,
         profile: Profile,

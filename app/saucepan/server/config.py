@@ -6,10 +6,11 @@ from typing import Any, Literal
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from saucepan.answers.meaning.judge import ModelJudge, is_http_url
+from saucepan.answers.meaning.judge import ModelJudge
 from saucepan.api.access import Access
 from saucepan.api.rate_limit import RateLimit
 from saucepan.errors import Invalid
+from saucepan.formats.urls import is_http_url
 from saucepan.webhooks.receivers import Receiver, parse_receivers
 
 PREFIX = "SAUCEPAN_"

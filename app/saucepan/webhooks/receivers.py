@@ -12,10 +12,10 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from saucepan.answers.meaning.judge import is_http_url
 from saucepan.core.feed import EventType, FeedEntry
 from saucepan.core.limits import Name
 from saucepan.errors import Invalid
+from saucepan.formats.urls import is_http_url
 
 MAX_RECEIVERS = 100
 

@@ -23,6 +23,9 @@ const AGENT_FIELDS: Record<keyof Agent, true> = {
   answer_text: true,
   warnings: true,
   alternatives: true,
+  input_tokens: true,
+  output_tokens: true,
+  cost: true,
 };
 
 export function toAgent(reply: Reply): Agent {

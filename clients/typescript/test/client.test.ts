@@ -51,7 +51,7 @@ test("a refused round names the field, and does not use up its number", async ()
 test("what JSON or a URL would silently change is refused", async () => {
   assert.throws(() => client.session("s", { min_support: Number.NaN }), /min_support is NaN/);
   assert.throws(() => client.session(".."), /cannot be used as a name/);
-  assert.throws(() => new Client("localhost:8000"), /must begin with http/);
+  assert.throws(() => new Client("localhost:8000"), /must be like http/);
   await assert.rejects(client.session().addRound([{ answer: "A", entropy: Number.NaN }]), /entropy is NaN/);
   await assert.rejects(client.session().addRound([Promise.resolve("A")]), /await it/);
   await assert.rejects(client.session().addRound([(async function* () {})()]), /array of its chunks/);

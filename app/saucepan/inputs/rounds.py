@@ -7,6 +7,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from saucepan import answers
+from saucepan.core.credentials import safe_error
 from saucepan.core.limits import MAX_AGENTS
 from saucepan.core.records import Agent, Answer, ParsedRound, Span
 from saucepan.core.settings import ReadingOptions
@@ -15,7 +16,7 @@ from saucepan.errors import invalid
 from saucepan.inputs.answer_logprob import logprob_in_call, logprob_in_text
 from saucepan.inputs.schemas import AgentInput, ExtractedAgentInput, answer_text
 from saucepan.providers import finish_reasons, sdk_logprobs
-from saucepan.providers.completion import MAX_ERROR_CHARS, Completion, too_many_agents
+from saucepan.providers.completion import Completion, too_many_agents
 from saucepan.providers.entropy import Measure, measure
 from saucepan.providers.logprobs import add_any
 from saucepan.providers.responses import read_response
@@ -69,7 +70,8 @@ def _read(inputs: Sequence[AgentInput], paths: Sequence[str], whole: str, option
         if sent.warnings is not None:
             # The caller read the reply, and knows more than we do, except whether its `answer` is one.
             unread = [each for each in own_warnings if each.code == "no_answer" and sent.answer]
-            own_warnings = [RoundWarning(each.code, reply.name, each.detail) for each in sent.warnings] + unread
+            own_warnings = [RoundWarning(each.code, reply.name, safe_error(each.detail)) for each in sent.warnings]
+            own_warnings += unread
         if width := measured.widths if sent.entropy is UNSET else sent.alternatives:
             widths.append(width)
         agents.append(agent)
@@ -159,7 +161,7 @@ def _answer(reply: _Reply, options: ReadingOptions, warnings: list[RoundWarning]
     sent = reply.sent
     given = answer_text(sent.answer, f"{reply.path}answer", structured=options.answer_kind == "json")
     if sent.error is not None:
-        error = sent.error[:MAX_ERROR_CHARS] or "no message"
+        error = safe_error(sent.error) or "no message"
         warnings.append(RoundWarning("agent_error", reply.name, error))
         return None, error
     if sent.answer:

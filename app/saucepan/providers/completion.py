@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from saucepan.core.credentials import safe_error
 from saucepan.core.limits import MAX_AGENTS
 from saucepan.errors import Invalid, invalid
 from saucepan.providers import finish_reasons
@@ -14,8 +15,6 @@ from saucepan.providers.tool_calls import CUT_OFF, ToolCall, ToolCalls
 
 B = TypeVar("B", bound=Struct)
 T = TypeVar("T")
-
-MAX_ERROR_CHARS = 200
 
 
 @dataclass(slots=True)
@@ -121,7 +120,7 @@ def error_text(error: object) -> str:
     """Return the message of a provider's error, which may be a string or an object."""
     if isinstance(error, dict):
         error = error.get("message") or error.get("Message") or error.get("code") or error.get("type")
-    return str(error or "no message")[:MAX_ERROR_CHARS]
+    return safe_error(str(error or "no message"))
 
 
 def cumulative(texts: Sequence[str]) -> bool:

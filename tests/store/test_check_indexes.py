@@ -9,6 +9,7 @@ import pytest
 
 from saucepan.store import Query
 from saucepan.store.base import IndexReport
+from saucepan.store.migrations import migrate
 from saucepan.store.redis import keys
 from tests.harness.processes import saucepan
 from tests.harness.sessions import kept_for, listed_ids, now, session, with_open_round, with_round
@@ -19,7 +20,7 @@ pytestmark = pytest.mark.anyio
 @pytest.fixture
 async def filled(redis, connect):
     redis.client.flushall()
-    store = connect(redis.url)
+    await migrate(store := connect(redis.url))
     for tenant, id in (("t", "a"), ("t", "b"), ("t:2", "c")):
         await store.save(tenant, with_open_round(session(id)), None)
     return store
@@ -93,6 +94,8 @@ async def test_the_command_fails_until_it_has_repaired(filled, redis):
 
 
 def test_the_command_says_why_it_cannot_open_a_store(tmp_path, redis):
+    redis.client.flushall()
+    assert "not been migrated" in saucepan("check-indexes", "--store", redis.url).stderr
     absent = saucepan("check-indexes", "--store", f"sqlite:///{tmp_path}/absent.db")
     assert absent.returncode == 2 and "no SQLite store" in absent.stderr and not (tmp_path / "absent.db").exists()
     refused = saucepan("check-indexes", "--store", redis.url.replace("://", "://nobody:mistaken@"))

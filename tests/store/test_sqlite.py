@@ -1,16 +1,11 @@
-"""Opening a SQLite file: one from release 0.1.0, one from a later release, and one that is locked or is no database."""
+"""Opening a SQLite file: one from a later release, and one that is locked or is no database."""
 
-import asyncio
 import contextlib
-import gzip
 import sqlite3
 
 import pytest
 
 from saucepan import Unavailable
-from saucepan.store import Query
-from saucepan.store.base import IndexReport
-from tests.compatibility.release import FIXTURES, SESSIONS
 from tests.harness.sessions import session
 
 pytestmark = pytest.mark.anyio
@@ -19,14 +14,6 @@ pytestmark = pytest.mark.anyio
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "store.db"
-
-
-async def test_workers_that_open_an_old_file_together_migrate_it_once(path, connect):
-    path.write_bytes(gzip.decompress((FIXTURES / "sqlite.db.gz").read_bytes()))
-    workers = [connect(f"sqlite:///{path}") for _ in range(4)]
-    assert await asyncio.gather(*(each.count("default", Query()) for each in workers)) == [len(SESSIONS)] * 4
-    assert await workers[0].check_indexes(repair=False) == IndexReport(len(SESSIONS), 0, 0)
-    assert await workers[0].tenants() == ["default"]
 
 
 async def test_a_newer_file_is_refused(path, connect):

@@ -4,6 +4,7 @@ FastAPI solves a dependency's own dependencies again for each use, and runs one 
 Both are slow beside a small round, so each of these is `async` and depends on the request alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -31,6 +32,8 @@ class Resources:
     """What all the requests of one worker share. `create_app` puts it in `app.state.resources`."""
 
     store: Store
+    # Raises `Unavailable` until the store has been reached and migrated.
+    check_started: Callable[[], None]
     sessions: Sessions
     open_rounds: OpenRounds
     feed: Feed
@@ -53,7 +56,9 @@ def admit(request: Request, caller: Caller, role: str) -> Caller:
     request.state.caller = caller
     children.tenant.set(caller.tenant)
     caller.require(role)
-    resources(request).rate_limit.check(caller.tenant)
+    shared = resources(request)
+    shared.rate_limit.check(caller.tenant)
+    shared.check_started()
     return caller
 
 

@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Exit, Option
 
 from saucepan.cli.terminal import say, show
-from saucepan.errors import Unavailable
+from saucepan.errors import Invalid, Unavailable
 from saucepan.store import open_store
 from saucepan.store.base import IndexReport
+from saucepan.store.migrations import is_migrated
 
 
 def check_indexes(
@@ -34,8 +35,10 @@ def check_indexes(
 
 
 async def _check(url: str, repair: bool) -> IndexReport:
-    store = open_store(url)
+    store = open_store(url, must_exist=True)
     try:
+        if not await is_migrated(store):
+            raise Invalid("this store has not been migrated yet; start `saucepan serve` on it first")
         return await store.check_indexes(repair=repair)
     finally:
         await store.close()

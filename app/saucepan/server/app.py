@@ -1,8 +1,10 @@
 """One worker's application."""
 
+import asyncio
 import contextlib
 import dataclasses
 from collections.abc import AsyncIterator
+from functools import partial
 from importlib import metadata
 
 from fastapi import FastAPI
@@ -20,6 +22,7 @@ from saucepan.console.routers import add_console
 from saucepan.intake.readers import Intake
 from saucepan.server import background
 from saucepan.server.config import Config
+from saucepan.server.startup import Startup
 from saucepan.service.changes import Changes
 from saucepan.service.feed import Feed
 from saucepan.service.open_rounds import OpenRounds
@@ -29,11 +32,15 @@ from saucepan.service.waits import Waits
 from saucepan.store import open_store
 from saucepan.webhooks.delivery import Sender
 
+# A longer migration carries on while the worker answers its probes.
+STARTUP_SECONDS = 5
+
 
 def create_app(config: Config) -> FastAPI:
     access, metrics, intake = config.access(), Metrics(), Intake(config.readers)
     store = open_store(config.store.get_secret_value(), wait_replicas=config.wait_replicas)
     budget = BodyBudget(config.body_budget_mib * 2**20, config.queue_seconds, config.body_seconds)
+    startup = Startup(store)
     long_polls = LongPolls(config.max_waits)
     if judge := config.judge():
         judge = dataclasses.replace(judge, observe=metrics.matcher_round)
@@ -44,6 +51,7 @@ def create_app(config: Config) -> FastAPI:
     senders = [Sender(each, store, feed, waits, metrics, config.console_url()) for each in config.receivers()]
     resources = Resources(
         store=store,
+        check_started=startup.check,
         sessions=sessions,
         open_rounds=open_rounds,
         feed=feed,
@@ -62,15 +70,18 @@ def create_app(config: Config) -> FastAPI:
             logger.warning("API keys are set but SAUCEPAN_METRICS_KEY is not, so nobody can read /metrics")
         intake.warm()
         tracing.start()
+        repeat = partial(background.repeat, startup.finished)
         async with background.running(
-            background.report_store_concerns(store),
-            background.repeat("wake waiting requests", waits.listen, pause_seconds=1),
-            background.repeat("close overdue rounds", open_rounds.close_overdue, pause_seconds=0.5),
-            background.repeat("keep promises", keeper.poll, pause_seconds=1.5),
-            background.repeat("remove old events", feed.trim, pause_seconds=60),
-            *(background.repeat("deliver webhooks", each.deliver_due, pause_seconds=0.05) for each in senders),
-            *(background.repeat("count undelivered events", each.measure_backlog, pause_seconds=5) for each in senders),
+            startup.run(),
+            repeat("wake waiting requests", waits.listen, pause_seconds=1),
+            repeat("close overdue rounds", open_rounds.close_overdue, pause_seconds=0.5),
+            repeat("keep promises", keeper.poll, pause_seconds=1.5),
+            repeat("remove old events", feed.trim, pause_seconds=60),
+            *(repeat("deliver webhooks", each.deliver_due, pause_seconds=0.05) for each in senders),
+            *(repeat("count undelivered events", each.measure_backlog, pause_seconds=5) for each in senders),
         ):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(startup.attempted.wait(), STARTUP_SECONDS)
             # The server keeps this state, and `HttpProtocol` uses it to end the long polls at a shutdown.
             yield {"long_polls": long_polls}
         await keeper.close()

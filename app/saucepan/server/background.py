@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 
 from saucepan.api.logs import logger
 from saucepan.errors import Unavailable
-from saucepan.store import Store
 
 
 @contextlib.asynccontextmanager
@@ -21,8 +20,9 @@ async def running(*jobs: Coroutine[None, None, None]) -> AsyncIterator[None]:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def repeat(purpose: str, work: Callable[[], Awaitable[None]], pause_seconds: float) -> None:
-    """Do the work again and again, with a pause between. Of a run of failures, only the first is logged."""
+async def repeat(ready: asyncio.Event, purpose: str, work: Callable[[], Awaitable[None]], pause_seconds: float) -> None:
+    """Once `ready` is set, do the work again and again. Of a run of failures, only the first is logged."""
+    await ready.wait()
     failing = False
     while True:
         try:
@@ -35,18 +35,3 @@ async def repeat(purpose: str, work: Callable[[], Awaitable[None]], pause_second
                 logger.exception("failed to %s", purpose)
             failing = True
         await asyncio.sleep(pause_seconds)
-
-
-async def report_store_concerns(store: Store) -> None:
-    """Report on the store's set-up, as soon as it can be reached. The service starts either way."""
-    reported = False
-    while True:
-        try:
-            for concern in await store.concerns():
-                logger.warning(concern)
-            return
-        except Unavailable as error:
-            if not reported:
-                logger.warning("requests will get a 503 until the store answers: %s", error.__cause__ or error)
-            reported = True
-        await asyncio.sleep(1)

@@ -26,6 +26,7 @@ from saucepan.server.app import create_app
 from saucepan.server.config import Config, load
 from saucepan.server.protocol import HttpProtocol
 from saucepan.store import open_store
+from saucepan.store.migrations import is_migrated
 
 # Longer than a body may take by default, with its time in the queue.
 SHUTDOWN_SECONDS = 75
@@ -106,14 +107,17 @@ def worker() -> FastAPI:
 
 
 async def _check_store(config: Config) -> None:
-    """Stop the start for a bad URL or file. An unavailable Redis may recover, so it does not stop it."""
+    """Stop the start for a store that will never be usable. A Redis that is only unavailable may recover."""
     url = config.store.get_secret_value()
     store = open_store(url, wait_replicas=config.wait_replicas)
     try:
-        if url.startswith("sqlite"):
-            await store.ping()
+        await is_migrated(store)
+        await store.ping()
     except Unavailable as error:
-        raise Invalid(f"cannot use {url}: {error}") from None
+        if url.startswith("sqlite"):
+            raise Invalid(f"cannot use {url}: {error}") from None
+        if error.code != Unavailable.code:
+            raise Invalid(f"cannot use Redis: {error}") from None
     finally:
         await store.close()
 

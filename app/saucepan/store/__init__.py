@@ -18,15 +18,15 @@ __all__ = [
 ]
 
 
-def open_store(url: str, *, wait_replicas: int = 0) -> Store:
-    """Return the store at `url`. Nothing is connected until it is first used."""
+def open_store(url: str, *, wait_replicas: int = 0, must_exist: bool = False) -> Store:
+    """Return the store at `url`. It connects when it is first used. `must_exist` refuses a new SQLite file."""
     scheme = url.partition("://")[0]
     if scheme == "sqlite":
         from saucepan.store.sqlite import SqliteStore
 
         if wait_replicas:
             raise Invalid("wait_replicas needs a Redis store; SQLite has no replicas")
-        return SqliteStore(url)
+        return SqliteStore(url, must_exist)
     if scheme.partition("+")[0] in ("redis", "rediss"):
         from saucepan.store.redis import RedisStore
         from saucepan.store.redis.urls import connect

@@ -1,6 +1,6 @@
 """The interface that every store implements, and the values that cross it."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
@@ -137,6 +137,9 @@ class Store(Protocol):
     async def load_many(self, tenant: str, ids: Sequence[str]) -> list[Stored | None]:
         """Return what `load` would for each id, in the same order."""
 
+    async def records(self, tenant: str, ids: Sequence[str]) -> list[bytes | None]:
+        """Return the records that `load_many` would decode."""
+
     async def save(
         self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()
     ) -> Stored | None:
@@ -252,7 +255,27 @@ class Store(Protocol):
         """
 
     async def tenants(self) -> list[str]:
-        """Return the sorted names of the tenants that have written. It may omit one that wrote only under 0.1.0."""
+        """Return the sorted names of the tenants that have written."""
+
+    async def lease(self, name: str, holder: str, seconds: float) -> bool:
+        """Take or renew a lease, timed by the store's clock. Return False if another has it. 0 seconds releases it."""
+
+    # Migration, which `store.migrations` drives
+
+    async def migrated_format(self) -> int:
+        """Return the format of the last migration that was finished, or 0 if there has been none."""
+
+    async def begin_migration(self) -> None:
+        """Stop older releases from beginning sessions, and remove their indexes. Safe to repeat."""
+
+    def all_session_ids(self) -> AsyncIterator[tuple[str, list[str]]]:
+        """Yield every stored session's id at least once, in batches that each have one tenant."""
+
+    async def rewrite(self, tenant: str, sessions: Sequence[Stored]) -> list[str]:
+        """Store and index the sessions in the current format. Return the ids of those that had changed meanwhile."""
+
+    async def end_migration(self) -> None:
+        """Record that everything has the current format."""
 
     # Operations
 

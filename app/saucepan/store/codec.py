@@ -3,8 +3,8 @@
 A session is that byte, eight random bytes of revision, and then `m` and `Session` in MessagePack, or `z` and
 the same in zlib, with a preset dictionary from format 2 on. A profile is that byte and its JSON.
 
-Format 2 adds fields to the end of format 1's records. A session in format 1 is migrated when it is read, and is stored
-in format 2 when it next changes.
+Each format adds fields to the end of the records before it. An older record is converted when it is read, and
+`store.migrations` reads and rewrites every session once.
 """
 
 import functools
@@ -19,7 +19,7 @@ from saucepan.core.records import Session
 from saucepan.errors import Unavailable
 from saucepan.store.base import Stored
 
-FORMAT = 2
+FORMAT = 3
 # Compressing takes a tenth of a small round's time, and below this it saves little.
 COMPRESS_FROM_BYTES = 1500
 
@@ -48,7 +48,7 @@ def pack_session(session: Session) -> bytes:
 
 
 def unpack_session(record: bytes) -> Stored:
-    _check_format(record)
+    check_format(record[0])
     session = _decode(
         zlib.decompressobj(zdict=_DICTIONARY).decompress(record[10:]) if record[9:10] == b"z" else record[10:]
     )
@@ -64,7 +64,7 @@ def pack_profile(profile: Profile) -> bytes:
 
 @functools.lru_cache(256)
 def unpack_profile(record: bytes, name: str, version: int) -> Profile:
-    _check_format(record)
+    check_format(record[0])
     return replace(msgspec.json.decode(record[1:], type=Profile), name=name, version=version)
 
 
@@ -88,9 +88,7 @@ def _from_format_1(session: Session) -> Session:
     return session
 
 
-def _check_format(record: bytes) -> None:
-    if record[0] > FORMAT:
-        raise Unavailable(
-            f"this record has format {record[0]}, which a newer Saucepan wrote; upgrade this process",
-            code="newer_format",
-        )
+def check_format(format: int, of: str = "record") -> None:
+    if format > FORMAT:
+        detail = f"this {of} has format {format}, which a newer Saucepan wrote; upgrade this process"
+        raise Unavailable(detail, code="newer_format")

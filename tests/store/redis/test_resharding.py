@@ -55,7 +55,7 @@ class MigratingSlot:
 
 async def succeeds(write):
     try:
-        return await write
+        return bool(await write)
     except Unavailable as error:
         assert "A slot is migrating" in str(error.__cause__)
         return False

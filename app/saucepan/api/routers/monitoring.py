@@ -25,6 +25,7 @@ async def healthz() -> Health:
 @router.get("/readyz", responses=errors(503))
 async def readyz(resources: ResourcesDep) -> Health:
     """Answer while the store does."""
+    resources.check_started()
     await resources.store.ping()
     return Health()
 

@@ -4,9 +4,9 @@ from saucepan.store.redis.deliveries import Deliveries
 from saucepan.store.redis.feed import Feed
 from saucepan.store.redis.health import Health
 from saucepan.store.redis.lists import Lists
-from saucepan.store.redis.profiles import Profiles
+from saucepan.store.redis.migration import Migration
 from saucepan.store.redis.repair import Repair
 
 
-class RedisStore(Lists, Repair, Profiles, Feed, Deliveries, Health):
+class RedisStore(Migration, Lists, Repair, Feed, Deliveries, Health):
     """Implements `Store`, whose docstrings describe the methods."""

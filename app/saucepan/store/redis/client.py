@@ -1,11 +1,13 @@
 """What the classes that make up `RedisStore` share: running scripts, and knowing the tenants."""
 
 import hashlib
+import re
 import time
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from importlib import resources
 from typing import Any
 
+from saucepan.store import codec
 from saucepan.store.base import Notice
 from saucepan.store.redis import keys
 from saucepan.store.redis.notices import Publisher, subscribe
@@ -26,6 +28,12 @@ class Script:
         self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
 
 
+SCANNED_AT_ONCE = 200
+
+_LEASE = Script("lease")
+_REFUSE_OLD_RELEASES = Script("refuse_old_releases")
+
+
 class Client:
     def __init__(self, topology: Topology) -> None:
         self._redis = topology
@@ -43,6 +51,9 @@ class Client:
             await self._command("SADD", keys.TENANTS, *lost, write=True)
         return sorted(stored | lost)
 
+    async def lease(self, name: str, holder: str, seconds: float) -> bool:
+        return bool(await self._run(_LEASE, [f"saucepan:lease:{name}"], holder, int(seconds * 1000)))
+
     async def close(self) -> None:
         await self._publisher.close()
         await self._redis.close()
@@ -50,8 +61,19 @@ class Client:
     async def _register(self, tenant: str) -> None:
         """Add a tenant to the set of tenants. This comes before its first write, so that none is overlooked."""
         if tenant not in self._registered:
+            profiles = [keys.key(tenant, "profiles", name) for name in ("latest", "versions")]
+            await self._run(_REFUSE_OLD_RELEASES, profiles, bytes([codec.FORMAT]))
             await self._command("SADD", keys.TENANTS, tenant, write=True)
             self._registered.add(tenant)
+
+    async def _scan(self) -> AsyncIterator[list[re.Match[str]]]:
+        """Yield every tenant's keys in batches, as matches of `keys.PATTERN`."""
+        for address in await self._redis.primaries():
+            cursor = None
+            while cursor != b"0":
+                scan = ("SCAN", cursor or 0, "MATCH", "saucepan:*", "COUNT", SCANNED_AT_ONCE)
+                cursor, names = await self._redis.call_server(address, *scan)
+                yield [key for name in names if (key := keys.PATTERN.fullmatch(name.decode(errors="replace")))]
 
     async def _command(self, name: str, key: str, *arguments: str | bytes | int, write: bool = False) -> Any:
         return await self._redis.call(key, (name, key, *arguments), write=write)

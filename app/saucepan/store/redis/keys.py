@@ -12,13 +12,19 @@ So one script can change a session, its index and the feed together, on a cluste
     saucepan:{TENANT:profiles}:feed        a stream of the events that are written with state records
     saucepan:{TENANT:rounds}:open          a sorted set of open rounds, by deadline
     saucepan:{tenants}                     the set of tenants
+    saucepan:{format}                      the format of the last migration that was finished
+    saucepan:lease:NAME                    a lease's holder
 """
 
+import re
 import zlib
 
 # Part of the stored format: changing it would hide every stored session.
 SHARDS = 32
 TENANTS = "saucepan:{tenants}"
+FORMAT = "saucepan:{format}"
+# Matches each key that belongs to a tenant.
+PATTERN = re.compile(r"saucepan:\{(?P<tenant>[^}]+):\w+\}:(?P<name>s:(?P<id>.+)|.+)")
 
 
 def key(tenant: str, shard: int | str, name: str) -> str:

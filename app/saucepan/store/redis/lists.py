@@ -14,21 +14,19 @@ from saucepan.store.base import Page, Query
 from saucepan.store.redis import keys
 from saucepan.store.redis.client import Script, now_milliseconds
 from saucepan.store.redis.merging import merge_shards
-from saucepan.store.redis.migration import Migration
+from saucepan.store.redis.sessions import Sessions
 
 _PAGE = Script("index", "page")
 _COUNT = Script("index", "count")
 
 
-class Lists(Migration):
+class Lists(Sessions):
     async def page(
         self, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None = None
     ) -> Page:
-        await self._wait_for_migration(tenant)
         return await listing.read_page(self, tenant, query, cursor, limit, size)
 
     async def count(self, tenant: str, query: Query) -> int:
-        await self._wait_for_migration(tenant)
         if query.id_prefix:
             return sum([len(batch) async for batch in self._search(tenant, query, None, 5000)])
         return sum(await asyncio.gather(*(self._count(tenant, query, shard) for shard in range(keys.SHARDS))))

@@ -32,13 +32,14 @@ class Profiles(Client):
         latest, versions = _keys(tenant, "latest", "versions")
         if version is None:
             version = int(await self._command("HGET", latest, name) or 0)
-        record = await self._command("HGET", versions, f"{name}/{version}") if version else None
+        record = await self._command("HGET", versions, f"{name}/{version}") if version > 0 else None
         return codec.unpack_profile(record, name, version) if record else None
 
     async def profiles(self, tenant: str) -> list[Profile]:
         latest, versions = _keys(tenant, "latest", "versions")
         flat = await self._command("HGETALL", latest)
-        if not (wanted := sorted(zip(map(bytes.decode, flat[::2]), map(int, flat[1::2]), strict=True))):
+        pairs = zip(map(bytes.decode, flat[::2]), map(int, flat[1::2]), strict=True)
+        if not (wanted := sorted((name, version) for name, version in pairs if version > 0)):
             return []
         records = await self._command("HMGET", versions, *(f"{name}/{version}" for name, version in wanted))
         return [codec.unpack_profile(record, *which) for record, which in zip(records, wanted, strict=True) if record]

@@ -1,45 +1,29 @@
 """Checks and corrects the indexes. A correction is made only if its session is unchanged."""
 
 import asyncio
-import re
-from collections.abc import AsyncIterator
 
 from saucepan.store.base import IndexReport
 from saucepan.store.listing import id_at
 from saucepan.store.redis import keys
 from saucepan.store.redis.client import Script, now_milliseconds
-from saucepan.store.redis.migration import Migration
-from saucepan.store.redis.sessions import deadline_member, index_entry
+from saucepan.store.redis.sessions import Sessions, deadline_member, index_entry
 
 BATCH = 500
 
-_KEY = re.compile(r"saucepan:\{(?P<tenant>[^}]+):\d+\}:(?:s:(?P<id>.+)|(?P<kind>index|expiry))")
 _CHECK_SESSION = Script("index", "check_session")
 _CHECK_MEMBER = Script("index", "check_member")
 
 
-class Repair(Migration):
+class Repair(Sessions):
     async def check_indexes(self, *, repair: bool) -> IndexReport:
-        report, indexes, unmigrated = IndexReport(), set(), set()
-        async for found in self._scan():
-            sessions = [(key["tenant"], key["id"]) for key in found if key["id"]]
-            indexes |= {(key["tenant"], key[0]) for key in found if key["kind"] == "index"}
-            unmigrated |= {key["tenant"] for key in found if key["kind"] == "expiry"}
-            report.sessions += len(sessions)
-            report.missing += sum(await asyncio.gather(*(self._is_missing(*each, repair) for each in sessions)))
-        for tenant in unmigrated if repair else ():
-            await self._migrate(tenant)
+        report = IndexReport()
+        async for tenant, ids in self.all_session_ids():
+            report.sessions += len(ids)
+            report.missing += sum(await asyncio.gather(*(self._is_missing(tenant, id, repair) for id in ids)))
+        indexes = {(key["tenant"], key[0]) async for found in self._scan() for key in found if key["name"] == "index"}
         for tenant, index in indexes:
             report.stale += await self._stale_in_index(tenant, index, repair)
         return report
-
-    async def _scan(self) -> AsyncIterator[list[re.Match[str]]]:
-        for address in await self._redis.primaries():
-            cursor = None
-            while cursor != b"0":
-                scan = ("SCAN", cursor or 0, "MATCH", "saucepan:*", "COUNT", BATCH)
-                cursor, names = await self._redis.call_server(address, *scan)
-                yield [key for name in names if (key := _KEY.fullmatch(name.decode(errors="replace")))]
 
     async def _is_missing(self, tenant: str, id: str, repair: bool) -> bool:
         """Return whether the session lacks a member of the index, or its deadline."""
@@ -54,8 +38,6 @@ class Repair(Migration):
             missing = await self.load(tenant, id) == stored
             if missing and repair:
                 await self._add_deadline(tenant, session)
-        if await self._awaits_migration(tenant, session):
-            return missing
         arguments = (stored.revision, index_entry(session), now_milliseconds(), int(repair))
         return bool(await self._run(_CHECK_SESSION, keys.index_and_session(tenant, id), *arguments)) or missing
 

@@ -8,7 +8,7 @@ that closes it. A crash in between leaves only a surplus member, which `due_roun
 import asyncio
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 from saucepan.core.feed import FeedEntry
@@ -40,6 +40,11 @@ class Sessions(Client):
 
     async def records(self, tenant: str, ids: Sequence[str]) -> list[bytes | None]:
         return list(await asyncio.gather(*(self._command("GET", keys.session(tenant, id)) for id in ids)))
+
+    async def all_session_ids(self) -> AsyncIterator[tuple[str, list[str]]]:
+        async for found in self._scan():
+            for tenant in {key["tenant"] for key in found if key["id"]}:
+                yield tenant, [key["id"] for key in found if key["id"] and key["tenant"] == tenant]
 
     async def save(
         self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()

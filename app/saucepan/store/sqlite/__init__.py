@@ -2,9 +2,9 @@
 
 from saucepan.store.sqlite.deliveries import Deliveries
 from saucepan.store.sqlite.feed import Feed
+from saucepan.store.sqlite.migration import Migration
 from saucepan.store.sqlite.profiles import Profiles
-from saucepan.store.sqlite.sessions import Sessions
 
 
-class SqliteStore(Sessions, Profiles, Feed, Deliveries):
+class SqliteStore(Migration, Profiles, Feed, Deliveries):
     """Implements `Store`, whose docstrings describe the methods."""

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from saucepan.errors import Invalid, Unavailable
 from saucepan.store.base import TIMEOUT_SECONDS
-from saucepan.store.sqlite.schema import migrate
+from saucepan.store.sqlite.schema import update_schema
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class Connection:
             self._db.close()
 
     async def _opened(self) -> sqlite3.Connection:
-        """Wait for the file to open. There is no timeout, because a migration reads every session."""
+        """Wait for the file to open. There is no timeout, because a new index takes long to build."""
         if self._opening is None or self._opening.done():
             self._opening = self._thread.submit(self._open)
         return await asyncio.shield(asyncio.wrap_future(self._opening))
@@ -52,7 +52,7 @@ class Connection:
             try:
                 db.execute("PRAGMA synchronous = FULL")
                 db.execute("PRAGMA secure_delete = FAST")
-                migrate(db)
+                update_schema(db)
                 _use_write_ahead_log(db)
             except BaseException:
                 db.close()
@@ -83,11 +83,13 @@ def _use_write_ahead_log(db: sqlite3.Connection) -> None:
 class Database:
     """The base of the classes that make up `SqliteStore`."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, must_exist: bool = False) -> None:
         name = url.removeprefix("sqlite:///")
         if name in (url, "", ":memory:"):
             raise Invalid("a SQLite store needs a file: sqlite:///relative.db or sqlite:////absolute/path.db")
-        self._path = path = Path(name).absolute()
+        path = Path(name).absolute()
+        if must_exist and not path.exists():
+            raise Invalid(f"there is no SQLite store at {path}")
         # With two connections, reads do not queue behind a write that waits for the disk.
         self._reader, self._writer = Connection(path, "BEGIN DEFERRED"), Connection(path, "BEGIN IMMEDIATE")
         self._opened_at = time.time()
@@ -95,6 +97,12 @@ class Database:
     async def tenants(self) -> list[str]:
         rows = await self._reader.run(lambda db: db.execute("SELECT tenant FROM tenants ORDER BY tenant").fetchall())
         return [tenant for (tenant,) in rows]
+
+    async def lease(self, name: str, holder: str, seconds: float) -> bool:
+        upsert = """INSERT INTO leases VALUES (:name, :holder, :now + :seconds) ON CONFLICT (name)
+            DO UPDATE SET holder = :holder, expires_at = :now + :seconds WHERE holder = :holder OR expires_at <= :now"""
+        values = {"name": name, "holder": holder, "seconds": seconds}
+        return bool(await self._writer.run(lambda db: db.execute(upsert, values | {"now": time.time()}).rowcount))
 
     async def ping(self) -> None:
         await self._writer.run(lambda db: db.execute("DELETE FROM sessions WHERE false"))

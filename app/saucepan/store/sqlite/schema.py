@@ -1,14 +1,11 @@
-"""The file's tables, and the migration of a file that an earlier release wrote."""
+"""The file's tables, as each version of the schema added them."""
 
 import sqlite3
 
 from saucepan.core.records import Session
 from saucepan.errors import Unavailable
-from saucepan.store import codec
 from saucepan.store.base import position
 from saucepan.store.listing import state
-
-VERSION = 2
 
 # The columns that are derived from a session's record, in the order of `index_values`.
 INDEX_COLUMNS = "position, profile, profile_version, state, expires_at, closes_at"
@@ -25,7 +22,7 @@ _VERSION_1 = (
         PRIMARY KEY (tenant, name, version))""",
 )
 _VERSION_2 = (
-    "ALTER TABLE sessions ADD COLUMN profile_version INTEGER",
+    "ALTER TABLE sessions ADD COLUMN profile_version INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE sessions ADD COLUMN closes_at REAL",
     "CREATE INDEX sessions_by_version ON sessions (tenant, profile, profile_version, state, position, expires_at)",
     "CREATE INDEX sessions_by_deadline ON sessions (tenant, closes_at, expires_at) WHERE closes_at IS NOT NULL",
@@ -64,6 +61,18 @@ _COUNTS = (
         WHEN (old.profile, old.profile_version, old.state) != (new.profile, new.profile_version, new.state)
         BEGIN {_SUBTRACT_OLD}; {_ADD_NEW}; END""",
 )
+# A process of an older release refuses this schema when it starts. This stops one that was running already.
+_REFUSE_OLD_RECORD = """WHEN substr(new.record, 1, 1) < x'03'
+    BEGIN SELECT RAISE(ABORT, 'a newer Saucepan has migrated it; upgrade this process'); END"""
+_VERSION_3 = (
+    "CREATE TABLE leases (name TEXT PRIMARY KEY, holder TEXT NOT NULL, expires_at REAL NOT NULL) WITHOUT ROWID",
+    # The format of the last migration of the records that was finished.
+    "CREATE TABLE migrated (format INTEGER NOT NULL)",
+    "INSERT INTO migrated VALUES (0)",
+    f"CREATE TRIGGER refuse_old_session BEFORE INSERT ON sessions {_REFUSE_OLD_RECORD}",
+    f"CREATE TRIGGER refuse_old_profile BEFORE INSERT ON profiles {_REFUSE_OLD_RECORD}",
+)
+_VERSIONS = (_VERSION_1, _VERSION_2 + _COUNTS, _VERSION_3)
 
 
 def index_values(session: Session) -> tuple[str, str, int, str, float, float | None]:
@@ -72,26 +81,17 @@ def index_values(session: Session) -> tuple[str, str, int, str, float, float | N
     return position(session), settings.profile, settings.profile_version, state(session), expires_at, closes_at
 
 
-def reindex(db: sqlite3.Connection, rowid: int, record: bytes) -> None:
-    values = index_values(codec.unpack_session(record).session)
-    db.execute(f"UPDATE sessions SET ({INDEX_COLUMNS}) = (?, ?, ?, ?, ?, ?) WHERE rowid = ?", (*values, rowid))
-
-
-def migrate(db: sqlite3.Connection) -> None:
+def update_schema(db: sqlite3.Connection) -> None:
     """Create the tables or bring them up to date, in one transaction. Raises `Unavailable` for a newer file."""
-    if _version(db) < VERSION:
+    if _version(db) < len(_VERSIONS):
         db.execute("BEGIN IMMEDIATE")
         with db:
-            # Another worker may have done it while this one waited for the lock.
-            if (version := _version(db)) < VERSION:
-                for statement in (*(_VERSION_1 if version == 0 else ()), *_VERSION_2):
+            # The version is read again, since another worker may have done this while this one waited for the lock.
+            for version in range(_version(db), len(_VERSIONS)):
+                for statement in _VERSIONS[version]:
                     db.execute(statement)
-                for rowid, record in db.execute("SELECT rowid, record FROM sessions ORDER BY rowid"):
-                    reindex(db, rowid, record)
-                for statement in _COUNTS:
-                    db.execute(statement)
-                db.execute(f"PRAGMA user_version = {VERSION}")
-    if (version := _version(db)) > VERSION:
+                db.execute(f"PRAGMA user_version = {version + 1}")
+    if (version := _version(db)) > len(_VERSIONS):
         raise Unavailable(
             f"the SQLite file has schema {version}, which a newer Saucepan wrote; upgrade", code="newer_format"
         )

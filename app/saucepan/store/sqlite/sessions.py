@@ -4,7 +4,7 @@ import heapq
 import re
 import sqlite3
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -13,21 +13,21 @@ from msgspec.structs import asdict
 from saucepan.core.feed import FeedEntry
 from saucepan.core.limits import NAME_PATTERN
 from saucepan.core.records import Session
-from saucepan.errors import Invalid
 from saucepan.store import codec, listing
 from saucepan.store.base import IndexReport, Page, Query, Stored
 from saucepan.store.sqlite.database import Database
 from saucepan.store.sqlite.feed import record_write
-from saucepan.store.sqlite.schema import INDEX_COLUMNS, index_values, reindex
+from saucepan.store.sqlite.schema import INDEX_COLUMNS, index_values
 
 EXPIRED_PER_WRITE = 16
-CHECKED_PER_TRANSACTION = 200
+SCANNED_PER_TRANSACTION = 200
 
 _LIVE = "FROM sessions WHERE tenant = ? AND id = ? AND expires_at > ?"
 _OPEN = "FROM sessions INDEXED BY sessions_by_deadline WHERE tenant = ? AND closes_at IS NOT NULL AND expires_at > ?"
 # REPLACE would not run the trigger that counts the old row out.
 _UPSERT = f"""INSERT INTO sessions (tenant, id, record, {INDEX_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (tenant, id) DO UPDATE SET (record, {INDEX_COLUMNS}) = (?, ?, ?, ?, ?, ?, ?)"""
+_REINDEX = f"UPDATE sessions SET ({INDEX_COLUMNS}) = (?, ?, ?, ?, ?, ?) WHERE rowid = ?"
 
 
 class Sessions(Database):
@@ -40,22 +40,30 @@ class Sessions(Database):
     async def records(self, tenant: str, ids: Sequence[str]) -> list[bytes | None]:
         return await self._reader.run(lambda db: [_record(db, tenant, id) for id in ids])
 
+    async def all_session_ids(self) -> AsyncIterator[tuple[str, list[str]]]:
+        def read(tenant: str, after: str, db: sqlite3.Connection) -> list[str]:
+            select = "SELECT id FROM sessions WHERE tenant = ? AND id > ? ORDER BY id LIMIT ?"
+            return [id for (id,) in db.execute(select, (tenant, after, SCANNED_PER_TRANSACTION))]
+
+        for tenant in await self.tenants():
+            ids = [""]
+            while ids := await self._reader.run(partial(read, tenant, ids[-1])):
+                yield tenant, ids
+
     async def save(
         self, tenant: str, session: Session, previous: Stored | None, events: Sequence[FeedEntry] = ()
     ) -> Stored | None:
-        record = codec.pack_session(session)
-        columns = (record, *index_values(session))
+        stored = Stored(session, codec.pack_session(session))
         expired = "SELECT rowid FROM sessions WHERE expires_at <= ? LIMIT ?"
 
         def write(db: sqlite3.Connection) -> bool:
-            if _record(db, tenant, session.id) != (previous.record if previous else None):
+            if not write_session(db, tenant, stored, previous):
                 return False
-            db.execute(_UPSERT, (tenant, session.id, *columns, *columns))
             db.execute(f"DELETE FROM sessions WHERE rowid IN ({expired})", (time.time(), EXPIRED_PER_WRITE))
             record_write(db, tenant, session.id, events)
             return True
 
-        return Stored(session, record) if await self._writer.run(write) else None
+        return stored if await self._writer.run(write) else None
 
     async def confirm(self, tenant: str, stored: Stored) -> bool:
         return True  # What can be read has been committed.
@@ -110,20 +118,18 @@ class Sessions(Database):
         return int(await self._reader.run(lambda db: db.execute(f"SELECT count(*) {_OPEN}", values).fetchone()[0]))
 
     async def check_indexes(self, *, repair: bool) -> IndexReport:
-        if not self._path.exists():
-            raise Invalid(f"there is no SQLite store at {self._path}")
         report = IndexReport()
 
         def check_sessions(after: int, db: sqlite3.Connection) -> int:
             select = f"SELECT rowid, record, {INDEX_COLUMNS} FROM sessions WHERE rowid > ? AND expires_at > ?"
-            rows = db.execute(f"{select} ORDER BY rowid LIMIT ?", (after, time.time(), CHECKED_PER_TRANSACTION))
+            rows = db.execute(f"{select} ORDER BY rowid LIMIT ?", (after, time.time(), SCANNED_PER_TRANSACTION))
             last = 0
             for last, record, *indexed in rows.fetchall():
                 report.sessions += 1
-                if tuple(indexed) != index_values(codec.unpack_session(record).session):
+                if tuple(indexed) != (values := index_values(codec.unpack_session(record).session)):
                     report.missing += 1
                     if repair:
-                        reindex(db, last, record)
+                        db.execute(_REINDEX, (*values, last))
             return last
 
         after = 0
@@ -134,6 +140,15 @@ class Sessions(Database):
         if report.stale and repair:
             await self._writer.run(lambda db: db.execute("REINDEX"), None)
         return report
+
+
+def write_session(db: sqlite3.Connection, tenant: str, new: Stored, previous: Stored | None) -> bool:
+    """Write a session's row. Return False, and write nothing, if what is stored is no longer `previous`."""
+    if _record(db, tenant, new.session.id) != (previous.record if previous else None):
+        return False
+    columns = (new.record, *index_values(new.session))
+    db.execute(_UPSERT, (tenant, new.session.id, *columns, *columns))
+    return True
 
 
 def _record(db: sqlite3.Connection, tenant: str, id: str) -> bytes | None:

@@ -1,0 +1,68 @@
+"""Bringing a store that release 0.1.0 or 0.2.0 wrote up to the current format, once, before a worker serves.
+
+Every session of an older format is passed to each of STEPS, and is then written again in the current format, with its
+index entries. The format byte is the only record of progress, so a migration that is killed resumes where it was.
+"""
+
+import asyncio
+import logging
+import zlib
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+import msgspec
+
+from saucepan.core.records import Session
+from saucepan.store import codec
+from saucepan.store.base import Store, Stored
+from saucepan.store.leases import run_under_lease
+
+logger = logging.getLogger("saucepan")
+
+# Called with the store, a tenant and some of its sessions. After a kill or a lost race a step gets the same sessions
+# again, so it must be idempotent.
+Step = Callable[[Store, str, Sequence[Session]], Awaitable[None]]
+STEPS: list[Step] = []
+
+POLL_SECONDS = 0.1
+
+
+async def migrate(store: Store) -> None:
+    """Return once this worker or another has migrated the store. Raises `Unavailable`, also for a newer format."""
+    while not await is_migrated(store):
+        await run_under_lease(store, "migration", partial(_migrate, store))
+        if not await is_migrated(store):
+            await asyncio.sleep(POLL_SECONDS)
+
+
+async def is_migrated(store: Store) -> bool:
+    """Return whether the store has the current format. Raises `Unavailable` if it has a newer one."""
+    codec.check_format(format := await store.migrated_format(), "store")
+    return format == codec.FORMAT
+
+
+async def _migrate(store: Store) -> None:
+    count = 0
+    await store.begin_migration()
+    async for tenant, ids in store.all_session_ids():
+        while outdated := _outdated(tenant, ids, await store.records(tenant, ids)):
+            if not count:
+                logger.info("migrating the store to format %d; requests get a 503 until that is done", codec.FORMAT)
+            for step in STEPS:
+                await step(store, tenant, [stored.session for stored in outdated])
+            ids = await store.rewrite(tenant, outdated)
+            count += len(outdated) - len(ids)
+    await store.end_migration()
+    if count:
+        logger.info("migrated %d sessions to format %d", count, codec.FORMAT)
+
+
+def _outdated(tenant: str, ids: Sequence[str], records: Sequence[bytes | None]) -> list[Stored]:
+    found = []
+    for id, record in zip(ids, records, strict=True):
+        if record and record[0] < codec.FORMAT:
+            try:
+                found.append(codec.unpack_session(record))
+            except (msgspec.DecodeError, zlib.error):
+                logger.error("session %s of tenant %s is damaged, so it is left as it is", id, tenant)
+    return found

@@ -1,5 +1,6 @@
 """What `Tracker.add_round` costs on SDKs' objects: python -m benchmarks objects"""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from saucepan import Tracker
 from tests.harness import bodies
 
 TOKENS = 1000
+TARGETS = {"OpenAI's objects": 4, "OpenAI's chunks": 5}
 
 
 def objects(folder: Path) -> Iterator[Figure]:
@@ -31,7 +33,5 @@ def objects(folder: Path) -> Iterator[Figure]:
     rounds = (lambda each=each: Tracker().add_round(each) for each in inputs.values())
     bare, *times = medians(comprehension, *rounds, repeats=21)
     for name, seconds in zip(inputs, times, strict=True):
-        figure = Figure(
-            f"{name}, in comprehensions", seconds / bare, f"{seconds * 1e3:.1f} ms against {bare * 1e3:.1f}"
-        )
-        yield figure._replace(at_most=4) if inputs[name] is whole else figure
+        detail = f"{seconds * 1e3:.1f} ms against {bare * 1e3:.1f}"
+        yield Figure(f"{name}, in comprehensions", seconds / bare, detail, at_most=TARGETS.get(name, math.inf))

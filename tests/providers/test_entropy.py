@@ -47,3 +47,10 @@ def test_thin_coverage_and_mixed_k_warn():
 def test_logprobs_that_cannot_be_a_models_own_warn(logprobs, doubt):
     warnings = read({"text": "4", "logprobs": logprobs}).warnings
     assert [(each.code, doubt in each.message) for each in warnings] == [("odd_logprobs", True)] * bool(doubt)
+
+
+@pytest.mark.parametrize("tokens", [300, 2**15])
+@pytest.mark.parametrize("unusable", [[], [None], ["Infinity"], ["-Infinity"] * 8 + [None]])
+def test_a_long_reply_has_the_entropy_of_its_tokens(tokens, unusable):
+    rows = [[-1.0, -1.0]] * (tokens - 1) + [[-2.0, -2.0, *unusable]]
+    assert read({"text": "4", "logprobs": rows}).entropy == pytest.approx(math.log(2))

@@ -130,3 +130,33 @@ def test_a_posted_placeholder_stands_for_nothing():
     read_round(agent_inputs(bodies.responses(5)), ReadingOptions())
     body = b'{"agents": [{"text": "4", "logprobs": [{"token": {"extracted": 0}}]}]}'
     assert read_round(decode(body, LoggedRound).agents, ReadingOptions()).agents[0].entropy is None
+
+
+CALL = {"index": 0, "function": {"name": "f", "arguments": "{}"}}
+deltas = st.fixed_dictionaries({"content": words | st.none()}) | st.sampled_from(
+    [{"content": "4", "tool_calls": [CALL]}, {"content": "4", "refusal": "No"}, {}, None]
+)
+choices = st.fixed_dictionaries(
+    {"index": st.sampled_from([0, 0, 0, 1]), "delta": deltas},
+    optional={
+        "logprobs": st.fixed_dictionaries({}, optional={"content": listed(usual), "reasoning_content": listed(usual)}),
+        "finish_reason": st.sampled_from([None, None, "stop", "length"]),
+    },
+)
+chunks = st.fixed_dictionaries(
+    {"choices": st.lists(choices, min_size=1, max_size=2)},
+    optional={"model": st.sampled_from(["", "m"]), "error": st.sampled_from([None, None, {"message": "Lost"}])},
+)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.tuples(chunks, st.integers(1, 3)), min_size=1, max_size=4))
+def test_joining_a_streams_chunks_changes_nothing(repeated):
+    listed = [chunk for chunk, count in repeated for _ in range(count)]
+    assert_reads_as_its_json(listed, ReadingOptions("json"))
+    assert_reads_as_its_json(SDKS[stream](listed), ReadingOptions("number"))
+
+
+def test_chunks_of_plain_text_are_joined():
+    (sent,) = agent_inputs([SDKS[stream](stream(entries(["1", "2", "3"])))])
+    assert len(sent.response) == 1

@@ -11,6 +11,7 @@ import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any
 
 from saucepan.providers.tokens import Token, Tokens
@@ -21,12 +22,18 @@ _LEADS_TO_LOGPROBS = frozenset(
     | {"candidates", "logprobs_result", "logprobsResult", "response_metadata", "parts", "provider_details"}
 )
 # An entry with one of these is not in OpenAI's layout.
-_OTHER_LAYOUTS = ("topLogprobs", "prob", "top_probs", "probs", "logprobs")
+_OTHER_LAYOUTS = frozenset(("topLogprobs", "prob", "top_probs", "probs", "logprobs"))
 _GEMINI_SDK_FIELDS = ("chosen_candidates", "top_candidates", "log_probability")
 _GEMINI_REST_FIELDS = ("chosenCandidates", "topCandidates", "logProbability")
 _HAVE_A_JSON_FORM = (str, int, float, tuple, list, enum.Enum, Mapping, Iterator)
+# What may differ between chunks that are joined. OpenAI pads each chunk with a random `obfuscation`.
+_NO_CHOICES = dict.fromkeys(("choices", "created", "obfuscation"))
+_NO_DELTA = dict.fromkeys(("delta", "logprobs"))
+_NO_CONTENT = {"content": None}
 _MAX_DEPTH = 10
 _PLACEHOLDER = "extracted"
+
+_Rest = tuple[dict[str, Any], dict[str, Any], dict[str, Any]]
 
 _in_use: ContextVar[Sequence[Tokens]] = ContextVar("extracted", default=())
 
@@ -38,6 +45,8 @@ def extract(value: object, extracted: list[Tokens], depth: int = 0) -> object:
     if isinstance(value, list):
         if value and (tokens := _read_entries(value)) is not None:
             return _placeholder(tokens, extracted)
+        if value and depth == 0 and "choices" in (fields_of(value[0]) or ()):
+            return list(_extract_from_stream(value, extracted))
         return [extract(member, extracted, depth + 1) for member in value]
     if (fields := fields_of(value)) is None:
         return value
@@ -71,14 +80,12 @@ def resolve(entry: Token) -> Tokens | None:
 
 def fields_of(value: object) -> dict[str, Any] | None:
     """Return a dict itself, or an object's attributes. For a pydantic model this is much faster than `model_dump`."""
-    if isinstance(value, dict):
-        return value
     kind: type = type(value)
+    if not _is_record(kind):
+        return value if isinstance(value, dict) else None
     fields: dict[str, Any] | None = getattr(value, "__dict__", None)
-    if fields is None or not _is_record(kind):
-        return None
     extra = getattr(value, "__pydantic_extra__", None)
-    return fields | extra if extra else fields
+    return fields | extra if extra and fields is not None else fields
 
 
 @functools.lru_cache(maxsize=256)
@@ -89,6 +96,57 @@ def _is_record(kind: type) -> bool:
 def is_unset(kind: type) -> bool:
     """Return whether this is the class of the marker that Mistral's SDK puts in the fields that a reply lacks."""
     return kind.__name__ == "Unset"
+
+
+def _extract_from_stream(chunks: list[Any], extracted: list[Tokens]) -> Iterator[object]:
+    """Yield OpenAI's chunks. Neighbours that differ only in their text and its logprobs are joined into one."""
+    run = _Run(None)
+    for chunk in chunks:
+        rest, text, entries = _split_chunk(chunk)
+        if rest != run.rest:
+            yield from run.joined(extracted)
+            run = _Run(rest)
+        run.chunks.append(chunk)
+        run.texts.append(text)
+        run.entries += entries
+    yield from run.joined(extracted)
+
+
+@dataclass(slots=True)
+class _Run:
+    """Neighbouring chunks with the same `rest`: the other fields of the chunk, of its choice and of its delta."""
+
+    rest: _Rest | None
+    chunks: list[object] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    entries: list[Any] = field(default_factory=list)
+
+    def joined(self, extracted: list[Tokens]) -> list[object]:
+        if self.rest is None or (tokens := _read_entries(self.entries) if self.entries else Tokens()) is None:
+            return [extract(chunk, extracted, 1) for chunk in self.chunks]
+        envelope, choice, delta = self.rest
+        delta = delta | {"content": "".join(self.texts)}
+        logprobs = {"content": _placeholder(tokens, extracted)}
+        return [envelope | {"choices": [choice | {"delta": delta, "logprobs": logprobs}]}]
+
+
+def _split_chunk(chunk: object) -> tuple[_Rest | None, str, Sequence[Any]]:
+    """Return a chunk's other fields, its text and its entries. The first is None unless it is plain text."""
+    # A missing or mistyped part raises. Such a chunk is left for the JSON reader, which names the fault.
+    fields: Any = fields_of
+    try:
+        envelope = fields(chunk)
+        (only,) = envelope["choices"]
+        choice = fields(only)
+        delta, logprobs = fields(choice["delta"]), fields(choice.get("logprobs") or {})
+        text, entries = delta["content"], logprobs.get("content") or []
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return None, "", ()
+    has_call = delta.get("tool_calls") or delta.get("toolCalls") or delta.get("function_call")
+    other_logprobs = logprobs | _NO_CONTENT
+    if not text or type(text) is not str or type(entries) is not list or has_call or any(other_logprobs.values()):
+        return None, "", ()
+    return (envelope | _NO_CHOICES, choice | _NO_DELTA, delta | _NO_CONTENT), text, entries
 
 
 def _placeholder(tokens: Tokens, extracted: list[Tokens]) -> list[dict[str, Any]]:
@@ -102,8 +160,8 @@ def _read_entries(entries: list[Any]) -> Tokens | None:
     if first is None or "logprob" not in first or "top_logprobs" not in first:
         return None
     sequence, rows = [], []
-    for entry in entries:
-        if (fields := fields_of(entry)) is None or not fields.keys().isdisjoint(_OTHER_LAYOUTS):
+    for fields in map(fields_of, entries):
+        if fields is None or not _OTHER_LAYOUTS.isdisjoint(fields):
             return None
         sequence.append(Token(fields.get("token"), fields.get("logprob"), fields.get("bytes")))
         if (row := fields.get("top_logprobs")) is not None and row != []:

@@ -14,9 +14,8 @@ import numpy as np
 from benchmarks.measuring import Figure, timed
 from saucepan.analysis.logs import log_lines, read_debates
 from saucepan.certify.calibrating import calibrate
-from saucepan.certify.certifying import CANDIDATES, Trial
+from saucepan.certify.certifying import CANDIDATES, Thresholds
 from saucepan.certify.debates import Debate
-from saucepan.certify.fitting import fit_curves
 from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import Curve
 from saucepan.core.profiles import Profile
@@ -81,9 +80,9 @@ def _certify_draws(population: list[Debate], runs: int, size: int, target: float
         sample = [_drawn(population[place], f"{run}-{draw}") for draw, place in enumerate(places)]
         profile = calibrate(sample, Profile(), target).profile
         measure(certified, *((profile.calibration.curves, profile.min_probability) if profile else ((), 1)))
-        trial = Trial.of(sample, curves := fit_curves(sample, Rounds(sample)))
-        best = np.argmax(np.where(trial.wrong <= target * trial.accepted, trial.accepted, -1))
-        measure(uncorrected, curves, CANDIDATES[best])
+        gates = Thresholds.fit(sample)
+        accepted, wrong = np.array([(d.accepted.sum(), (d.accepted & ~d.right).sum()) for d in gates.replay(sample)]).T
+        measure(uncorrected, gates.curves, CANDIDATES[np.argmax(np.where(wrong <= target * accepted, accepted, -1))])
     return certified, uncorrected
 
 

@@ -12,6 +12,7 @@ from saucepan.certify import certifying, sampling
 from saucepan.certify.calibrating import calibrate
 from saucepan.certify.fitting import fit_curves
 from saucepan.certify.rounds import Rounds
+from saucepan.core.digests import is_for_fitting
 from saucepan.core.filter import PRESETS
 from saucepan.core.profiles import Profile
 from tests.harness.processes import saucepan
@@ -31,13 +32,27 @@ def line(answers, model=None, **fields):
     return {"rounds": [{"agents": [agent | {"model": model} for agent in votes(*answers)]}], **fields}
 
 
-def test_fitting_and_certifying_share_no_group_and_repeats_count_once():
+def test_one_trial_counts_each_held_out_group_once_and_the_other_counts_every_repeat():
     debates = written(line("AAA", gold="A", group=n % 200) for n in range(1000))
-    fitting, testing = certifying.split(debates)
-    fitted, tested = ({debate.group for debate in part} for part in (fitting, testing))
-    assert not fitted & tested and len(fitted) + len(tested) == 200 and 45 < len(fitted) < 75
-    assert len(testing) == len(tested)
-    assert {debate.id for debate in certifying.split(debates[::-1])[1]} == {debate.id for debate in testing}
+    held_out = sum(not is_for_fitting(str(group)) for group in range(200))
+    groups, sessions = certifying.Study.of(debates).testing
+    assert 125 < groups.debates == held_out < 155 and sessions.debates == 1000 - (200 - held_out)
+    assert list(certifying.one_of_each_group(debates[::-1])[::-1]) == list(certifying.one_of_each_group(debates))
+
+
+@pytest.mark.parametrize("in_fitting_part", [False, True])
+def test_a_popular_question_that_is_always_wrong_prevents_a_certificate(in_fitting_part):
+    group = next(name for name in map(str, range(99)) if is_for_fitting(name) == in_fitting_part)
+    right = [line("AAA", gold="A")] * 300
+    assert calibrate(written([*right, line("AAA", gold="B", group=group)]), Profile(), 0.1).profile
+    assert calibrate(written(right + [line("AAA", gold="B", group=group)] * 100), Profile(), 0.1).profile is None
+
+
+@pytest.mark.parametrize("audited", [False, True])
+def test_debates_without_a_label_count_as_wrong(audited):
+    lines = [line("AAA", audited=audited, **({"gold": "A"} if n % 4 else {})) for n in range(400)]
+    refused = calibrate(written(lines), Profile(), 0.1)
+    assert refused.profile is None and "Without a label: 100 of 400" in refused.notes[0]
 
 
 def test_testing_goes_in_the_fitting_parts_order_and_stops_at_the_first_failure():
@@ -91,9 +106,9 @@ def test_an_accepted_answer_of_unknown_correctness_counts_as_wrong():
 
 
 def test_with_debates_cut_short_only_the_audited_are_certified_on():
-    full, cut = [line("AAA", gold="A")] * 200, [line("AAA", cut_short=True)]
+    full, cut = [line("AAA", gold="A")] * 200, [line("AAB", gold="A", cut_short=True)] * 40
     refused = calibrate(written(full + cut), Profile(), 0.1)
-    assert refused.profile is None and "audit_rate" in refused.notes[-1]
+    assert refused.profile is None and "audit_rate" in refused.notes[1]
     audited = [line("AAA", gold="A", audited=True)] * 100
     assert calibrate(written(full + cut + audited), Profile(), 0.1).profile.calibration.fitted_on.debates == 100
 
@@ -101,8 +116,7 @@ def test_with_debates_cut_short_only_the_audited_are_certified_on():
 def test_labels_given_only_to_escalations_are_warned_of():
     debates = written([line("AAB", gold="A")] * 200 + [line("AAA")] * 200)
     assert "selectively" in calibrate(debates, Profile()).notes[0]
-    certified = calibrate(debates, Profile(), 0.1)
-    assert certified.profile is None and "selectively" in certified.notes[0]
+    assert calibrate(debates, Profile(), 0.1).profile is None
 
 
 def test_only_sessions_of_the_present_models_are_used():
@@ -131,12 +145,12 @@ def test_an_impossible_target_exits_3_with_advice_and_writes_nothing(tmp_path):
     log = data("debates/debate-medmcqa-qwen1.5-14b.jsonl.gz")
     run = saucepan("calibrate", log, "--target-error", 0.05, "--out", tmp_path / "profile.json")
     assert (run.returncode, run.stdout, list(tmp_path.iterdir())) == (3, "", [])
-    assert "try --target-error" in run.stderr and "more labelled questions" in run.stderr
+    assert "--target-error" not in run.stderr and "out of reach" in run.stderr and "could reach" in run.stderr
 
 
 def test_tuning_keeps_the_preset_and_is_blind_to_what_is_certified_on():
     debates = public("smollm2-arithmetic")
-    flipped = [d if certifying.is_for_fitting(d.group) else replace(d, right=not d.right) for d in debates]
+    flipped = [d if is_for_fitting(d.group) else replace(d, right=not d.right) for d in debates]
     tuned = tuning.tune(debates, Profile())
     assert tuned == tuning.tune(flipped, Profile())
     assert not tuned.adopted and tuned.profile.filter.q == PRESETS["debate"].q

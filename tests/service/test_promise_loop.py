@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx
 
-from saucepan.core.session import hash_fraction
+from saucepan.core.digests import hash_fraction
 from tests.harness.processes import wait_for
 from tests.harness.promises import Traffic, codes
 from tests.harness.service import Service

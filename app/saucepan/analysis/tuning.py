@@ -13,9 +13,9 @@ from saucepan.analysis import metrics
 from saucepan.analysis.metrics import Ranking, Weights
 from saucepan.certify import arrays
 from saucepan.certify.arrays import Flags, Floats
-from saucepan.certify.certifying import is_for_fitting
 from saucepan.certify.debates import Debate, run_filter
 from saucepan.certify.fitting import shared_settings
+from saucepan.core.digests import is_for_fitting
 from saucepan.core.filter import Filter
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import FilterOptions

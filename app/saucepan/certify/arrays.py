@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from saucepan.core.session import hash_fraction
+from saucepan.core.digests import hash_fraction
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

@@ -8,18 +8,21 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from saucepan.certify import sampling
-from saucepan.certify.certifying import Study, fewest_accepted, split
+from saucepan.certify.certifying import Study
 from saucepan.certify.debates import Debate, no_labels
 from saucepan.certify.fitting import fit_curves, fitted_on, shared_settings
+from saucepan.certify.forecasting import expected_share, reachable_error
 from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import Calibration, comparable
+from saucepan.core.digests import FITTING_SHARE
 from saucepan.core.profiles import Profile
-from saucepan.core.settings import FilterOptions, Settings
-from saucepan.core.wording import counted
+from saucepan.core.promise.records import USEFUL_SHARE
+from saucepan.core.settings import FilterOptions
+from saucepan.core.wording import counted, percent
 from saucepan.errors import Invalid
 
-# Release 0.1.0 refuses a profile that names one of these settings.
-_OMITTED_WHEN_DEFAULT = ("answer_fields", "answer_options", "answer_pattern", "tolerance", "non_answers", "matcher")
+# A refusal forecasts what so many times the labels would certify.
+FORECAST_GROWTH = (2, 4, 8)
 
 
 class Calibrated(NamedTuple):
@@ -34,7 +37,7 @@ def calibrate(
 ) -> Calibrated:
     """Fit a calibration, and with `target_error` certify a gate on it.
 
-    `debates` includes the unlabelled ones, which show whether the labels are a fair sample.
+    `debates` includes the unlabelled ones, which count against a certificate.
     """
     if not (labelled := sampling.labelled(debates)):
         raise no_labels(debates)
@@ -47,9 +50,6 @@ def calibrate(
             )
     if len({comparable(debate.settings.answer_options) for debate in labelled}) == 1:
         shared["answer_options"] = labelled[0].settings.answer_options
-    for name in _OMITTED_WHEN_DEFAULT:
-        if name in shared and shared[name] == getattr(Settings(), name):
-            del shared[name]
     shared["filter"] = FilterOptions(**asdict(shared["filter"]))
     if len(sizes := {debate.settings.team_size for debate in labelled}) == 1 and sizes != {None}:
         shared["team_size"] = sizes.pop()
@@ -58,7 +58,7 @@ def calibrate(
         return _certify(debates, profile, target_error, confidence)
 
     curves = fit_curves(labelled, Rounds(labelled))
-    notes = [selective[0]] if (selective := sampling.selectivity(debates)) else []
+    notes = [warning] if (warning := sampling.selectivity_warning(debates)) else []
     calibration = Calibration(curves, fitted_on(labelled, len(curves)))
     notes += [
         f"Fitted probability on {len(labelled):,} labelled debates; the gate is left as it was.",
@@ -72,60 +72,46 @@ def calibrate(
 
 
 def _certify(debates: Sequence[Debate], profile: Profile, target: float, confidence: float) -> Calibrated:
-    sample = sampling.unbiased(debates)
-    refusal = f"No gate can be certified at {_percent(target)} error with {_percent(confidence)} confidence"
-    if sample.obstacle:
-        return Calibrated(None, [*sample.notes, f"{refusal}: {sample.obstacle}"])
-    fitting, testing = split(sample.debates)
-    questions = len({debate.group for debate in sample.debates})
-    try:
-        study = Study.of(fitting, testing) if fitting and testing else None
-    except Invalid:
-        study = None
+    sample, notes = sampling.fair_sample(debates)
+    study = Study.of(sample)
     if study is None or (chosen := study.certified(target, confidence)) is None:
-        advice = _advice(study, questions, target, confidence)
-        return Calibrated(None, [*sample.notes, f"{refusal}, from {counted(questions, 'labelled question')}.", *advice])
+        questions = counted(len({debate.group for debate in sample}), "question")
+        refusal = f"No gate can be certified at {percent(target)} error with {percent(confidence)} confidence"
+        return Calibrated(None, [*notes, f"{refusal}, from {questions}.", _advice(study, target, confidence)])
 
-    trial, certificate = study.testing, study.certificate(chosen, target, confidence, testing[0].settings)
-    minimum, accepted, wrong = certificate.min_probability, certificate.accepted, certificate.wrong
-    calibration = Calibration(study.curves, fitted_on(sample.debates, len(study.curves)), certificate)
-    notes = [
-        *sample.notes,
-        f"Certified min_probability {minimum:g}: with {_percent(confidence)} confidence, at most {_percent(target)} "
-        "of accepted answers are wrong, on traffic like this.",
+    calibration, trial = study.calibration(chosen, target, confidence), study.testing.groups
+    assert calibration.certificate
+    gate, accepted, wrong = calibration.certificate.gate, trial.accepted[chosen], trial.wrong[chosen]
+    notes += [
+        f"Certified min_probability {gate['min_probability']:g}: with {percent(confidence)} confidence, at most "
+        f"{percent(target)} of accepted answers are wrong, on traffic like this.",
         f"On {trial.debates:,} held-out questions it accepts {accepted:,} ({accepted / trial.debates:.0%}), "
-        f"{wrong:,} of them wrong ({wrong / accepted:.1%}), and saves {trial.rounds_saved[chosen]:.0%} of the rounds.",
+        f"{wrong:,} of them wrong ({wrong / accepted:.1%}), and saves {study.rounds_saved[chosen]:.0%} of the rounds.",
         *_describe(calibration),
     ]
-    return Calibrated(replace(profile, **certificate.gate, calibration=calibration), notes)
-
-
-def _advice(study: Study | None, questions: int, target: float, confidence: float) -> list[str]:
-    fewest = fewest_accepted(target, confidence)
-    floor = f"Even with none wrong, this target takes {fewest:,} accepted answers among the 70% of questions held out"
-    lowest = study.lowest_error() if study else None
-    if study is None or lowest is None:
-        more = max(math.ceil(fewest / 0.7 / 0.25) - questions, questions)
-        return [f"{floor}. If a quarter are accepted, that is at least {more:,} more labelled questions."]
-    advice = []
-    if (reachable := study.lowest_target(target, confidence)) is not None:
-        advice.append(f"These labels could certify about {_percent(reachable)}: try --target-error {reachable:g}.")
-    error, accepted = lowest
-    seen = f"The surest answers ({accepted:,} of them) were wrong {error:.0%} of the time"
-    if needed := study.questions_needed(target, confidence):
-        advice.append(f"{seen}; at that rate about {needed - questions:,} more labelled questions would be enough.")
-    elif error < target:
-        advice.append(f"{seen}, but they are too few to estimate from. {floor}.")
-    else:
-        advice.append(
-            f"{seen}, so more labels alone are unlikely to reach {_percent(target)}: it needs better agents, or "
-            f"logprobs if they are missing. {floor}."
+    if not profile.target_error and not profile.audit_rate:
+        notes.append(
+            "Nothing will watch this certificate for drift until the profile has a target_error or audit_rate."
         )
-        halfway = (error + (reachable or 1)) / 2
-        if (nearer := math.ceil(halfway * 100) / 100) < (reachable or 1) and (
-            needed := study.questions_needed(nearer, confidence)
-        ):
-            advice.append(f"About {needed - questions:,} more labelled questions might certify {_percent(nearer)}.")
+    return Calibrated(replace(profile, **gate, calibration=calibration), notes)
+
+
+def _advice(study: Study | None, target: float, confidence: float) -> str:
+    """Say what more labels would give. It never suggests another test on these, which would weaken the promise."""
+    fewest = math.ceil(math.log(1 - confidence) / math.log(1 - target))
+    if study is None or study.testing.groups.debates < fewest:
+        return (
+            f"Even with none wrong, this target takes {fewest:,} accepted answers among the questions held out. If a "
+            f"quarter are accepted, that is {math.ceil(4 * fewest / (1 - FITTING_SHARE)):,} labelled questions."
+        )
+    questions = study.whole.groups.debates
+    shares = {growth: expected_share(study.whole, growth, target, confidence) for growth in FORECAST_GROWTH}
+    if max(shares.values()) >= USEFUL_SHARE:
+        forecast = ", ".join(f"{share:.0%} with {growth * questions:,}" for growth, share in shares.items())
+        return f"With more labelled questions like these, a gate is expected to accept {forecast}."
+    advice = f"{percent(target)} is probably out of reach: it needs better agents, or logprobs if they are missing."
+    if reachable := reachable_error(study.whole, max(FORECAST_GROWTH), target, confidence):
+        advice += f" With more labelled questions, these agents could reach about {percent(reachable)}."
     return advice
 
 
@@ -146,7 +132,3 @@ def _describe(calibration: Calibration) -> list[str]:
             "send those, give the log's agents `model` and `entropy_source` to match."
         )
     return lines
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:g}%"

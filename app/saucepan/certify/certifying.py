@@ -1,70 +1,140 @@
 """The certified gate: Learn-then-Test (Angelopoulos et al., arXiv 2110.01052) on the whole stopping policy."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binom
 
-from saucepan.certify.arrays import Counts, Floats
+from saucepan.certify.arrays import Counts, Flags, Floats
 from saucepan.certify.debates import Debate
-from saucepan.certify.fitting import fit_curves
-from saucepan.certify.rounds import Rounds
-from saucepan.core.calibration import Certificate, Curve
-from saucepan.core.session import hash_fraction
-from saucepan.core.settings import Settings
+from saucepan.certify.fitting import fit_curves, fitted_on
+from saucepan.certify.rounds import Decisions, Rounds
+from saucepan.core.calibration import Calibration, Certificate, Curve
+from saucepan.core.digests import hash_fraction, is_for_fitting
+from saucepan.errors import Invalid
 
-FITTING_SHARE = 0.3
 CANDIDATES = tuple(hundredths / 100 for hundredths in range(1, 100))
-# An error rate seen on fewer accepted answers than this is no ground for an estimate.
-FEWEST_FOR_ESTIMATE = 20
 
 
-def is_for_fitting(group: str) -> bool:
-    """Return the same for a group in every run, so that `tune` and earlier fits never see the testing part."""
-    return hash_fraction("split", group) < FITTING_SHARE
+class Thresholds(NamedTuple):
+    """The candidate gates: curves from the fitting part, at each `min_probability` of CANDIDATES."""
+
+    curves: tuple[Curve, ...]
+
+    @classmethod
+    def fit(cls, debates: Sequence[Debate]) -> "Thresholds":
+        return cls(fit_curves(debates, Rounds(debates)))
+
+    def replay(self, debates: Sequence[Debate]) -> list[Decisions]:
+        return Rounds(debates).replay_calibrated(self.curves, CANDIDATES)
 
 
-def split(debates: Sequence[Debate]) -> tuple[list[Debate], list[Debate]]:
-    """Return the fitting part with all its repeats, and the testing part with one debate for each group."""
-    fitting = [debate for debate in debates if is_for_fitting(debate.group)]
-    return fitting, one_a_group([debate for debate in debates if not is_for_fitting(debate.group)])
-
-
-def one_a_group(debates: Sequence[Debate]) -> list[Debate]:
-    """Return one debate of each group, because the binomial test needs independent trials."""
-    by_hash = sorted(debates, key=lambda debate: hash_fraction("pick", debate.id))
-    return list({debate.group: debate for debate in by_hash}.values())
-
-
-@dataclass(frozen=True)
-class Trial:
-    """The policy replayed on some debates at each candidate. An answer not known to be right is wrong."""
+class Trial(NamedTuple):
+    """How many of some debates each candidate accepts, and how many of those are not known to be right."""
 
     debates: int
     accepted: Counts
     wrong: Counts
-    rounds_saved: Floats
-
-    @classmethod
-    def of(cls, debates: Sequence[Debate], curves: Sequence[Curve]) -> "Trial":
-        rounds = Rounds(debates)
-        replays = rounds.replay_calibrated(curves, CANDIDATES)
-        return cls(
-            len(debates),
-            np.array([each.accepted.sum() for each in replays]),
-            np.array([(each.accepted & ~each.right).sum() for each in replays]),
-            np.array([1 - each.round.sum() / len(rounds.debate) for each in replays]),
-        )
-
-    def with_unknown(self, count: int) -> "Trial":
-        """Add debates of which nothing is known. At worst, every candidate accepts them and they are wrong."""
-        return Trial(self.debates + count, self.accepted + count, self.wrong + count, self.rounds_saved)
 
     def p_values(self, target: float) -> Floats:
         """Return the chance of so few wrong answers if the true error were at the target."""
         return np.asarray(binom.cdf(self.wrong, self.accepted, target), np.float64)
+
+
+class Trials(NamedTuple):
+    """The two trials that a candidate must pass.
+
+    `groups` has one debate of each group, because repeats of a question are not independent. `sessions` has the repeats
+    too, because a popular question that is always wrong counts each time that it is accepted.
+    """
+
+    groups: Trial
+    sessions: Trial
+
+    def p_values(self, target: float) -> Floats:
+        return np.maximum(self.groups.p_values(target), self.sessions.p_values(target))
+
+
+@dataclass(frozen=True)
+class Study:
+    """Candidates from the fitting part of a sample, and their trials on that part, on the rest, and on the whole."""
+
+    # The debates that ran every round.
+    finished: list[Debate]
+    candidates: Thresholds
+    fitting: Trials
+    testing: Trials
+    whole: Trials
+    # The debates of `testing.sessions` that ran every round.
+    tested: list[Debate]
+    rounds_saved: Floats
+
+    @classmethod
+    def of(cls, sample: Sequence[Debate]) -> "Study | None":
+        """Return None if there are too few labels to fit on.
+
+        This is the one rule for missing labels. An accepted answer is wrong unless a person or a rule labelled it
+        right. Any gate might have accepted a debate that was cut short, so that counts as accepted and wrong.
+        """
+        debates = [debate.without_model_outcome() for debate in sample]
+        ran = np.array([not debate.cut_short for debate in debates], bool)
+        for_fitting = np.array([is_for_fitting(debate.group) for debate in debates], bool)
+        if not (ran & for_fitting).any() or not (ran & ~for_fitting).any():
+            return None
+        try:
+            candidates = Thresholds.fit(_chosen(debates, ran & for_fitting))
+        except Invalid:
+            return None
+
+        finished = _chosen(debates, ran)
+        replays = candidates.replay(finished)
+        accepted, wrong = np.ones((2, len(replays), len(debates)), bool)
+        accepted[:, ran] = [each.accepted for each in replays]
+        wrong[:, ran] = [each.accepted & ~each.right for each in replays]
+        rounds_saved = 1 - np.array([each.round.sum() for each in replays]) / sum(len(d.agreement) for d in finished)
+
+        def trial(rows: Flags) -> Trial:
+            return Trial(int(rows.sum()), accepted[:, rows].sum(axis=1), wrong[:, rows].sum(axis=1))
+
+        first = one_of_each_group(debates)
+        # A popular question may fall in the fitting part, so the repeats from there are tested as well.
+        tested = ~for_fitting | ~first
+        return cls(
+            finished,
+            candidates,
+            fitting=Trials(trial(for_fitting & first), trial(for_fitting)),
+            testing=Trials(trial(~for_fitting & first), trial(tested)),
+            whole=Trials(trial(first), trial(np.ones_like(first))),
+            tested=_chosen(debates, ran & tested),
+            rounds_saved=rounds_saved,
+        )
+
+    def certified(self, target: float, confidence: float) -> int | None:
+        """Return the candidate that accepts most among those that pass, and the strictest of equals."""
+        passed = passing(self.fitting.p_values(target), self.testing.p_values(target), confidence)
+        return max(passed, key=lambda each: (self.testing.sessions.accepted[each], each), default=None)
+
+    def calibration(self, candidate: int, target: float, confidence: float) -> Calibration:
+        """Return a candidate that passed, with its certificate."""
+        trial, settings, curves = self.testing.groups, self.finished[0].settings, self.candidates.curves
+        certificate = Certificate(
+            target_error=target,
+            confidence=confidence,
+            min_probability=CANDIDATES[candidate],
+            min_rounds=settings.min_rounds,
+            max_rounds=settings.max_rounds,
+            debates=trial.debates,
+            accepted=int(trial.accepted[candidate]),
+            wrong=int(trial.wrong[candidate]),
+        )
+        return Calibration(curves, fitted_on(self.finished, len(curves)), certificate)
+
+    def spare_errors(self, candidate: int, target: float, confidence: float) -> int:
+        """Return how many more of the tested answers could be wrong before the candidate fails a trial."""
+        counts = [(trial.accepted[candidate], trial.wrong[candidate]) for trial in self.testing]
+        return min(int((binom.cdf(np.arange(w + 1, n + 1), n, target) <= 1 - confidence).sum()) for n, w in counts)
 
 
 def passing(fitting: Floats, testing: Floats, confidence: float) -> list[int]:
@@ -77,57 +147,13 @@ def passing(fitting: Floats, testing: Floats, confidence: float) -> list[int]:
     return passed
 
 
-@dataclass(frozen=True)
-class Study:
-    """Curves from the fitting part, and their trials on both parts."""
-
-    curves: tuple[Curve, ...]
-    fitting: Trial
-    testing: Trial
-
-    @classmethod
-    def of(cls, fitting: Sequence[Debate], testing: Sequence[Debate]) -> "Study":
-        curves = fit_curves(fitting, Rounds(fitting))
-        return cls(curves, Trial.of(one_a_group(fitting), curves), Trial.of(testing, curves))
-
-    def certified(self, target: float, confidence: float) -> int | None:
-        """Return the candidate that accepts most among those that pass, and the strictest of equals."""
-        passed = passing(self.fitting.p_values(target), self.testing.p_values(target), confidence)
-        return max(passed, key=lambda each: (self.testing.accepted[each], each), default=None)
-
-    def certificate(self, candidate: int, target: float, confidence: float, settings: Settings) -> Certificate:
-        trial, rounds = self.testing, (settings.min_rounds, settings.max_rounds)
-        counts = (trial.debates, int(trial.accepted[candidate]), int(trial.wrong[candidate]))
-        return Certificate(target, confidence, CANDIDATES[candidate], *rounds, *counts)
-
-    def lowest_target(self, above: float, confidence: float) -> float | None:
-        return next(
-            (each for each in CANDIDATES if each > above and self.certified(each, confidence) is not None),
-            None,
-        )
-
-    def lowest_error(self) -> tuple[float, int] | None:
-        """Return the lowest error of any candidate, and how many answers that candidate accepted."""
-        accepted, wrong = self._pooled()
-        seen = [(w / n, int(n)) for n, w in zip(accepted, wrong, strict=True) if n >= FEWEST_FOR_ESTIMATE]
-        return min(seen, key=lambda each: (each[0], -each[1]), default=None)
-
-    def questions_needed(self, target: float, confidence: float) -> int | None:
-        """Estimate how many labelled questions would certify the target, if the rates seen hold."""
-        accepted, wrong = self._pooled()
-        questions, needs = self.fitting.debates + self.testing.debates, []
-        for seen, errors in zip(accepted, wrong, strict=True):
-            # Half an error is added, because the best of many small samples is too optimistic.
-            if seen >= FEWEST_FOR_ESTIMATE and (rate := (errors + 0.5) / (seen + 1)) < target:
-                sizes = np.unique(np.geomspace(1, 1e7, 400).astype(int))
-                enough = sizes[binom.cdf(np.ceil(rate * sizes), sizes, target) <= 1 - confidence]
-                needs += [size * questions / seen / (1 - FITTING_SHARE) for size in enough[:1]]
-        return max(math.ceil(min(needs)), math.ceil(1.5 * questions)) if needs else None
-
-    def _pooled(self) -> tuple[Counts, Counts]:
-        return self.fitting.accepted + self.testing.accepted, self.fitting.wrong + self.testing.wrong
+def one_of_each_group(debates: Sequence[Debate]) -> Flags:
+    """Mark one debate of each group. A hash chooses it, so the choice depends on neither labels nor order."""
+    by_hash = sorted(range(len(debates)), key=lambda row: hash_fraction("pick", debates[row].id))
+    marked = np.zeros(len(debates), bool)
+    marked[list({debates[row].group: row for row in by_hash}.values())] = True
+    return marked
 
 
-def fewest_accepted(target: float, confidence: float) -> int:
-    """Return how many accepted answers certify the target when not one is wrong."""
-    return math.ceil(math.log(1 - confidence) / math.log(1 - target))
+def _chosen(debates: Sequence[Debate], rows: Flags) -> list[Debate]:
+    return [debates[row] for row in np.flatnonzero(rows).tolist()]

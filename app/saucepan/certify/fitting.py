@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 from scipy.stats import rankdata
 
 from saucepan.certify import platt
@@ -15,7 +14,6 @@ from saucepan.certify.debates import Debate
 from saucepan.certify.inputs import choose_inputs, enough
 from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import FITTED_SETTINGS, MAX_TEAMS, Curve, FittedOn, Traffic, comparable
-from saucepan.core.scores import SCORE_INPUTS
 from saucepan.core.session import traffic
 from saucepan.core.settings import CERTIFIED_SETTINGS
 from saucepan.errors import Invalid
@@ -45,12 +43,13 @@ def fit_curves(debates: Sequence[Debate], rounds: Rounds, chosen: Flags | None =
         rows = rows & ~np.isnan(rounds.now.inputs(names)).any(axis=1)
         inputs = rounds.now.inputs(names)[rows]
         intercept, weights = platt.fit(inputs, rounds.right[rows], penalty)
-        fitted = Curve(
-            intercept, dict(zip(names, weights.tolist(), strict=True)), len(set(rounds.debate[rows])), pooled
+        return Curve(
+            intercept,
+            dict(zip(names, weights.tolist(), strict=True)),
+            debates=len(set(rounds.debate[rows])),
+            pooled=pooled,
+            means=dict(zip(names, inputs.mean(axis=0).tolist(), strict=True)),
         )
-        if set(names) <= set(SCORE_INPUTS):
-            return fitted  # Release 0.1.0 can still read this.
-        return replace(fitted, means=dict(zip(names, inputs.mean(axis=0).tolist(), strict=True)))
 
     pooled = functools.cache(lambda: curve(usable, True))
     each_round = (usable & (rounds.now.round == number + 1) for number in range(rounds.now.round.max()))

@@ -1,4 +1,4 @@
-"""Short, stable names for values that must be compared but not kept."""
+"""Hashes: names for values that must be compared but not kept, and random choices that repeat in every run."""
 
 import functools
 import hashlib
@@ -6,7 +6,19 @@ import re
 
 import msgspec
 
+FITTING_SHARE = 0.3
+
 _OPTION_ID = re.compile(r"[A-Za-z]|#[0-9a-f]{16}")
+
+
+def hash_fraction(purpose: str, name: str) -> float:
+    """Return a number in [0, 1) that depends on `name` alone, and is independent between purposes."""
+    return int.from_bytes(hashlib.sha256(f"{purpose}:{name}".encode()).digest()[:6]) / 2**48
+
+
+def is_for_fitting(group: str) -> bool:
+    """Return the same for a group in every run, so that `tune` and earlier fits never see the testing part."""
+    return hash_fraction("split", group) < FITTING_SHARE
 
 
 def digest(value: object) -> str:

@@ -1,7 +1,7 @@
 import pytest
 from scipy.stats import binom
 
-from saucepan.certify.certifying import is_for_fitting
+from saucepan.core.digests import is_for_fitting
 from saucepan.core.promise.checkpoints import next_checkpoint, risk
 from saucepan.core.settings import RetentionOptions
 from tests.harness.promise_loop import Loop, codes, gold, holding, labelled, promised, team, wrong

@@ -11,6 +11,10 @@ from saucepan.core.promise.setups import Setup
 State = Literal["none", "collecting", "holding", "unwatched", "broken"]
 
 
+# A target is out of reach if no gate is expected to accept this share of the sessions.
+USEFUL_SHARE = 0.05
+
+
 class Forecast(Struct, frozen=True):
     """The share of sessions that a certified gate is expected to accept, once there are so many labels."""
 

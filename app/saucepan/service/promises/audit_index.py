@@ -9,12 +9,12 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 from msgspec.structs import replace
 
+from saucepan.core.digests import hash_fraction
 from saucepan.core.feed import FeedEntry
 from saucepan.core.limits import MAX_PROMISE_SESSIONS
 from saucepan.core.promise.audits import Audit, audit_of
 from saucepan.core.promise.setups import Setup
 from saucepan.core.records import Session
-from saucepan.core.session import hash_fraction
 from saucepan.core.settings import Settings
 from saucepan.store import Query, Store, Stored
 

@@ -1,0 +1,34 @@
+"""What more labels like those in a study would be expected to certify."""
+
+import numpy as np
+from scipy.stats import norm
+
+from saucepan.certify.certifying import CANDIDATES, Trials
+from saucepan.core.digests import FITTING_SHARE
+from saucepan.core.promise.records import USEFUL_SHARE
+
+
+def expected_share(seen: Trials, growth: float, target: float, confidence: float) -> float:
+    """Return the share of sessions that a gate is expected to accept, if certified on `growth` times the labels.
+
+    A candidate passes if its error on the larger sample is below a critical rate. That error is taken as normal around
+    the one seen, and the labels still to come give its spread. Averaging over it keeps the forecast steady.
+    """
+    # Half an error is added, because the best of many small samples is too optimistic.
+    error = np.max([(trial.wrong + 0.5) / (trial.accepted + 1) for trial in seen], axis=0)
+    count = np.maximum(seen.groups.accepted, 1)
+    tested = growth * count * (1 - FITTING_SHARE)
+    critical = target - norm.ppf(confidence) * np.sqrt(target * (1 - target) / tested) - 0.5 / tested
+    spread = np.sqrt(error * (1 - error) * (1 - 1 / growth) / count)
+    chance = np.where(critical > 0, norm.cdf((critical - error) / spread), 0)
+
+    # The widest candidate that passes is chosen, so each share is reached with the best chance of any as wide.
+    shares = seen.sessions.accepted / seen.sessions.debates
+    widest_first = np.argsort(-shares, kind="stable")
+    return float(-np.diff(shares[widest_first], append=0) @ np.maximum.accumulate(chance[widest_first]))
+
+
+def reachable_error(seen: Trials, growth: float, above: float, confidence: float) -> float | None:
+    """Return the lowest target past `above` at which `growth` times the labels are expected to give a useful gate."""
+    looser = (target for target in CANDIDATES if target > above)
+    return next((target for target in looser if expected_share(seen, growth, target, confidence) >= USEFUL_SHARE), None)

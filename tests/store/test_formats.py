@@ -84,3 +84,16 @@ def test_a_leader_that_is_not_the_most_common_answer_is_stored_and_shown():
     shown = verdict(codec.unpack_session(codec.pack_session(weighted)).session)
     assert (shown.answer, shown.votes, shown.agreement) == ("B", {"A": 2, "B": 1}, 2 / 3)
     assert shown.message.startswith("1 of 3 agents answers B")
+
+
+def test_errors_that_an_earlier_release_stored_are_read_without_their_credentials():
+    """Release 0.2.0 wrote this record. It has a made-up credential in two agents of a round, and in an open round."""
+    record = (ROOT / "tests/data/credentials-format-2.bin").read_bytes()
+    stored = codec.unpack_session(record).session
+    assert b"planted" in record and "planted" not in repr(stored)
+    assert [agent.error for agent in verdict(stored).agents] == [
+        None,
+        "RuntimeError: Incorrect API key provided: [redacted]",
+        "no route to https://[redacted]@proxy.test",
+    ]
+    assert stored.open_round.agents[0].agent.error == "refused Bearer [redacted]"

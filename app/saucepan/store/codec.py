@@ -14,8 +14,10 @@ import zlib
 import msgspec
 from msgspec.structs import replace
 
+from saucepan.core.credentials import safe_error
 from saucepan.core.profiles import Profile
-from saucepan.core.records import Session
+from saucepan.core.records import Agent, Session
+from saucepan.core.warnings import RoundWarning
 from saucepan.errors import Unavailable
 from saucepan.store.base import Stored
 
@@ -55,6 +57,8 @@ def unpack_session(record: bytes) -> Stored:
     if (wrapped := session.settings.metadata) is not None:
         metadata = msgspec.json.decode(wrapped["json"])
         session = replace(session, settings=replace(session.settings, metadata=metadata))
+    if record[0] < 3:
+        session = _without_credentials(session)
     return Stored(_from_format_1(session) if record[0] == 1 else session, record)
 
 
@@ -86,6 +90,30 @@ def _from_format_1(session: Session) -> Session:
         outcome = replace(outcome, named={key: session.spellings[key]}, votes={key: True})
         session = replace(session, outcome=outcome, outcomes=(outcome,))
     return session
+
+
+def _without_credentials(session: Session) -> Session:
+    """Formats 1 and 2 have agents' errors as they were sent."""
+
+    def agent(stored: Agent) -> Agent:
+        return replace(stored, error=safe_error(stored.error)) if stored.error else stored
+
+    def warnings(stored: tuple[RoundWarning, ...]) -> tuple[RoundWarning, ...]:
+        return tuple(
+            replace(each, detail=safe_error(each.detail)) if each.detail and each.agent is not None else each
+            for each in stored
+        )
+
+    rounds = (
+        replace(round, agents=tuple(map(agent, round.agents)), warnings=warnings(round.warnings))
+        for round in session.rounds
+    )
+    if open_round := session.open_round:
+        posted = (
+            replace(each, agent=agent(each.agent), warnings=warnings(each.warnings)) for each in open_round.agents
+        )
+        open_round = replace(open_round, agents=tuple(posted))
+    return replace(session, rounds=tuple(rounds), open_round=open_round)
 
 
 def check_format(format: int, of: str = "record") -> None:

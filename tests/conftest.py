@@ -1,4 +1,6 @@
 import os
+import uuid
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,6 +18,21 @@ for name in os.environ.keys() - environment().keys():
     del os.environ[name]
 # Tests run side by side, and a numeric library's idle threads would spin on the cores that they share.
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _state_of_the_run(tmp_path_factory):
+    """Keep the clients' spool out of the user's own folder, also in fixtures that outlive a test."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+    return Path(os.environ["XDG_STATE_HOME"])
+
+
+@pytest.fixture(autouse=True)
+def default_spool(_state_of_the_run, monkeypatch):
+    """The folder of the clients' spool. Each test has its own, so that none sends another's sessions."""
+    state = _state_of_the_run / uuid.uuid4().hex
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    return state / "saucepan"
 
 
 def pytest_addoption(parser):

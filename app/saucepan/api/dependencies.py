@@ -17,7 +17,7 @@ from saucepan.api.bodies import RequestBody
 from saucepan.api.budget import BodyBudget
 from saucepan.api.long_polls import LongPolls
 from saucepan.api.metrics import Metrics
-from saucepan.api.parameters import refuse_repeated_parameters
+from saucepan.api.parameters import check_query
 from saucepan.api.rate_limit import RateLimit
 from saucepan.intake.readers import Intake
 from saucepan.service.feed import Feed
@@ -68,7 +68,7 @@ class _ApiKey(HTTPBearer):
     async def __call__(self, request: Request, needs: SecurityScopes) -> Caller:  # type: ignore[override]
         caller = resources(request).access.caller(request.headers.get("authorization", ""))
         admit(request, caller, needs.scopes[0])
-        refuse_repeated_parameters(request)
+        await check_query(request)
         return caller
 
 

@@ -3,11 +3,12 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import Depends, Header, Path, Request
+from fastapi import Depends, Header, Path, Request, params
+from fastapi.dependencies.utils import get_flat_params
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from saucepan.core.limits import MAX_WAIT_SECONDS, NAME_PATTERN
-from saucepan.errors import invalid
+from saucepan.errors import Invalid
 from saucepan.store import Query
 from saucepan.store.base import POSITION_PATTERN
 from saucepan.verdict import Action
@@ -17,28 +18,31 @@ ProfileName = Annotated[str, Path(pattern=NAME_PATTERN, examples=["strict"])]
 
 
 class QueryModel(BaseModel):
-    """The base of every route's query parameters. A misspelt parameter is an error, and is never ignored."""
+    """The base of a route's query parameters."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-async def _refuse_query(request: Request) -> None:
+async def check_query(request: Request) -> None:
+    """Refuse a query parameter that the route does not declare, or that is given twice.
+
+    FastAPI ignores the first, so `DELETE …?dry_run=1` would delete. Of the second it takes the last value, so
+    `min_support=1&min_support=0` would pass a gate. Every route's caller dependency runs this check.
+    """
+    if not request.scope["query_string"]:
+        return
+    declared = get_flat_params(request.scope["route"].dependant)
+    known = [each.alias for each in declared if not isinstance(each.field_info, params.Path | params.Header)]
     for name in request.query_params:
-        raise invalid(name[:100], "is not a known query parameter; this route takes none")
+        if name not in known:
+            raise invalid_parameter(name, f"is not a known field; this route takes {', '.join(known) or 'none'}")
+        if len(request.query_params.getlist(name)) > 1:
+            raise invalid_parameter(name, "is given twice")
 
 
-# For the `dependencies` of a route with no `QueryModel`. Routes of release 0.1.0 that ignored a query still do.
-NO_QUERY = Depends(_refuse_query)
-
-
-def refuse_repeated_parameters(request: Request) -> None:
-    """FastAPI would take the last value, so `min_support=1&min_support=0` would pass a gate."""
-    if request.scope["query_string"]:
-        seen = set()
-        for name, _ in request.query_params.multi_items():
-            if name in seen:
-                raise invalid(name[:100], "is given twice in the query")
-            seen.add(name)
+def invalid_parameter(name: str, complaint: str, place: str = "query") -> Invalid:
+    name = name[:100]
+    return Invalid(f"in the {place}, {name} {complaint}", pointer="/" + name.replace("~", "~0").replace("/", "~1"))
 
 
 def entity_tags(header: str) -> list[str]:

@@ -5,10 +5,12 @@ from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from msgspec import UNSET, Struct, UnsetType
 from starlette.exceptions import HTTPException
 
 from saucepan.api.dependencies import resources
+from saucepan.api.parameters import invalid_parameter
 from saucepan.api.responses import StructResponse
 from saucepan.core.limits import NAME_PATTERN
 from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, TooManyRequests, Unauthorized
@@ -72,7 +74,7 @@ def as_invalid(error: RequestValidationError) -> Invalid:
         complaint = f"is invalid: {fault['msg'][:1].lower()}{fault['msg'][1:]}"
     if place == "path":
         return Invalid(f"the {name} in the path {complaint}")
-    return Invalid(f"in the {place}, {name} {complaint}", pointer="/" + name.replace("~", "~0").replace("/", "~1"))
+    return invalid_parameter(name, complaint, place)
 
 
 def add_exception_handlers(app: FastAPI) -> None:
@@ -82,7 +84,7 @@ def add_exception_handlers(app: FastAPI) -> None:
         return respond(error)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid_parameter(request: Request, error: RequestValidationError) -> Response:
+    async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         return await saucepan_error(request, as_invalid(error))
 
     @app.exception_handler(HTTPException)
@@ -95,5 +97,13 @@ def add_exception_handlers(app: FastAPI) -> None:
         refusal = RequestError("no route takes this method and path; /docs lists them", code="no_route")
         refusal.status = error.status_code
         response = await saucepan_error(request, refusal)
-        response.headers.update(error.headers or {})
+        if error.status_code == 405:
+            response.headers["Allow"] = _allowed_methods(request)
         return response
+
+
+def _allowed_methods(request: Request) -> str:
+    """Return the methods of every route with the request's path. Starlette names those of the first only."""
+    routes = (each for each in iter_route_contexts(request.app.routes) if each.path_regex.match(request.scope["path"]))
+    methods = {method for route in routes for method in route.methods or ["GET"]}
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))

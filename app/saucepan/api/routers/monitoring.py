@@ -2,14 +2,15 @@
 
 import asyncio
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 
 from saucepan.api.dependencies import ResourcesDep
 from saucepan.api.openapi import errors
+from saucepan.api.parameters import check_query
 
-router = APIRouter(tags=["monitoring"])
+router = APIRouter(tags=["monitoring"], dependencies=[Depends(check_query)])
 
 
 class Health(BaseModel):

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from saucepan.api.dependencies import BodyDep, SessionsDep, Writer
 from saucepan.api.openapi import Responses, errors, reply, request_body
-from saucepan.api.parameters import NO_QUERY, IfMatch, SessionId
+from saucepan.api.parameters import IfMatch, SessionId
 from saucepan.api.responses import StructResponse
 from saucepan.core.views import SessionView
 from saucepan.errors import invalid
@@ -29,7 +29,7 @@ async def put_outcome(id: SessionId, caller: Writer, sessions: SessionsDep, body
     return _reply(sessions, caller.tenant, await sessions.set_outcome(caller.tenant, id, outcome, if_match=tags))
 
 
-@router.delete("", responses=_RESPONSES, dependencies=[NO_QUERY])
+@router.delete("", responses=_RESPONSES)
 async def withdraw_outcome(id: SessionId, caller: Writer, sessions: SessionsDep, tags: IfMatch) -> Response:
     """Withdraw the outcome, which stays in `outcomes`. The session returns to the review queue."""
     return _reply(sessions, caller.tenant, await sessions.set_outcome(caller.tenant, id, None, if_match=tags))

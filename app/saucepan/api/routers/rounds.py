@@ -8,7 +8,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from saucepan import tracing
 from saucepan.api.dependencies import Reader, ResourcesDep, UploadDep
 from saucepan.api.openapi import errors, reply, request_body
-from saucepan.api.parameters import NO_QUERY, SessionId, WaitQuery
+from saucepan.api.parameters import SessionId, WaitQuery
 from saucepan.api.responses import StructResponse
 from saucepan.core.limits import MAX_ROUNDS
 from saucepan.inputs.schemas import RoundInput, SingleAgentInput
@@ -39,7 +39,6 @@ async def add_round(id: SessionId, upload: UploadDep, request: Request) -> Respo
     "/{n}/agents/{name:path}",
     responses={200: _VERDICT, 202: reply(Waiting, _STILL_OPEN, _REPLAYED), **errors(409)},
     openapi_extra=request_body(SingleAgentInput),
-    dependencies=[NO_QUERY],
 )
 async def add_agent(id: SessionId, n: RoundNumber, name: AgentName, upload: UploadDep, request: Request) -> Response:
     """Add one agent to a round. The agent that completes the round gets its verdict. Sending it again is safe."""

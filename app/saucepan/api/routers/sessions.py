@@ -8,7 +8,7 @@ from pydantic import Field
 
 from saucepan.api.dependencies import Admin, Reader, SessionsDep
 from saucepan.api.openapi import errors, reply
-from saucepan.api.parameters import NO_QUERY, PageQuery, QueryModel, SessionId, entity_tags
+from saucepan.api.parameters import PageQuery, QueryModel, SessionId, entity_tags
 from saucepan.api.responses import StructResponse
 from saucepan.core.records import Session
 from saucepan.core.views import GateVerdict, SessionPage, SessionSettings, SessionView, waiting_view
@@ -70,7 +70,7 @@ async def get_session(
     return StructResponse(sessions.view(caller.tenant, stored.session), headers=headers)
 
 
-@router.get("/{id}/settings", responses={200: reply(SessionSettings), **errors(404)}, dependencies=[NO_QUERY])
+@router.get("/{id}/settings", responses={200: reply(SessionSettings), **errors(404)})
 async def get_settings(id: SessionId, caller: Reader, sessions: SessionsDep) -> Response:
     """Return the settings that the first round or agent fixed. A client needs them to reduce its agent's output."""
     session = (await sessions.get(caller.tenant, id, allow_empty=True)).session

@@ -35,6 +35,7 @@ def test_curl_posts_rounds_while_it_offers_http2(plain, padding, framing):
     run = subprocess.run([*command, "--data-binary", "@-", *urls], input=ROUND + b" " * padding, capture_output=True)
     assert b"> Upgrade: h2c" in run.stderr
     assert run.stdout.count(b'"reason":"gate_passed"') == 2
+    assert [line for line in plain.log_lines() if "upgrade" in line["message"].lower()] == []
 
 
 def test_requests_that_follow_an_offer_in_one_packet_are_each_answered(plain):
@@ -62,11 +63,11 @@ def test_the_url_and_headers_are_bounded(plain, path, headers, status):
     "start", [b"X-Long: ", b"Transfer-Encoding: chunked\r\n\r\n1\r\n{\r\n0\r\nX-Long: "], ids=["header", "trailer"]
 )
 def test_a_header_is_refused_without_waiting_for_its_end(plain, start):
-    assert exchange(plain, HEAD % b"q" + start, b"x" * 2**20).startswith(b"HTTP/1.1 431")
+    assert exchange(plain, HEAD % b"q" + start, b"x" * 2**20).startswith(b"HTTP/1.1 400")
 
 
-def test_what_is_not_http_gets_a_problem(plain):
-    assert b'"code":"malformed_http"' in exchange(plain, b"hello\r\n\r\n")
+def test_what_is_not_http_is_refused(plain):
+    assert exchange(plain, b"hello\r\n\r\n").startswith(b"HTTP/1.1 400")
 
 
 def test_head_is_answered_as_get_is_without_the_body(plain):

@@ -59,3 +59,9 @@ class _Handler(logging.Handler):
 def configure(level: str) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[_Handler()], force=True)
     logger.setLevel(level.upper())
+    logging.getLogger("uvicorn.error").addFilter(_is_not_about_an_upgrade)
+
+
+def _is_not_about_an_upgrade(record: logging.LogRecord) -> bool:
+    """curl and Java offer HTTP/2 with each request. uvicorn rightly declines, but warns twice every time."""
+    return not str(record.msg).startswith(("Unsupported upgrade request", "No supported WebSocket library"))

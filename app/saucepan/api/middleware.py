@@ -1,4 +1,4 @@
-"""What happens around every request: its id, the Host check, unexpected errors, a metric and a log line."""
+"""What happens around every request: its id, checks of its headers, unexpected errors, a metric and a log line."""
 
 import logging
 import random
@@ -11,23 +11,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from saucepan.api import logs, problems
 from saucepan.api.access import Access
 from saucepan.api.metrics import Metrics
-from saucepan.core.limits import NAME_PATTERN
-from saucepan.errors import SaucepanError, Unavailable
+from saucepan.core.limits import MAX_HEADER_BYTES, NAME_PATTERN
+from saucepan.errors import RequestError, SaucepanError, Unavailable
 
 # An orchestrator's probes name the pod in Host, and they reveal nothing.
 _PROBES = ("/healthz", "/readyz")
 _QUIET = (*_PROBES, "/metrics")
 _REQUEST_ID = re.compile(NAME_PATTERN)
-
-
-def reply_headers(request_id: str) -> list[tuple[bytes, bytes]]:
-    """Return the headers of every reply. Proxies set X-Request-Id too, so clients know our replies by the second."""
-    id = request_id.encode()
-    return [(b"x-request-id", id), (b"saucepan-request-id", id), (b"x-content-type-options", b"nosniff")]
-
-
-def new_request_id() -> str:
-    return random.randbytes(8).hex()
 
 
 class RequestMiddleware:
@@ -46,7 +36,7 @@ class RequestMiddleware:
         headers: dict[bytes, bytes] = dict(scope["headers"])
         request_id = headers.get(b"x-request-id", b"").decode("latin-1")
         if not _REQUEST_ID.fullmatch(request_id):
-            request_id = new_request_id()
+            request_id = random.randbytes(8).hex()
         fields: dict[str, Any] = {"request_id": request_id, "method": scope["method"]}
         if scope["method"] == "HEAD":
             # Uptime monitors send HEAD, which FastAPI does not route to GET. The server leaves out the body.
@@ -56,10 +46,11 @@ class RequestMiddleware:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], *reply_headers(request_id)]
+                message["headers"] = [*message["headers"], *_reply_headers(request_id)]
             await send(message)
 
         try:
+            _check_head_size(scope)
             if scope["path"] not in _PROBES:
                 self._access.check_host(headers.get(b"host", b"").decode("latin-1"))
             await self._app(scope, receive, send_with_headers)
@@ -95,3 +86,18 @@ class RequestMiddleware:
                     self._metrics.store_errors.inc()
         level = logging.ERROR if status >= 500 else logging.DEBUG if scope["path"] in _QUIET else logging.INFO
         self._log.add(level, fields)
+
+
+def _reply_headers(request_id: str) -> list[tuple[bytes, bytes]]:
+    """Return the headers of every reply. Proxies set X-Request-Id too, so clients know our replies by the second."""
+    id = request_id.encode()
+    return [(b"x-request-id", id), (b"saucepan-request-id", id), (b"x-content-type-options", b"nosniff")]
+
+
+def _check_head_size(scope: Scope) -> None:
+    size = len(scope["raw_path"]) + len(scope["query_string"])
+    if size + sum(len(name) + len(value) + 4 for name, value in scope["headers"]) > MAX_HEADER_BYTES:
+        detail = f"the URL and headers are larger than the limit of {MAX_HEADER_BYTES >> 10} KiB"
+        error = RequestError(detail, code="headers_too_large")
+        error.status = 431
+        raise error

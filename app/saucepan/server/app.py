@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import dataclasses
-from collections.abc import AsyncIterator
+import signal
+import threading
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from importlib import metadata
 
@@ -65,11 +67,12 @@ def create_app(config: Config) -> FastAPI:
     )
 
     @contextlib.asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, LongPolls]]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         if access.metrics_locked:
             logger.warning("API keys are set but SAUCEPAN_METRICS_KEY is not, so nobody can read /metrics")
         intake.warm()
         tracing.start()
+        _on_stop_signal(long_polls.end_all)
         repeat = partial(background.repeat, startup.finished)
         async with background.running(
             startup.run(),
@@ -82,8 +85,7 @@ def create_app(config: Config) -> FastAPI:
         ):
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(startup.attempted.wait(), STARTUP_SECONDS)
-            # The server keeps this state, and `HttpProtocol` uses it to end the long polls at a shutdown.
-            yield {"long_polls": long_polls}
+            yield
         await keeper.close()
         for sender in senders:
             await sender.close()
@@ -110,3 +112,16 @@ def create_app(config: Config) -> FastAPI:
     app.add_middleware(RequestMiddleware, access=access, metrics=metrics)
     openapi.extend(app)
     return app
+
+
+def _on_stop_signal(callback: Callable[[], None]) -> None:
+    """Call back when the server is told to stop. It ends the lifespan only after the last request has ended."""
+    loop = asyncio.get_running_loop()
+
+    def handle(servers_handler: Callable[..., object], *arguments: object) -> None:
+        loop.call_soon_threadsafe(callback)
+        servers_handler(*arguments)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if threading.current_thread() is threading.main_thread() and callable(previous := signal.getsignal(number)):
+            signal.signal(number, partial(handle, previous))

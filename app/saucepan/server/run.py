@@ -20,11 +20,11 @@ from pydantic import SecretStr
 
 from saucepan.api import logs
 from saucepan.api.metrics import MULTIPROCESS_VARIABLE
+from saucepan.core.limits import MAX_HEADER_BYTES
 from saucepan.errors import Invalid, Unavailable
 from saucepan.memory import keep_freed_memory
 from saucepan.server.app import create_app
 from saucepan.server.config import Config, load
-from saucepan.server.protocol import HttpProtocol
 from saucepan.store import open_store
 from saucepan.store.migrations import is_migrated
 
@@ -42,7 +42,10 @@ UVICORN_OPTIONS: dict[str, Any] = {
     "log_config": None,
     "access_log": False,
     "server_header": False,
-    "http": HttpProtocol,
+    # httptools is faster, but it does not bound headers, and drops the body of a request with `Upgrade: h2c`.
+    "http": "h11",
+    # Below this, the middleware refuses large headers with a problem. Above it, uvicorn stops reading and sends a 400.
+    "h11_max_incomplete_event_size": 4 * MAX_HEADER_BYTES,
     "ws": "none",
     "proxy_headers": False,
     "timeout_keep_alive": KEEP_ALIVE_SECONDS,
@@ -130,7 +133,8 @@ def temporary_service(port: int) -> Iterator[str]:
         config = Config.model_construct(port=port, store=SecretStr(f"sqlite:///{folder}/saucepan.db"))
         logs.configure("warning")
         with listen(config) as listener:
-            server = uvicorn.Server(uvicorn.Config(create_app(config), **UVICORN_OPTIONS))
+            options: dict[str, Any] = UVICORN_OPTIONS | {"timeout_graceful_shutdown": 1}
+            server = uvicorn.Server(uvicorn.Config(create_app(config), **options))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             try:

@@ -1881,6 +1881,16 @@ components:
             maxLength: 2000
           - type: 'null'
           default: null
+        also_right:
+          type: array
+          items:
+            type:
+            - string
+            - number
+            - boolean
+            - object
+            - array
+            - 'null'
         rounds:
           type: array
           items:
@@ -2308,7 +2318,9 @@ components:
       description: 'The right answer as `gold`, or a judgement of one `answer` as `correct` or not.
 
 
-        Except under `answer_kind: json`, a list as `gold` means that any of its members is right.'
+        Except under `answer_kind: json`, a list as `gold` means that any of its members is right. Under every kind,
+
+        `also_right` lists further right answers.'
       type: object
       properties:
         gold:
@@ -2350,11 +2362,25 @@ components:
             maxLength: 2000
           - type: 'null'
           default: null
+        also_right:
+          type: array
+          items:
+            type:
+            - string
+            - number
+            - boolean
+            - object
+            - array
+            - 'null'
       required: []
       additionalProperties: false
     OutcomeView:
       title: OutcomeView
-      description: 'An outcome: `gold`, or `answer` with `correct`. A list sent as `gold` continues in `also_right`.'
+      description: 'An outcome: `gold`, or `answer` with `correct`. A list sent as `gold` continues in `also_right`.
+
+
+        These are normalised as a verdict''s `answer` is. Where that changed any, `as_given` has them all as they
+        were sent.'
       type: object
       properties:
         gold:
@@ -2387,6 +2413,10 @@ components:
           default: null
         withdrawn_at:
           type: string
+        as_given:
+          type: array
+          items:
+            type: string
       required:
       - at
     Problem:

@@ -17,7 +17,13 @@ from saucepan.core.calibration import Calibration
 from saucepan.core.events import AgentAdded, Change
 from saucepan.core.gate_query import query_gate
 from saucepan.core.ordering import check_order, check_repeat
-from saucepan.core.outcomes import set_outcome, update_outcome_votes
+from saucepan.core.outcomes import (
+    replaced_outcome,
+    restore_outcome,
+    set_outcome,
+    update_outcome_votes,
+    withdraw_outcome,
+)
 from saucepan.core.records import Answer, Comparison, Outcome, ParsedRound, PendingAgent, Session
 from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import Settings
@@ -86,18 +92,24 @@ def close_round_if_due(session: Session, *, now: datetime, judge: PairJudge | No
 
 def outcome_answers(session: Session, outcome: UnparsedOutcome) -> list[Answer]:
     """Read the answers that an outcome names."""
-    if outcome.key and (shown := session.spellings.get(outcome.key)):
-        return [Answer(outcome.key, shown, shown)]
-    return named_answers(outcome, session.reading)
+    picked = [Answer(key, session.whole_text(key), session.whole_text(key)) for key in outcome.votes]
+    return picked + named_answers(outcome, session.reading)
 
 
 def apply_outcome(
     session: Session, outcome: UnparsedOutcome, *, now: datetime, judge: PairJudge | None = None
 ) -> Change:
     """Compare the outcome's answers with the session's votes, and store it."""
-    # A vote that a reviewer picked was compared with the others when it was cast.
-    matcher = Matcher() if outcome.key in session.spellings else matcher_for(session.reading, judge)
-    return _set_outcome(session, outcome, matcher, now)
+    return _set_outcome(session, outcome, matcher_for(session.reading, judge), now)
+
+
+def undo_outcome(session: Session, *, now: datetime, judge: PairJudge | None = None) -> Change:
+    """Withdraw the current outcome, and bring back the one that it replaced, if any."""
+    if session.outcome is None or (earlier := replaced_outcome(session)) is None:
+        return withdraw_outcome(session, now)
+    if session.rounds[-1].at > earlier.at:
+        earlier = replace(earlier, votes=_compare(session, earlier.answers, matcher_for(session.reading, judge)))
+    return restore_outcome(session, earlier, now)
 
 
 def apply_gate(
@@ -139,13 +151,21 @@ def _add_round(session: Session, parsed: ParsedRound, matcher: Matcher, *, final
 
 def _set_outcome(session: Session, sent: UnparsedOutcome, matcher: Matcher, now: datetime) -> Change:
     answers = outcome_answers(session, sent)
-    votes = _compare(session, answers, matcher)
-    named = {answer.key: session.spellings.get(answer.key, answer.shown) for answer in answers}
-    joined = next((vote for vote, same in votes.items() if same), None)
-    if matcher.exact and joined and len(answers) == 1 and answers[0].key not in session.spellings:
-        # It has the very same value as the vote that it joined, so it is shown as that vote is.
-        named[answers[0].key] = session.spellings[joined]
-    outcome = Outcome(answers[0].key, sent.correct, sent.is_gold, now, named, votes, sent.source, sent.by, sent.note)
+    # A vote that a reviewer picked was compared with the others when it was cast.
+    picked, written = answers[: len(sent.votes)], answers[len(sent.votes) :]
+    outcome = Outcome(
+        answers[0].key,
+        sent.correct,
+        sent.is_gold,
+        now,
+        named={answer.key: answer.shown for answer in answers},
+        votes=_compare(session, written, matcher) | _compare(session, picked, Matcher()),
+        source=sent.source,
+        by=sent.by,
+        note=sent.note,
+        as_given=tuple(a.source for a in answers) if any(a.source != a.shown for a in answers) else (),
+        form_id=sent.form_id,
+    )
     return set_outcome(session, outcome)
 
 

@@ -62,3 +62,22 @@ def test_a_session_says_whether_its_label_would_count_and_the_list_filters_by_th
         listed = service.http.get("/v1/sessions", params={"profile": profile, "label_counts": counts}).json()
         found = {each["label_reason"]: each["session"] for each in listed["sessions"] if each["label_counts"] == counts}
         assert found == {reason: id for reason, id in ids.items() if (reason is None) == counts}
+
+
+def test_a_long_gold_answer_is_stored_whole_and_is_still_right_in_the_export(service):
+    long = "clause after clause, " * 100
+    id = service.debate([f"{long}May", f"{long}May", f"{long}June"], answer_kind="text")
+    view = service.http.put(f"/v1/sessions/{id}/outcome", json={"gold": f"{long}May"}).json()
+    assert view["outcome"]["gold"] == f"{long}May"
+    line = service.http.get("/v1/export", params={"id_prefix": id}).json()
+    assert [agent["answer"] for agent in line["rounds"][0]["agents"]] == [line["gold"], line["gold"], f"{long}June"]
+
+    refused = service.http.put(f"/v1/sessions/{id}/outcome", json={"gold": ["x" * 40_000, "y" * 40_000]})
+    assert refused.status_code == 422 and "the limit is 65,536" in refused.json()["detail"]
+
+
+def test_a_gold_answer_is_kept_as_it_was_sent_beside_its_reading(service):
+    id = service.debate(["1250.5", "7"], answer_kind="number")
+    sent = {"gold": "1,250.50", "also_right": [7]}
+    outcome = service.http.put(f"/v1/sessions/{id}/outcome", json=sent).json()["outcome"]
+    assert (outcome["gold"], outcome["also_right"], outcome["as_given"]) == ("1250.5", ["7"], ["1,250.50", "7"])

@@ -13,7 +13,7 @@ from tests.harness.redis_servers import Redis
 from tests.harness.service import Service, votes
 from tests.harness.shared import program
 
-TENANTS = [f"tenant{number}" for number in range(100)]
+TENANTS = [f"tenant{number}" for number in range(150)]
 KEYS = ",".join(f"{tenant}:{role}:{tenant}-{role}" for tenant in TENANTS for role in ("read", "admin"))
 
 expect.set_options(timeout=20_000)
@@ -146,6 +146,7 @@ def new_page(browser, tenant, idle_pages, faults):
     yield take
     for page, idle in taken:
         page.goto(f"{tenant.url}/static/icon.svg")
+        page.mouse.move(0, 0)
         page.context.clear_cookies()
         idle.append(page)
     assert faults == []

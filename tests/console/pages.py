@@ -15,6 +15,20 @@ def save_typed(page, text):
     page.keyboard.press("Enter")
 
 
+def sign_in(page, key):
+    page.get_by_label("API key").fill(key)
+    page.keyboard.press("Enter")
+
+
+def expect_stored(page):
+    expect(page.get_by_role("status")).to_contain_text("Stored for")
+
+
+def undo(page):
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("status")).to_contain_text("was taken back")
+
+
 def expect_reviewing(page, id):
     expect(page.locator("#session-link")).to_have_text(id)
 

@@ -2,6 +2,8 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.console.pages import expect_stored
+
 
 def refund(amount, notify=True, **others):
     return {"amount": amount, "code": "007", "customer": {"notify": notify}, **others}
@@ -54,3 +56,46 @@ def test_answers_of_different_shapes_are_shown_whole(page, tenant):
     page.goto("/review")
     expect(page.locator(".choice strong")).to_have_text(['{"a":1}', "[1,2]", "3"])
     expect(page.get_by_text("field by field")).to_have_count(0)
+
+
+def test_a_second_correction_keeps_the_first(page, tenant):
+    tenant.escalate("s", [refund(20), refund(20), refund(25)], answer_kind="json")
+    for name, value in (("amount", "30"), ("code", "008")):
+        page.goto("/sessions/s")
+        page.keyboard.press("f")
+        page.get_by_label(f"Another value for {name}").fill(value)
+        page.keyboard.press("Enter")
+        expect_stored(page)
+    assert json.loads(tenant.gold("s")) == refund(30, code="008")
+
+
+def test_parallel_calls_are_paired_by_what_they_do(page, tenant):
+    def book(city, adults):
+        return {"name": "book", "arguments": {"adults": adults, "city": city}}
+
+    pay = {"name": "pay", "arguments": {"amount": 5}}
+    leading = [book("Oslo", 1), book("Rome", 2), pay]
+    others = [[book("Oslo", 3), book("Rome", 2), pay], [book("Oslo", 1), book("Rome", 2)]]
+    tenant.escalate("s", [leading, leading, *others], answer_kind="json")
+    page.goto("/review")
+    page.keyboard.press("f")
+    disputed = page.locator("legend:has(.disputed) bdi")
+    expect(disputed).to_have_text(["call 1: adults", "call 3: tool", "call 3: amount"])
+    field(page, "call 1: adults").get_by_role("radio", name="3").check()
+    field(page, "call 3: tool").get_by_label("left out").check()
+    page.get_by_role("button", name="Save these fields").click()
+    expect_stored(page)
+    assert json.loads(tenant.gold("s")) == [book("Rome", 2), book("Oslo", 3)]
+
+
+def test_keys_store_nothing_while_fields_are_being_corrected(page, tenant):
+    answers = [{"topic": "billing"}, {"topic": "refund"}]
+    tenant.escalate("s", answers, answer_kind="json", answer_options=["billing", "refund", "fraud"])
+    page.goto("/review")
+    page.keyboard.press("f")
+    field(page, "topic").get_by_label("refund").check()
+    page.keyboard.type("1x")
+    field(page, "topic").get_by_label("fraud").check()
+    page.keyboard.press("Enter")
+    expect_stored(page)
+    assert [outcome["gold"] for outcome in tenant.session("s")["outcomes"]] == ['{"topic":"fraud"}']

@@ -59,3 +59,14 @@ def test_a_round_that_is_still_waiting_is_shown(page, tenant):
     post(2, "B")
     expect(page.locator(".waiting")).to_contain_text("Round 2 is waiting for 1 of 2 agents")
     expect(page.locator(".answers td:last-child")).to_have_text(["waiting", "posted"])
+
+
+def test_the_row_under_the_pointer_stays_where_it_is(page, tenant):
+    tenant.debate("first", "AAA")
+    page.goto("/")
+    page.get_by_role("link", name="first").hover()
+    tenant.debate("second", "AAA")
+    expect(page.locator("#live")).to_have_text("Paused while you use the list")
+    expect(page.locator(".sessions tbody th")).to_have_text(["first"])
+    page.mouse.move(0, 0)
+    expect(page.locator(".sessions tbody th")).to_have_text(["second", "first"])

@@ -76,6 +76,8 @@ def test_addresses_that_people_type_or_share_give_pages(page, tenant):
         ("/review?utm_source=chat&utm_source=mail", 200, "Review"),
         ("/profiles/default?fbclid=1", 200, "default"),
         ("/sessions", 200, "Sessions"),
+        ("/profiles/", 200, "Profiles"),
+        ("/review/?profile=default", 200, "Review"),
         ("/signin", 200, "Sign in"),
         ("/no/such/page", 404, "Not Found"),
         ("/sessions/s/outcome", 404, "Not Found"),

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.pages import DESKTOP, FORMULAS, PHONE, wide_debate
+from tests.harness.processes import wait_for
 from tests.harness.profiles import calibrated
 
 MARKUP = '<img src=x onerror="alert(1)">"</td>'
@@ -119,3 +120,22 @@ def test_markup_shows_as_text_and_nothing_overflows_a_phone(new_page, tenant):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.goto("/sessions/markup")
     expect(page.get_by_text("✓ right")).to_be_visible()
+
+
+def test_long_answers_can_be_read_whole_on_a_phone(new_page, tenant):
+    page, start = new_page(key=tenant.read_key, viewport=PHONE), "Refund the order and " * 60
+    given = [f"{start}{word}{start}end" for word in ("write ", "call ", "wait ")]
+    tenant.escalate("s", given, answer_kind="text")
+    page.goto("/sessions/s")
+    shown = page.locator("#table").inner_text()
+    assert all(answer in shown for answer in given)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_agents_that_never_posted_are_counted_and_get_no_row(page, tenant):
+    body = {"answer": "A", "expected": 3, "settings": {"round_seconds": 0.05}}
+    tenant.http.put("/v1/sessions/s/rounds/1/agents/planner", json=body).raise_for_status()
+    wait_for(lambda: tenant.http.get("/v1/sessions/s").is_success, "the round to close")
+    page.goto("/sessions/s")
+    expect(page.locator(".answers tbody th")).to_have_text(["planner"])
+    expect(page.locator(".answers tfoot td")).to_have_text(["2 did not post"])

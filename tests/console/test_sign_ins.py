@@ -3,12 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from saucepan.console.sign_ins import MAX_SIGNED_OUT
-from tests.console.pages import choice, expect_reviewing
-
-
-def sign_in(page, key):
-    page.get_by_label("API key").fill(key)
-    page.keyboard.press("Enter")
+from tests.console.pages import choice, expect_reviewing, sign_in
 
 
 def status_with(cookie, service):

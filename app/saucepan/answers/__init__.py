@@ -30,10 +30,11 @@ def parse(value: str, options: ReadingOptions) -> Answer | None:
 
 
 def parse_gold(value: str, options: ReadingOptions) -> Answer | None:
-    """Read an answer that votes are compared with. Unlike a vote, it may be a phrase such as "unanswerable"."""
+    """Read an answer that votes are compared with. Unlike a vote, it is kept whole, and may be "unanswerable"."""
     if options.rules == 1:
         return _parse_by_rules_1(value, options)
-    return _answer(Found(value, "given"), kind_for(options), options)
+    identity = kind_for(options).identify(value, options)
+    return Answer(keys.key_for(identity), identity.shown, value) if identity else None
 
 
 def find(

@@ -46,13 +46,14 @@ _AGENT = {
     },
     "answer": _ANSWER,
 }
+_OUTCOME = {"gold": _ANSWER, "answer": _ANSWER, "also_right": {"type": "array", "items": _ANSWER}}
 _OVERRIDES: dict[str, dict[str, Any]] = {
     "AgentInput": _AGENT,
     "SingleAgentInput": _AGENT,
-    "OutcomeInput": {"gold": _ANSWER, "answer": _ANSWER},
+    "OutcomeInput": _OUTCOME,
     # Many tools cannot read the `prefixItems` that msgspec writes for a pair.
     "PromiseView": {"error": {"type": ["array", "null"], "items": {"type": "number"}, "minItems": 2, "maxItems": 2}},
-    "DebateInput": {"gold": _ANSWER, "answer": _ANSWER},
+    "DebateInput": _OUTCOME,
 }
 
 

@@ -82,7 +82,7 @@ def post_outcome(client: Client, recording: Recording) -> None:
     session, judged = client.session(recording.id), recording.unparsed_outcome
     if judged is None:
         return
-    answer = Raw(judged.text) if judged.structured else judged.text
+    answer = Raw(judged.text or "") if judged.structured else judged.text
     fields: dict[str, Any] = {"gold": answer} if judged.is_gold else {"answer": answer, "correct": judged.correct}
     source = None if judged.source == "person" else judged.source
-    session.set_outcome(**fields, source=source, by=judged.by, note=judged.note)
+    session.set_outcome(**fields, also_right=judged.also_right, source=source, by=judged.by, note=judged.note)

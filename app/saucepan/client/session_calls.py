@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self, Unpack
 
 import msgspec
@@ -140,6 +140,7 @@ class SessionCalls:
         self,
         gold: object = None,
         *,
+        also_right: Sequence[object] = (),
         answer: object = None,
         correct: bool | None = None,
         source: OutcomeSource | None = None,
@@ -152,7 +153,8 @@ class SessionCalls:
         With `if_match=session.etag`, it raises `PreconditionFailed` if the session has changed since it was read.
         """
         fields = {"gold": gold, "answer": answer, "correct": correct, "source": source, "by": by, "note": note}
-        body = to_json({name: plain_answer(value) for name, value in fields.items() if value is not None})
+        others = {"also_right": [plain_answer(each) for each in also_right]} if also_right else {}
+        body = to_json({name: plain_answer(value) for name, value in fields.items() if value is not None} | others)
         operation = self._endpoint.begin()
         # A lost last round shows in no other way, and an outcome on a shortened debate would skew a calibration.
         yield from self._sync(operation)

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
@@ -36,9 +37,7 @@ class PageRoute(APIRoute):
 
     @staticmethod
     def show_error(request: Request, error: SaucepanError) -> Response:
-        # Built from the raw parts, so that the address comes back exactly as it was asked for.
-        address = f"{quote(request.scope['path'], safe='/:')}?{request.scope['query_string'].decode('latin-1')}"
-        address = own_path(address.removesuffix("?")) if request.method == "GET" else "/"
+        address = _address(request, request.scope["path"]) if request.method == "GET" else "/"
         if isinstance(error, Unauthorized):
             return render(request, "signin", {"fields": {"back": address}, "refused": False}, error.status)
         values = {
@@ -77,5 +76,12 @@ def show_unknown_addresses_as_pages(app: FastAPI) -> None:
     async def no_page(request: Request, error: HTTPException) -> Response:
         if request.url.path.startswith("/v1/") or "text/html" not in request.headers.get("accept", ""):
             return await cast(Awaitable[Response], send_problem(request, error))
+        if request.method == "GET" and request.scope["path"].endswith("/"):
+            return RedirectResponse(_address(request, request.scope["path"].rstrip("/")), 303)
         request.state.error = NotFound("there is no page at this address", code="no_route")
         return PageRoute.show_error(request, request.state.error)
+
+
+def _address(request: Request, path: str) -> str:
+    """Return `path` with the request's query, exactly as that was sent."""
+    return own_path(f"{quote(path, safe='/:')}?{request.scope['query_string'].decode('latin-1')}".removesuffix("?"))

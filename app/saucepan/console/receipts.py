@@ -16,19 +16,15 @@ from saucepan.service.sessions import Sessions
 
 
 class ReceiptQuery(PageParameters):
-    """The id of the session that was just changed, the stamp of the label, and that of the outcome that it replaced."""
+    """The id of the session that was just changed, and the stamp of the label that was stored or taken back."""
 
     saved: str | None = Field(None, pattern=NAME_PATTERN)
     at: str | None = None
-    replaced: str | None = None
-    undone: bool = False
 
 
 class Receipt(NamedTuple):
     session: Session
     label: Outcome
-    replaced: Outcome | None
-    undone: bool
 
 
 async def load_receipt(sessions: Sessions, tenant: str, query: ReceiptQuery) -> Receipt | None:
@@ -39,4 +35,4 @@ async def load_receipt(sessions: Sessions, tenant: str, query: ReceiptQuery) -> 
     except NotFound:
         return None
     label = find_outcome(session, query.at)
-    return Receipt(session, label, find_outcome(session, query.replaced), query.undone) if label else None
+    return Receipt(session, label) if label else None

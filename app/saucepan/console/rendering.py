@@ -1,19 +1,19 @@
 """Turning templates into responses."""
 
 import functools
+import secrets
 import zlib
 from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
-from urllib.parse import unquote, urlencode
+from urllib.parse import urlencode
 
 import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from saucepan.api.dependencies import resources
-from saucepan.console import charts, cookies, text
-from saucepan.console.candidates import answers_by_agent, candidates_of, short_leaders
+from saucepan.console import candidates, charts, cookies, text
 from saucepan.console.labelling import outcome_stamp
 from saucepan.core import gate, labels
 from saucepan.core.limits import MAX_NOTE_CHARS
@@ -42,11 +42,12 @@ def static_url(name: str) -> str:
 
 
 def render(request: Request, name: str, values: Mapping[str, Any], status: int = 200) -> HTMLResponse:
+    user = getattr(request.state, "caller", None)
     common = {
         "page": name,
-        "user": getattr(request.state, "caller", None),
+        "user": user,
         "has_keys": bool(resources(request).access.keys),
-        "reviewer_name": unquote(request.cookies.get(cookies.NAME, "")),
+        "reviewer_name": cookies.reviewer_name(request, user.tenant) if user else "",
     }
     return HTMLResponse(_templates().get_template(f"{name}.html").render({**common, **values}), status, _HEADERS)
 
@@ -63,11 +64,16 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= text.FILTERS
     functions = (
-        answers_by_agent,
-        candidates_of,
+        candidates.answers_by_agent,
+        candidates.candidates_of,
+        candidates.is_blind,
+        candidates.missing_agents,
+        candidates.short_leaders,
+        candidates.shown_round,
+        candidates.told_action,
         link,
         outcome_stamp,
-        short_leaders,
+        secrets.token_hex,
         stamp,
         static_url,
         verdict,

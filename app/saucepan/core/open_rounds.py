@@ -20,7 +20,8 @@ def pending_agent(parsed: ParsedRound, *, final: bool) -> PendingAgent:
     """Return what is stored of a parsed round that has one agent."""
     if len(parsed.agents) > 1:
         raise invalid("response", "has several choices; post each choice as an agent of its own")
-    answer = next((replace(a, source=a.source[:MAX_ANSWER_TEXT_CHARS], spans=()) for a in parsed.answers), None)
+    # One character more than the session keeps shows that the answer was longer.
+    answer = next((replace(a, source=a.source[: MAX_ANSWER_TEXT_CHARS + 1], spans=()) for a in parsed.answers), None)
     return PendingAgent(parsed.agents[0], answer, parsed.warnings, parsed.entropy_waived, parsed.widths, final)
 
 

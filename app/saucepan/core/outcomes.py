@@ -1,6 +1,7 @@
 """Setting and withdrawing a session's outcome."""
 
 from datetime import datetime
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -19,7 +20,7 @@ def set_outcome(session: Session, outcome: Outcome) -> Change:
     current = session.outcome
     replaces = outcome.source != "model" or not has_trusted_outcome(session)
     latest = current if replaces else session.outcomes[-1]
-    if latest and replace(latest, at=outcome.at) == outcome:
+    if latest and _repeats(outcome, latest):
         return Change(session)
     history = [*session.outcomes, outcome]
     if not replaces:
@@ -39,6 +40,21 @@ def withdraw_outcome(session: Session, now: datetime) -> Change:
     return Change(replace(session, outcome=None), (Labelled(None, current),))
 
 
+def replaced_outcome(session: Session) -> Outcome | None:
+    """Return the outcome that would be in force if the current one had never been sent."""
+    earlier = list(takewhile(lambda each: each != session.outcome, session.outcomes))
+    since = max((each.withdrawn_at for each in earlier if each.withdrawn_at), default=None)
+    kept = [each for each in earlier if not each.withdrawn_at and (since is None or each.at >= since)]
+    return next(reversed([each for each in kept if each.source != "model"] or kept), None)
+
+
+def restore_outcome(session: Session, earlier: Outcome, now: datetime) -> Change:
+    """Withdraw the current outcome, and put an earlier one in force again."""
+    restored = replace(earlier, at=now)
+    after = set_outcome(withdraw_outcome(session, now).session, restored).session
+    return Change(after, (Labelled(restored, session.outcome),))
+
+
 def update_outcome_votes(session: Session, votes: dict[str, bool | None]) -> Session:
     """Record how the current outcome compares with the votes, after a round has added new ones."""
     return _with_current(session, replace(session.outcome, votes=votes)) if session.outcome else session
@@ -47,3 +63,9 @@ def update_outcome_votes(session: Session, votes: dict[str, bool | None]) -> Ses
 def _with_current(session: Session, outcome: Outcome) -> Session:
     history = tuple(outcome if each == session.outcome else each for each in session.outcomes)
     return replace(session, outcome=outcome, outcomes=history)
+
+
+def _repeats(outcome: Outcome, latest: Outcome) -> bool:
+    """Return whether `outcome` adds nothing to `latest`. A label from another form always does, as it can be undone."""
+    same = replace(latest, at=outcome.at, as_given=outcome.as_given, form_id=outcome.form_id) == outcome
+    return same and outcome.form_id in (None, latest.form_id)

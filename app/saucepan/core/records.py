@@ -102,13 +102,17 @@ class Outcome(Struct, frozen=True, array_like=True):
     correct: bool
     is_gold: bool
     at: datetime
-    # Each named answer's key, and how it is shown.
+    # Each named answer's key, and its normalised text, whole.
     named: dict[str, str] = {}
     votes: Comparison = {}
     source: OutcomeSource = "person"
     by: str | None = None
     note: str | None = None
     withdrawn_at: datetime | None = None
+    # The named answers exactly as they were sent, if any differs from its normalised text.
+    as_given: tuple[str, ...] = ()
+    # Identifies the console's form that sent it, which tells a retry from another reviewer's equal label.
+    form_id: str | None = None
 
     @property
     def answers(self) -> list[Answer]:
@@ -170,6 +174,8 @@ class Session(Struct, frozen=True, array_like=True):
     promise_broken: bool = False
     # The caller overrode the audit_rate of a profile with a promise, so the session is no random sample.
     own_audit_rate: bool = False
+    # The votes that `spellings` has only the beginning of, as they were given.
+    long_answers: dict[str, str] = {}
 
     @property
     def reading(self) -> ReadingOptions:
@@ -187,6 +193,10 @@ class Session(Struct, frozen=True, array_like=True):
     def wording(self, key: str) -> str:
         """Return the normalised text of any answer that an agent gave, whichever vote it joined."""
         return self.spellings.get(key) or self.wordings[key]
+
+    def whole_text(self, vote: str) -> str:
+        """Return a vote's text with no part left out, up to MAX_ANSWER_TEXT_CHARS."""
+        return self.long_answers.get(vote) or self.spellings[vote]
 
     def shown(self, key: str | None, round: int | None = None) -> str | None:
         """Return a vote as that round's verdict shows it, by default the latest."""

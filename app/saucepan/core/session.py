@@ -11,7 +11,7 @@ from saucepan.core.calibration import Calibration, Source, Traffic
 from saucepan.core.events import Change, Decided, Event, RoundAdded
 from saucepan.core.evidence import leader_evidence
 from saucepan.core.gate import failures
-from saucepan.core.limits import MAX_ANSWER_TEXT_CHARS
+from saucepan.core.limits import MAX_ANSWER_CHARS, MAX_ANSWER_TEXT_CHARS
 from saucepan.core.policy import ACTIONS, advise, debate_stage, is_out_of_reach
 from saucepan.core.records import Agent, Answer, Matches, ParsedRound, Round, Session
 from saucepan.core.scores import LeaderScores, score_leader
@@ -206,7 +206,7 @@ def _is_certified(session: Session, calibration: Calibration | None, warnings: l
 
 def _remember_answers(session: Session, answers: Iterable[Answer], matches: Matches) -> Session:
     """Record the matcher's result, and how each new answer is written."""
-    spellings, wordings = dict(session.spellings), dict(session.wordings)
+    spellings, wordings, long_answers = dict(session.spellings), dict(session.wordings), dict(session.long_answers)
     for answer in answers:
         if answer.key in spellings:
             continue
@@ -216,8 +216,16 @@ def _remember_answers(session: Session, answers: Iterable[Answer], matches: Matc
             # Long answers that differ only past the part that is kept must still be told apart.
             clash = answer.shown in spellings.values()
             spellings[answer.key] = f"{answer.shown[:-11]}… {answer.key[-9:]}" if clash else answer.shown
+            if len(answer.shown) == MAX_ANSWER_CHARS and session.settings.answer_kind != "json":
+                mark = f"… {answer.key[-9:]}" if len(answer.source) > MAX_ANSWER_TEXT_CHARS else ""
+                long_answers[answer.key] = answer.source[:MAX_ANSWER_TEXT_CHARS] + mark
     return replace(
-        session, spellings=spellings, wordings=wordings, aliases=matches.aliases, unmatched=matches.unmatched
+        session,
+        spellings=spellings,
+        wordings=wordings,
+        long_answers=long_answers,
+        aliases=matches.aliases,
+        unmatched=matches.unmatched,
     )
 
 

@@ -18,7 +18,10 @@ from saucepan.verdict import AgentVerdict, Check, Decision, Gate, Reason, Verdic
 
 
 class OutcomeView(Struct, frozen=True, kw_only=True):
-    """An outcome: `gold`, or `answer` with `correct`. A list sent as `gold` continues in `also_right`."""
+    """An outcome: `gold`, or `answer` with `correct`. A list sent as `gold` continues in `also_right`.
+
+    These are normalised as a verdict's `answer` is. Where that changed any, `as_given` has them all as they were sent.
+    """
 
     gold: str | UnsetType = UNSET
     answer: str | UnsetType = UNSET
@@ -29,6 +32,7 @@ class OutcomeView(Struct, frozen=True, kw_only=True):
     by: str | None = None
     note: str | None = None
     withdrawn_at: datetime | UnsetType = UNSET
+    as_given: tuple[str, ...] | UnsetType = UNSET
 
 
 class SessionView(Verdict, frozen=True, kw_only=True):
@@ -172,6 +176,7 @@ def outcome_view(outcome: Outcome) -> OutcomeView:
         by=outcome.by,
         note=outcome.note,
         withdrawn_at=outcome.withdrawn_at or UNSET,
+        as_given=outcome.as_given or UNSET,
     )
 
 

@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from saucepan import answers
 from saucepan.answers.kinds import kind_for
-from saucepan.core.limits import MAX_GOLD_ANSWERS
+from saucepan.core.limits import MAX_GOLD_ANSWERS, MAX_OUTCOME_CHARS
 from saucepan.core.records import Answer
 from saucepan.core.settings import ReadingOptions
 from saucepan.errors import invalid
@@ -22,17 +22,26 @@ def named_answer(text: str, options: ReadingOptions, field: str) -> Answer:
 
 
 def named_answers(outcome: UnparsedOutcome, options: ReadingOptions) -> list[Answer]:
-    """Return the one answer that an outcome names, or each member of a list of gold answers."""
+    """Return the answers that an outcome names by their text. Each is kept whole, so their length is limited."""
+    texts = _texts(outcome, options) | {f"also_right[{index}]": text for index, text in enumerate(outcome.also_right)}
+    if (length := sum(map(len, texts.values()))) > MAX_OUTCOME_CHARS:
+        raise invalid(outcome.field, f"has {length:,} characters; the limit is {MAX_OUTCOME_CHARS:,}")
+    return [named_answer(text, options, path) for path, text in texts.items()]
+
+
+def _texts(outcome: UnparsedOutcome, options: ReadingOptions) -> dict[str, str]:
+    """Return the outcome's one answer, or each member of a list of gold answers, by its path in the request."""
     field = outcome.field
+    if outcome.text is None:
+        return {}
     if not outcome.structured or options.answer_kind == "json":
-        return [named_answer(outcome.text, options, field)]
+        return {field: outcome.text}
     if not outcome.is_gold or not outcome.text.startswith("["):
         raise invalid(field, "must be a string, a finite number or a boolean, unless answer_kind is json")
     members = decode(outcome.text.encode(), list[Raw])
     if not 1 <= len(members) <= MAX_GOLD_ANSWERS:
         raise invalid(field, f"lists {len(members):,} answers; send 1 to {MAX_GOLD_ANSWERS}")
-    paths = (f"{field}[{index}]" for index in range(len(members)))
-    return [named_answer(answer_text(raw, at) or "", options, at) for raw, at in zip(members, paths, strict=True)]
+    return {f"{field}[{index}]": answer_text(raw, f"{field}[{index}]") or "" for index, raw in enumerate(members)}
 
 
 def gold_in_cell(cell: str, options: ReadingOptions) -> str | list[str]:

@@ -10,6 +10,7 @@ from saucepan.core.calibration import Calibration
 from saucepan.core.limits import (
     MAX_AGENTS,
     MAX_ENTROPY,
+    MAX_GOLD_ANSWERS,
     MAX_ROUNDS,
     Count,
     Dollars,
@@ -113,19 +114,21 @@ class LoggedRound(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class UnparsedOutcome(Struct, frozen=True):
-    """An outcome, before its answer is read. `key` names one of the session's own votes exactly.
+    """An outcome, before its answers are read. It names the session's own `votes` by key, `text`, and `also_right`.
 
-    `structured` means that the answer was sent as a JSON object or list, and that `text` is its JSON.
+    `structured` means that `text` was sent as a JSON object or list, and is its JSON.
     """
 
-    text: str
+    text: str | None
     correct: bool
     is_gold: bool
-    key: str | None = None
+    votes: tuple[str, ...] = ()
     structured: bool = False
     source: OutcomeSource = "person"
     by: str | None = None
     note: str | None = None
+    also_right: tuple[str, ...] = ()
+    form_id: str | None = None
 
     @property
     def field(self) -> str:
@@ -135,7 +138,8 @@ class UnparsedOutcome(Struct, frozen=True):
 class OutcomeInput(Struct, frozen=True, forbid_unknown_fields=True):
     """The right answer as `gold`, or a judgement of one `answer` as `correct` or not.
 
-    Except under `answer_kind: json`, a list as `gold` means that any of its members is right.
+    Except under `answer_kind: json`, a list as `gold` means that any of its members is right. Under every kind,
+    `also_right` lists further right answers.
     """
 
     gold: Raw = ABSENT
@@ -144,23 +148,26 @@ class OutcomeInput(Struct, frozen=True, forbid_unknown_fields=True):
     source: OutcomeSource = "person"
     by: ShortText | None = None
     note: Note | None = None
+    also_right: Annotated[tuple[Raw, ...], Meta(max_length=MAX_GOLD_ANSWERS - 1)] = ()
 
     def unparsed_outcome(self) -> UnparsedOutcome | None:
         gold = answer_text(self.gold, "gold", structured=True)
         answer = answer_text(self.answer, "answer", structured=True)
+        author = (self.source, self.by, self.note)
         if gold is not None:
             if answer is not None or self.correct is not None:
                 raise invalid("gold", "comes alone; send either it, or `answer` with `correct`")
-            return UnparsedOutcome(gold, True, True, None, is_structured(self.gold), self.source, self.by, self.note)
+            others = tuple(answer_text(raw, "also_right", structured=True) or "" for raw in self.also_right)
+            return UnparsedOutcome(gold, True, True, (), is_structured(self.gold), *author, others)
+        if self.also_right:
+            raise invalid("also_right", "needs `gold`: send the first right answer there")
         if answer is None and self.correct is None:
             return None
         if answer is None:
             raise invalid("answer", "is required with `correct`: name the answer that was judged")
         if self.correct is None:
             raise invalid("correct", "is required with `answer`; for the right answer, send `gold`")
-        return UnparsedOutcome(
-            answer, self.correct, False, None, is_structured(self.answer), self.source, self.by, self.note
-        )
+        return UnparsedOutcome(answer, self.correct, False, (), is_structured(self.answer), *author)
 
 
 class DebateInput(OutcomeInput, frozen=True, kw_only=True):

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Outcome, Round, Session
 from saucepan.core.settings import as_options, named
 from saucepan.inputs.reduced import as_inputs
@@ -42,7 +43,10 @@ def _agents(session: Session, round: Round) -> list[dict[str, Any]]:
     voters = round.agents
     if not _matched_by_model(session):
         voters = tuple(replace(agent, answer=agent.own_answer) for agent in voters)
-    agents = as_inputs(voters, session.wordings | session.spellings)
+    # A long gold answer is whole, so the vote that equals it must be too, even where the session has only a part.
+    named = session.outcome.named if session.outcome else {}
+    whole = session.long_answers | {key: text for key, text in named.items() if len(text) > MAX_ANSWER_CHARS}
+    agents = as_inputs(voters, session.wordings | session.spellings | whole)
     if leader := round.tally.leader:
         first = next(fields for fields, agent in zip(agents, round.agents, strict=True) if agent.answer == leader)
         if (text := round.answer_text or (round.shown or {}).get(leader) or session.wording(leader)) != first["answer"]:
@@ -53,10 +57,13 @@ def _agents(session: Session, round: Round) -> list[dict[str, Any]]:
 def _outcome(session: Session, outcome: Outcome) -> dict[str, Any]:
     answers = list(outcome.named.values())
     if _matched_by_model(session):
-        joined = [session.wording(vote) for vote, same in outcome.votes.items() if same]
+        joined = [session.whole_text(vote) for vote, same in outcome.votes.items() if same]
         answers = list(dict.fromkeys([*answers, *joined])) if outcome.is_gold else joined or answers
     fields: dict[str, Any] = {"answer": answers[0], "correct": outcome.correct}
-    if outcome.is_gold:
+    if outcome.is_gold and session.settings.answer_kind == "json":
+        # Here a list would be one answer.
+        fields = {"gold": answers[0]} | ({"also_right": answers[1:]} if answers[1:] else {})
+    elif outcome.is_gold:
         fields = {"gold": answers if len(answers) > 1 else answers[0]}
     details = {"source": None if outcome.source == "person" else outcome.source, "by": outcome.by, "note": outcome.note}
     return fields | {name: value for name, value in details.items() if value is not None}

@@ -142,6 +142,12 @@ class Sessions:
         step = partial(steps.apply_outcome, session, outcome, now=datetime.now(UTC), judge=self._judge)
         return await self._changes.run(step, session, steps.outcome_answers(session, outcome))
 
+    async def undo_change(self, session: Session) -> Change:
+        """Return the change that withdraws the outcome and brings back the one before it. Nothing is stored."""
+        earlier = outcomes.replaced_outcome(session)
+        step = partial(steps.undo_outcome, session, now=datetime.now(UTC), judge=self._judge)
+        return await self._changes.run(step, session, earlier.answers if earlier else ())
+
     async def delete(self, tenant: str, id: str) -> None:
         async def change(stored: Stored) -> Change:
             return Change(stored.session, (Deleted(),))

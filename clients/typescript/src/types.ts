@@ -20,7 +20,11 @@ export type SessionSettings = Schemas["SessionSettings"];
 
 export type Answer = string | number | boolean | object | null;
 
-export type Outcome = Omit<Schemas["OutcomeInput"], "gold" | "answer"> & { gold?: Answer; answer?: Answer };
+export type Outcome = Omit<Schemas["OutcomeInput"], "gold" | "answer" | "also_right"> & {
+  gold?: Answer;
+  answer?: Answer;
+  also_right?: Answer[];
+};
 
 /** One agent's fields. They take `object` so that an SDK's own types fit. */
 export type Agent = Omit<Schemas["AgentInput"], "response" | "logprobs" | "answer"> & {

@@ -25,6 +25,11 @@ class ListQuery(PageQuery, PageParameters):
     q: str = ""
 
 
+class SessionQuery(ReceiptQuery):
+    # Show the verdict of an audited session that has no label yet.
+    reveal: bool = False
+
+
 @router.get("/")
 async def sessions_page(
     request: Request, caller: Reader, sessions: SessionsDep, query: Annotated[ListQuery, Query()]
@@ -45,7 +50,6 @@ async def sessions_page(
 
 
 @router.get("/sessions")
-@router.get("/sessions/")
 async def sessions_redirect(request: Request, caller: Reader) -> Response:
     """People shorten a session's address to get to the list."""
     return RedirectResponse(f"/?{request.url.query}".removesuffix("?"), 303)
@@ -53,11 +57,12 @@ async def sessions_redirect(request: Request, caller: Reader) -> Response:
 
 @router.get("/sessions/{id}")
 async def session_page(
-    request: Request, id: SessionId, caller: Reader, sessions: SessionsDep, query: Annotated[ReceiptQuery, Query()]
+    request: Request, id: SessionId, caller: Reader, sessions: SessionsDep, query: Annotated[SessionQuery, Query()]
 ) -> Response:
     session = (await sessions.get(caller.tenant, id, allow_empty=True)).session
     values = {
         "session": session,
+        "reveal": query.reveal,
         "label_reason": sessions.view(caller.tenant, session).label_reason if session.rounds else None,
         "receipt": await load_receipt(sessions, caller.tenant, query),
     }

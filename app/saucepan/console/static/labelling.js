@@ -36,7 +36,7 @@ async function send(action, data, anchor) {
   // The second click of a double click must not answer a question that has only just appeared.
   problem.classList.add("just-changed");
   problem.tabIndex = -1;
-  problem.focus();
+  (problem.querySelector("[type=password]") ?? problem).focus();
 }
 
 document.addEventListener("submit", (event) => {
@@ -47,7 +47,10 @@ document.addEventListener("submit", (event) => {
   // A page that holds only the problem has no form to keep.
   if (!anchor) return;
   event.preventDefault();
-  send(form.action, new URLSearchParams(new FormData(form, event.submitter)), anchor);
+  // Enter in an editor saves what that editor has.
+  const editor = event.submitter?.matches(".unseen") && document.activeElement.closest(".editor");
+  const submitter = editor ? editor.querySelector("button") : event.submitter;
+  send(form.action, new URLSearchParams(new FormData(form, submitter)), anchor);
 });
 
 // The page ignores clicks for a moment after a label (see `just-changed`). This covers a slower double click too.

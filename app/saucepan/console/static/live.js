@@ -4,6 +4,7 @@ const STATES = {
   live: "Live",
   paused: "Paused",
   selecting: "Paused while text is selected",
+  inUse: "Paused while you use the list",
   unavailable: "Reconnecting",
   signedOut: "Signed out",
   otherTenant: "Paused: signed in to another tenant",
@@ -41,6 +42,13 @@ function update(element, fresh) {
   }
 }
 
+/** Returns whether new rows would move those that the user is about to click or tap. */
+function isInUse(list) {
+  // On a touch screen, `:hover` stays on whatever was tapped last.
+  const isPointedAt = list.matches(matchMedia("(hover: hover)").matches ? ":hover" : ":active");
+  return isPointedAt || list.getBoundingClientRect().top < 0;
+}
+
 /** Updates the page from a fresh copy, and returns the state to show. */
 function apply(fresh) {
   const regions = [...fresh.querySelectorAll("[data-live]")];
@@ -50,6 +58,7 @@ function apply(fresh) {
   const selection = getSelection();
   const isSelected = ({ id }) => selection.getRangeAt(0).intersectsNode(document.getElementById(id));
   if (!selection.isCollapsed && changed.some(isSelected)) return "selecting";
+  if (changed.length && [...main.querySelectorAll("table.sessions")].some(isInUse)) return "inUse";
 
   const choices = document.getElementById("choices");
   const top = choices?.getBoundingClientRect().top;

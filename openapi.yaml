@@ -1771,6 +1771,7 @@ components:
           - min_votes
           - open_round
           - tie
+          - unasked
           - unchecked
         value:
           anyOf:
@@ -2152,8 +2153,20 @@ components:
           enum:
           - debate
           - dylan
+          - panel
         filter:
           $ref: '#/components/schemas/Filter'
+        agents:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 256
+              minLength: 1
+            maxItems: 64
+            minItems: 1
+          - type: 'null'
+          default: null
         assumed_entropy:
           anyOf:
           - type: number
@@ -2530,6 +2543,7 @@ components:
           enum:
           - debate
           - dylan
+          - panel
         filter:
           anyOf:
           - $ref: '#/components/schemas/FilterOptions'
@@ -2539,6 +2553,16 @@ components:
           - type: integer
             minimum: 1
             maximum: 64
+          - type: 'null'
+        agents:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 256
+              minLength: 1
+            maxItems: 64
+            minItems: 1
           - type: 'null'
         min_rounds:
           type: integer
@@ -2875,6 +2899,7 @@ components:
           enum:
           - debate
           - dylan
+          - panel
         filter:
           anyOf:
           - $ref: '#/components/schemas/FilterOptions'
@@ -2884,6 +2909,16 @@ components:
           - type: integer
             minimum: 1
             maximum: 64
+          - type: 'null'
+        agents:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 256
+              minLength: 1
+            maxItems: 64
+            minItems: 1
           - type: 'null'
         min_rounds:
           type: integer
@@ -3097,6 +3132,13 @@ components:
               type: number
           - type: 'null'
           default: null
+        ask:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          default: null
         rounds:
           type: array
           items:
@@ -3268,6 +3310,7 @@ components:
           enum:
           - debate
           - dylan
+          - panel
           default: debate
         filter:
           $ref: '#/components/schemas/Filter'
@@ -3281,6 +3324,17 @@ components:
           - type: integer
             minimum: 1
             maximum: 64
+          - type: 'null'
+          default: null
+        agents:
+          anyOf:
+          - type: array
+            items:
+              type: string
+              maxLength: 256
+              minLength: 1
+            maxItems: 64
+            minItems: 1
           - type: 'null'
           default: null
         min_rounds:
@@ -3557,7 +3611,10 @@ components:
         calibration added to the log-odds of `probability`, the largest effect first. `degraded` is true only where
         a
 
-        client computed the verdict without the service.'
+        client computed the verdict without the service. `ask` has the members of a panel to call next, and is null
+        in a
+
+        debate.'
       type: object
       properties:
         session:
@@ -3651,6 +3708,13 @@ components:
           - type: object
             additionalProperties:
               type: number
+          - type: 'null'
+          default: null
+        ask:
+          anyOf:
+          - type: array
+            items:
+              type: string
           - type: 'null'
           default: null
       required:

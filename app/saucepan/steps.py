@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from saucepan.answers import settings_checks
 from saucepan.answers.matchers import matcher_for
 from saucepan.answers.matching import Matcher, PairJudge
-from saucepan.core import open_rounds
+from saucepan.core import open_rounds, panels
 from saucepan.core.calibration import Calibration
 from saucepan.core.events import AgentAdded, Change
 from saucepan.core.gate_query import query_gate
@@ -86,7 +86,8 @@ def close_round_if_due(session: Session, *, now: datetime, judge: PairJudge | No
     """Apply the open round if it is complete or has reached its deadline."""
     if (open_round := session.open_round) is None or not open_rounds.is_due(open_round, now):
         return Change(session)
-    parsed, final = open_rounds.as_whole_round(open_round), any(pending.final for pending in open_round.agents)
+    parsed = open_rounds.as_whole_round(open_round, is_panel=session.settings.is_panel)
+    final = any(pending.final for pending in open_round.agents)
     return _add_round(session, parsed, matcher_for(session.reading, judge), final=final, now=now)
 
 
@@ -140,8 +141,13 @@ def run_debate(
 
 
 def _add_round(session: Session, parsed: ParsedRound, matcher: Matcher, *, final: bool, now: datetime) -> Change:
+    if is_panel := session.settings.is_panel:
+        parsed = panels.as_step(session, parsed)
     matches = matcher.match(session, parsed.answers)
-    change = add_round(session, parsed, matches, final=final, now=now, count_fields=matcher.count_fields)
+    may_regroup = is_panel and matcher.may_regroup(matches)
+    change = add_round(
+        session, parsed, matches, final=final, now=now, count_fields=matcher.count_fields, may_regroup=may_regroup
+    )
     after = change.session
     if after.outcome and after.votes != session.votes:
         votes = _compare(after, after.outcome.answers, matcher)

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 from saucepan import steps
 from saucepan.answers.matching import PairJudge
 from saucepan.core.limits import MAX_ROUNDS
+from saucepan.core.panels import next_ask
 from saucepan.core.profiles import Profile
 from saucepan.core.session import new_session
 from saucepan.core.settings import (
@@ -74,6 +75,11 @@ class Tracker:
     def rounds(self) -> tuple[Verdict, ...]:
         """Every verdict so far."""
         return tuple(verdict(self._session, number + 1) for number in range(len(self._session.rounds)))
+
+    @property
+    def ask(self) -> tuple[str, ...] | None:
+        """The members of a panel to call next. It is empty once the session is done, and None in a debate."""
+        return next_ask(self._session)
 
     def add_round(self, responses: object, *, round: int | None = None, final: bool = False) -> Verdict:
         """Add what the agents said: SDK objects, dicts of them, agent dicts, strings or exceptions.

@@ -16,6 +16,7 @@ CheckName = Literal[
     "min_support",
     "min_confidence",
     "min_probability",
+    "unasked",
     "unchecked",
     # Only the gate route makes these checks.
     "answer",
@@ -79,7 +80,8 @@ class Verdict(Struct, frozen=True, kw_only=True):
     `answer` is normalised, and `answer_text` is that answer exactly as its first voter gave it. `fields` has, for each
     field of a JSON answer, the share of the team with the leader's value. `evidence` has what each input of the
     calibration added to the log-odds of `probability`, the largest effect first. `degraded` is true only where a
-    client computed the verdict without the service.
+    client computed the verdict without the service. `ask` has the members of a panel to call next, and is null in a
+    debate.
     """
 
     session: str
@@ -109,6 +111,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     fields: dict[str, float] | None = None
     conviction: float | None = None
     evidence: dict[str, float] | None = None
+    ask: tuple[str, ...] | None = None
 
 
 class Waiting(Struct, frozen=True):

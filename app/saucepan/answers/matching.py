@@ -30,6 +30,10 @@ class Matcher:
         """Assign `answers`, which are distinct and in the order of their first voters, to the session's votes."""
         return Matches(session.aliases)
 
+    def may_regroup(self, matches: Matches) -> bool:
+        """Return whether a later `match` could join or split these votes. A panel cannot end early then."""
+        return bool(matches.unmatched)
+
     def compare(self, session: Session, answer: Answer) -> Comparison:
         """Return the session's votes that say the same as a gold answer, or as an answer put to the gate."""
         aliases = self.match(session, [answer]).aliases

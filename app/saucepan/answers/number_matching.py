@@ -58,6 +58,11 @@ class NumberMatcher(Matcher):
         wordings = {answer.key: answer.shown for answer in answers} | session.spellings
         return Matches(aliases, shown={key: _without_unit(wordings[key]) for key in votes if keys.unit_of(key)})
 
+    def may_regroup(self, matches: Matches) -> bool:
+        """A second unit would split a vote whose answers do not all name the same one."""
+        mixed = any(keys.unit_of(key) != keys.unit_of(vote) for key, vote in matches.aliases.items())
+        return mixed or super().may_regroup(matches)
+
     def compare(self, session: Session, answer: Answer) -> Comparison:
         """A bare number is neither right nor wrong where the same number was given in two units."""
         value = self._value(answer.key, answer.shown)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-Protocol = Literal["debate", "dylan"]
+Protocol = Literal["debate", "dylan", "panel"]
 Decay = Annotated[float, Meta(gt=0, lt=1)]
 Variance = Annotated[float, Meta(ge=1e-9, le=1000)]
 Mean = Annotated[float, Meta(ge=0, le=1)]
@@ -23,6 +23,8 @@ PRESETS: dict[Protocol, Filter] = {
     "debate": Filter(lambda_=0.95, q=0.10, mu0=0.0, v0=0.25),
     "dylan": Filter(lambda_=0.70, q=0.001, mu0=0.0, v0=0.25),
 }
+# A panel is scored as one round of a debate.
+PRESETS["panel"] = PRESETS["debate"]
 
 
 class State(Struct, frozen=True, array_like=True):

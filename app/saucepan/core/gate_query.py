@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from saucepan.core import panels
 from saucepan.core.gate import failures
 from saucepan.core.records import Answer, Comparison, Session
 from saucepan.core.session import scores_at
@@ -24,6 +25,8 @@ def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | N
     number, latest = len(session.rounds), session.rounds[-1]
     leader = latest.tally.leader
     failed = failures(scores_at(session, number), latest.probability, settings)
+    if settings.is_panel and not failed:
+        failed = panels.gate_failures(session, settings)
     failed += tuple(_failures_of_the_session(session, session.shown(leader)))
     if answer is not None and not same.get(leader or ""):
         failed += (Check("answer", answer.shown, None),)

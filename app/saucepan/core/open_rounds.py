@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from saucepan.core import panels
 from saucepan.core.limits import MAX_ANSWER_TEXT_CHARS
 from saucepan.core.ordering import is_same_agent
 from saucepan.core.records import Agent, Answer, OpenRound, ParsedRound, PendingAgent, Session
@@ -28,6 +29,8 @@ def pending_agent(parsed: ParsedRound, *, final: bool) -> PendingAgent:
 def add_agent(session: Session, pending: PendingAgent, expected: int | None, now: datetime) -> Session:
     """Add an agent to the open round, and open one if there is none. A retry returns `session` itself."""
     number = len(session.rounds) + 1
+    if session.settings.is_panel:
+        panels.check_names(session, [pending.agent], "agent")
     if (open_round := session.open_round) is None:
         closes_at = now + timedelta(seconds=session.settings.round_seconds)
         open_round = OpenRound(_checked_size(session, expected), closes_at)
@@ -55,14 +58,16 @@ def is_due(open_round: OpenRound, now: datetime) -> bool:
     return len(open_round.agents) == open_round.expected or open_round.closes_at <= now
 
 
-def as_whole_round(open_round: OpenRound) -> ParsedRound:
+def as_whole_round(open_round: OpenRound, *, is_panel: bool) -> ParsedRound:
     """Return the agents as if they had been posted together. Each missing one is listed as having failed."""
     posted = open_round.agents
     answers: dict[str, Answer] = {}
     for pending in posted:
         if pending.answer:
             answers.setdefault(pending.answer.key, pending.answer)
-    missing = [Agent(f"(missing {n + 1})", tokens=0, error=MISSING) for n in range(open_round.expected - len(posted))]
+    # A panel knows its missing members by name, and adds them itself.
+    absent = 0 if is_panel else open_round.expected - len(posted)
+    missing = [Agent(f"(missing {n + 1})", tokens=0, error=MISSING) for n in range(absent)]
     warnings = [warning for pending in posted for warning in pending.warnings]
     if missing:
         warnings.append(RoundWarning("missing_agents", None, counted(len(missing), "agent")))
@@ -99,8 +104,8 @@ def check_not_open(session: Session, number: int) -> None:
 
 
 def _checked_size(session: Session, expected: int | None) -> int:
-    team_size = session.settings.team_size
-    if (size := expected or team_size) is None:
+    team_size = len(session.settings.agents or ()) or session.settings.team_size
+    if (size := expected or len(panels.next_ask(session) or ()) or team_size) is None:
         raise invalid("expected", "is required unless the session has a team_size: say how many agents this round has")
     if team_size and size > team_size:
         raise invalid("expected", f"is {size}, but team_size is {team_size}")

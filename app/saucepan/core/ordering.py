@@ -1,5 +1,6 @@
 """Whether a posted round is the next one, a repeat, or a conflict."""
 
+from saucepan.core import panels
 from saucepan.core.records import Agent, ParsedRound, Session
 from saucepan.core.settings import SessionOptions, first_difference
 from saucepan.core.views import verdict
@@ -30,11 +31,16 @@ def check_order(session: Session | None, number: int, options: SessionOptions | 
 def check_repeat(session: Session, number: int, parsed: ParsedRound, aliases: dict[str, str], *, final: bool) -> None:
     """Refuse a round that is stored already with other content. `aliases` joins answers of the very same value."""
     stored = session.rounds[number - 1]
+    before, again = stored.agents, parsed.agents
+    if is_panel := session.settings.is_panel:
+        before, again = panels.replies(before), panels.replies(again)
     if stored.final != final:
         difference = "another value of `final`"
-    elif len(stored.agents) != len(parsed.agents):
-        difference = f"{len(stored.agents)} agents"
-    elif not all(is_same_agent(*pair, aliases) for pair in zip(stored.agents, parsed.agents, strict=True)):
+    elif len(before) != len(again):
+        difference = f"{len(before)} agents"
+    elif is_panel and [agent.name for agent in before] != [agent.name for agent in again]:
+        difference = "other agents"
+    elif not all(is_same_agent(*pair, aliases) for pair in zip(before, again, strict=True)):
         difference = "other answers or entropies"
     else:
         return

@@ -92,6 +92,8 @@ class Round(Struct, frozen=True, array_like=True):
     fields: dict[str, int] | None = None
     # What each input of the calibration added to the log-odds of `probability`.
     evidence: dict[str, float] | None = None
+    # The members of a panel to call next.
+    ask: tuple[str, ...] | None = None
 
 
 class Outcome(Struct, frozen=True, array_like=True):
@@ -188,7 +190,15 @@ class Session(Struct, frozen=True, array_like=True):
 
     @property
     def ran_in_full(self) -> bool:
+        if self.settings.is_panel and self.rounds and (tally := self.rounds[-1].tally).listed == tally.team_size:
+            return True
         return len(self.rounds) >= self.settings.max_rounds or any(round.final for round in self.rounds)
+
+    def as_voter(self, agent: Agent) -> Agent:
+        """Return the agent with the key of the vote that its own answer counts for now."""
+        own = agent.own_answer
+        vote = self.aliases.get(own or "", own)
+        return agent if vote == agent.answer else replace(agent, answer=vote, own_key=None if vote == own else own)
 
     def wording(self, key: str) -> str:
         """Return the normalised text of any answer that an agent gave, whichever vote it joined."""

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from saucepan.core import filter as sauce
+from saucepan.core import panels
 from saucepan.core.calibration import Calibration, Source, Traffic
 from saucepan.core.events import Change, Decided, Event, RoundAdded
 from saucepan.core.evidence import leader_evidence
@@ -54,15 +55,22 @@ def add_round(
     final: bool,
     now: datetime,
     count_fields: FieldCounter | None = None,
+    may_regroup: bool = False,
 ) -> Change:
-    """Count the round's votes, update the filter, and give the advice."""
-    settings, earlier = session.settings, session.rounds
+    """Count the round's votes, update the filter, and give the advice.
+
+    A panel's round comes from `panels.as_step`. `may_regroup` means that later answers could regroup its votes.
+    """
+    settings, number = session.settings, len(session.rounds) + 1
     session = _remember_answers(session, parsed.answers, matches)
-    agents = tuple(_as_voter(agent, session.aliases) for agent in parsed.agents) if session.aliases else parsed.agents
+    posted = tuple(map(session.as_voter, parsed.agents)) if session.aliases else parsed.agents
+    # A panel is scored as one round of all its members so far.
+    earlier, agents = ((), panels.members(session, number, posted)) if settings.is_panel else (session.rounds, posted)
 
     warnings = [*parsed.warnings, *_top_k_warnings(parsed.widths), *matches.warnings]
     size = _team_size(session, len(agents), warnings)
-    tally = Tally(count(a.answer for a in agents), len(agents), size, _entropy(parsed, settings, warnings))
+    entropy = _entropy(agents, settings, warnings, waived=parsed.entropy_waived)
+    tally = Tally(count(a.answer for a in agents), len(agents), size, entropy)
     tallies = [*(round.tally for round in earlier), tally]
     before = earlier[-1].state if earlier else sauce.start(settings.filter)
     state = sauce.step(before, settings.filter, tally.agreement, tally.entropy)
@@ -71,22 +79,32 @@ def add_round(
         first_round = earlier[0].agents if earlier else agents
         scores = replace(scores, evidence=leader_evidence(first_round, agents, tally.leader, tallies[0].team_size))
 
-    calibration = _fitting_calibration(session, agents, tally, scores, warnings)
+    calibration = _fitting_calibration(session, earlier, agents, tally, scores, warnings)
     certified = _is_certified(session, calibration, warnings)
     probability = calibration.probability(scores) if calibration else None
     failed = failures(scores, probability, settings)
-    stage = debate_stage(tallies, settings, final=final)
-    out_of_reach = bool(failed) and stage.settled and is_out_of_reach(scores, tally, settings, calibration)
+    if settings.is_panel:
+        last, predictable = final or number >= settings.max_rounds, not (may_regroup or session.calibration)
+        outlook = panels.Outlook(settings, agents, tally, last=last, predictable=predictable)
+        stage = outlook.stage(number)
+        out_of_reach = bool(failed) and stage.settled and outlook.is_out_of_reach()
+        failed = failed or outlook.failures()
+    else:
+        stage = debate_stage(tallies, settings, final=final)
+        out_of_reach = bool(failed) and stage.settled and is_out_of_reach(scores, tally, settings, calibration)
     reason = advise(stage, passed=not failed, out_of_reach=out_of_reach)
     leading = [agent for agent in agents if agent.answer == tally.leader] if tally.votes else []
     if reason == "gate_passed" and all(agent.found_by == "guess" for agent in leading):
         warnings.append(RoundWarning("guessed_answer"))
-    events: list[Event] = [RoundAdded(state.rounds)]
+    events: list[Event] = [RoundAdded(number)]
     if session.decided_round is None and ACTIONS[reason] != "continue":
-        events.append(Decided(state.rounds))
-        session = replace(session, decided_round=state.rounds, decided_action=ACTIONS[reason])
+        events.append(Decided(number))
+        session = replace(session, decided_round=number, decided_action=ACTIONS[reason])
     if session.audited and not stage.last and not stage.early:
         reason = "audit"
+    ask = None
+    if settings.is_panel:
+        ask = panels.to_ask(session, {a.name for a in agents}, number + 1) if ACTIONS[reason] == "continue" else ()
 
     answer_text = fields = None
     if leader := tally.leader:
@@ -95,11 +113,11 @@ def add_round(
         if first.source != matches.shown.get(leader, session.spellings[leader]):
             answer_text = first.source[:MAX_ANSWER_TEXT_CHARS]
         if count_fields:
-            fields = count_fields(session.wording(leader), [given[a.answer].shown for a in parsed.agents if a.answer])
+            fields = count_fields(session.wording(leader), [given[a.own_answer].shown for a in agents if a.own_answer])
     round = Round(
         now,
         final,
-        agents,
+        posted,
         tally,
         state,
         scores.support,
@@ -112,8 +130,11 @@ def add_round(
         answer_text=answer_text,
         fields=fields,
         evidence=calibration.effects(scores) if calibration else None,
+        ask=ask,
     )
-    return Change(extend_retention(replace(session, rounds=(*earlier, round), open_round=None), now), tuple(events))
+    return Change(
+        extend_retention(replace(session, rounds=(*session.rounds, round), open_round=None), now), tuple(events)
+    )
 
 
 def extend_retention(session: Session, now: datetime) -> Session:
@@ -127,8 +148,15 @@ def extend_retention(session: Session, now: datetime) -> Session:
     return replace(session, expires_at=max(session.expires_at, now + timedelta(days)))
 
 
+def scored_rounds(session: Session, number: int) -> tuple[Round, ...]:
+    """Return the rounds that the scores of round `number` come from. A panel has one, of all its members so far."""
+    if session.settings.is_panel:
+        return (replace(session.rounds[number - 1], agents=panels.members(session, number)),)
+    return session.rounds[:number]
+
+
 def scores_at(session: Session, number: int) -> LeaderScores:
-    rounds = session.rounds[:number]
+    rounds = scored_rounds(session, number)
     first, last = rounds[0], rounds[-1]
     scores = score_leader([round.tally for round in rounds], last.state, session.settings)
     evidence = leader_evidence(first.agents, last.agents, last.tally.leader, first.tally.team_size)
@@ -154,6 +182,8 @@ def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:
 
 
 def _team_size(session: Session, listed: int, warnings: list[RoundWarning]) -> int:
+    if session.settings.agents:
+        return len(session.settings.agents)
     if (fixed := session.settings.team_size) is not None:
         if listed > fixed:
             raise invalid("agents", f"lists {listed} agents, but team_size is {fixed}")
@@ -164,8 +194,8 @@ def _team_size(session: Session, listed: int, warnings: list[RoundWarning]) -> i
     return max(known, listed)
 
 
-def _entropy(parsed: ParsedRound, settings: Settings, warnings: list[RoundWarning]) -> float:
-    if entropies := [agent.entropy for agent in parsed.agents if agent.entropy is not None]:
+def _entropy(agents: Sequence[Agent], settings: Settings, warnings: list[RoundWarning], *, waived: bool) -> float:
+    if entropies := [agent.entropy for agent in agents if agent.entropy is not None]:
         return sum(entropies) / len(entropies)
     if settings.assumed_entropy is None:
         raise invalid(
@@ -173,17 +203,22 @@ def _entropy(parsed: ParsedRound, settings: Settings, warnings: list[RoundWarnin
             "have no usable logprobs or entropy, and assumed_entropy is null; request top_logprobs=20",
             code="no_entropy",
         )
-    if not parsed.entropy_waived:
+    if not waived:
         warnings.append(RoundWarning("assumed_entropy", None, f"{settings.assumed_entropy:g}"))
     return settings.assumed_entropy
 
 
 def _fitting_calibration(
-    session: Session, agents: Sequence[Agent], tally: Tally, scores: LeaderScores, warnings: list[RoundWarning]
+    session: Session,
+    earlier: Sequence[Round],
+    agents: Sequence[Agent],
+    tally: Tally,
+    scores: LeaderScores,
+    warnings: list[RoundWarning],
 ) -> Calibration | None:
     if (calibration := session.calibration) is None:
         return None
-    rounds = [*((round.agents, round.tally) for round in session.rounds), (agents, tally)]
+    rounds = [*((round.agents, round.tally) for round in earlier), (agents, tally)]
     if why := calibration.mismatch(session.settings, traffic(rounds), scores):
         warnings.append(RoundWarning("uncalibrated", None, why))
         return None
@@ -227,11 +262,6 @@ def _remember_answers(session: Session, answers: Iterable[Answer], matches: Matc
         aliases=matches.aliases,
         unmatched=matches.unmatched,
     )
-
-
-def _as_voter(agent: Agent, aliases: dict[str, str]) -> Agent:
-    vote = aliases.get(agent.answer or "", agent.answer)
-    return agent if vote == agent.answer else replace(agent, answer=vote, own_key=agent.answer)
 
 
 def _top_k_warnings(widths: Sequence[tuple[int, int]]) -> list[RoundWarning]:

@@ -22,6 +22,8 @@ MatcherName = Literal["words", "model"]
 Rules = Literal[1, 2]
 Uncalibrated = Literal["fail", "skip"]
 Days = Annotated[float, Meta(gt=0, le=36_500)]
+AgentName = Annotated[str, Meta(min_length=1, max_length=256)]
+AgentNames = Annotated[tuple[AgentName, ...], Meta(min_length=1, max_length=limits.MAX_AGENTS)]
 
 T = TypeVar("T")
 Certified = Annotated[T, "certified"]
@@ -65,6 +67,7 @@ class Settings(ReadingSettings, frozen=True, kw_only=True):
     protocol: Certified[Protocol] = "debate"
     filter: Certified[Filter] = PRESETS["debate"]
     team_size: TeamSize | None = None
+    agents: Certified[AgentNames | None] = None
     min_rounds: Certified[RoundNumber] = 1
     max_rounds: Certified[RoundNumber] = 3
     min_support: Share | None = DEFAULT_MIN_SUPPORT
@@ -79,6 +82,10 @@ class Settings(ReadingSettings, frozen=True, kw_only=True):
     metadata: dict[str, Any] | None = None
     round_seconds: Annotated[float, Meta(gt=0, le=limits.MAX_ROUND_SECONDS)] = 300.0
     target_error: limits.TargetError | None = None
+
+    @property
+    def is_panel(self) -> bool:
+        return self.protocol == "panel"
 
     @property
     def reading(self) -> ReadingOptions:
@@ -106,6 +113,7 @@ class SettingsArguments(Minimums, total=False):
     protocol: Protocol
     filter: Mapping[str, float] | None
     team_size: int | None
+    agents: Sequence[str] | None
     min_rounds: int
     max_rounds: int
     answer_kind: AnswerKind
@@ -223,7 +231,20 @@ def check(settings: Settings, *, calibrated: bool, at: str = "settings.") -> Non
             "needs a calibration: fit one with `saucepan calibrate`, and name the profile that holds it",
             code="no_calibration",
         )
+    _check_panel(settings, at)
     check_metadata_limits(settings.metadata, at)
+
+
+def _check_panel(settings: Settings, at: str) -> None:
+    if (names := settings.agents) is None:
+        if settings.is_panel:
+            raise invalid(f"{at}agents", "is required under protocol panel: list the members' names, cheapest first")
+    elif not settings.is_panel:
+        raise invalid(f"{at}agents", f"needs protocol panel, not {settings.protocol}; set that too, or make it null")
+    elif len(set(names)) < len(names):
+        raise invalid(f"{at}agents", f"lists {max(names, key=names.count)!r} twice; a panel's member answers once")
+    elif settings.team_size not in (None, len(names)):
+        raise invalid(f"{at}team_size", f"is {settings.team_size}, but the panel has {len(names)} agents; leave it out")
 
 
 def check_metadata_limits(metadata: dict[str, Any] | None, at: str) -> None:

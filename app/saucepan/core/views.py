@@ -12,6 +12,7 @@ from saucepan.core.policy import ACTIONS
 from saucepan.core.promise.records import Promise
 from saucepan.core.promise.sessions import label_reason
 from saucepan.core.records import Agent, Outcome, OutcomeSource, Round, Session
+from saucepan.core.session import scored_rounds
 from saucepan.core.settings import Rules, Settings
 from saucepan.core.warnings import RoundWarning
 from saucepan.verdict import AgentVerdict, Check, Decision, Gate, Reason, Verdict, VerdictWarning, Waiting
@@ -97,7 +98,7 @@ def warning_view(warning: RoundWarning) -> VerdictWarning:
 def verdict(session: Session, number: int | None = None) -> Verdict:
     """The verdict of round `number`, by default the latest."""
     number = number or len(session.rounds)
-    round, first = session.rounds[number - 1], session.rounds[0]
+    round, first = session.rounds[number - 1], scored_rounds(session, number)[0]
     shown = session.spellings | round.shown if round.shown else session.spellings
     tally, state, action = round.tally, round.state, ACTIONS[round.reason]
     answer, decided, decision = shown.get(tally.leader or ""), session.decided_round, None
@@ -131,6 +132,7 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
         fields=None if round.fields is None else {name: n / tally.team_size for name, n in round.fields.items()},
         conviction=conviction(first.agents, tally.leader, first.tally.team_size),
         evidence=round.evidence,
+        ask=round.ask,
     )
 
 
@@ -207,8 +209,15 @@ _ENDINGS: dict[Reason, str] = {
 }
 
 
+_PANEL_ENDINGS: dict[Reason, str] = _ENDINGS | {
+    "audit": " The session is audited, so it asks everyone.",
+    "out_of_rounds": " Nobody is left to ask.",
+    "gate_unreachable": " The other members could neither pass the gate nor change the answer.",
+}
+
+
 def _message(round: Round, answer: str | None, session: Session) -> str:
-    ending = _ENDINGS.get(round.reason, "")
+    ending = (_PANEL_ENDINGS if session.settings.is_panel else _ENDINGS).get(round.reason, "")
     if answer is None:
         return "No agent gave an answer." + ending
     votes, brief = round.tally.leading_votes, answer if len(answer) <= 60 else answer[:59] + "…"
@@ -225,6 +234,8 @@ def _message(round: Round, answer: str | None, session: Session) -> str:
 def _shortfall(check: Check, session: Session) -> str:
     if check.check == "min_votes":
         return "the gate needs two votes"
+    if check.check == "unasked":
+        return "the members that have not answered could change that"
     if check.check == "tie":
         return f"{check.value} answers are tied"
     if not isinstance(check.value, float) or check.minimum is None:

@@ -63,7 +63,7 @@ _MESSAGES: dict[Code, str] = {
     "degraded": "The service did not answer, so this verdict was computed locally: {}.",
     "guessed_answer": "The leading answer was guessed from longer text, so it may not be what the agents meant. Set "
     '`answer_options`, `answer_pattern` or `answer_kind: json`, or ask for "The answer is …" as a last line.',
-    "missing_agents": "The round closed after round_seconds with {} missing. Missing agents abstain.",
+    "missing_agents": "The round closed with {} missing. Missing agents abstain.",
     "promise_broken": "Recent outcomes show more error than the profile's certificate promised, so it no longer "
     "covers this session. Label the audited sessions to certify a new gate.",
 }

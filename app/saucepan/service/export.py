@@ -48,9 +48,11 @@ def _agents(session: Session, round: Round) -> list[dict[str, Any]]:
     whole = session.long_answers | {key: text for key, text in named.items() if len(text) > MAX_ANSWER_CHARS}
     agents = as_inputs(voters, session.wordings | session.spellings | whole)
     if leader := round.tally.leader:
-        first = next(fields for fields, agent in zip(agents, round.agents, strict=True) if agent.answer == leader)
-        if (text := round.answer_text or (round.shown or {}).get(leader) or session.wording(leader)) != first["answer"]:
-            first["answer_text"] = text
+        text = round.answer_text or (round.shown or {}).get(leader) or session.wording(leader)
+        # A panel's step need not have a vote for its leader.
+        voters_fields = [fields for fields, agent in zip(agents, round.agents, strict=True) if agent.answer == leader]
+        if voters_fields and voters_fields[0]["answer"] != text:
+            voters_fields[0]["answer_text"] = text
     return agents
 
 

@@ -7,14 +7,8 @@ import pickle
 import signal
 import subprocess
 import sys
-import threading
-from collections import deque
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
 from typing import IO, Any, Generic, TypeVar, cast
-
-# Whose request is being served. The service sets it, so that tenants get equal shares of the child processes.
-tenant: ContextVar[str] = ContextVar("tenant", default="")
 
 
 class ChildDied(Exception):
@@ -121,63 +115,6 @@ class Pool(Generic[C]):
     def close(self) -> None:
         while self._idle:
             self._idle.pop().kill()
-
-
-class NoSlot(Exception):
-    """No slot became free in time."""
-
-
-class FairSlots:
-    """A semaphore whose waiting tenants take turns, so that one tenant's long queue does not hold up another's."""
-
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._reset()
-        if hasattr(os, "register_at_fork"):
-            # The threads that held slots do not exist in a forked process.
-            os.register_at_fork(after_in_child=self._reset)
-
-    def _reset(self) -> None:
-        self._lock = threading.Lock()
-        self._holders: list[str] = []
-        # Each tenant's waiting threads. A tenant that is given a slot moves to the end.
-        self._queues: dict[str, deque[threading.Event]] = {}
-
-    @property
-    def waiting(self) -> int:
-        with self._lock:
-            return sum(map(len, self._queues.values()))
-
-    @contextlib.contextmanager
-    def hold(self, seconds: float) -> Iterator[None]:
-        """Hold a slot for the current `tenant`. Raise `NoSlot` after waiting that long."""
-        name, granted = tenant.get(), threading.Event()
-        with self._lock:
-            self._queues.setdefault(name, deque()).append(granted)
-            self._grant()
-        try:
-            if not granted.wait(seconds):
-                raise NoSlot
-            yield
-        finally:
-            with self._lock:
-                if granted.is_set():
-                    self._holders.remove(name)
-                else:
-                    self._queues[name].remove(granted)
-                if queue := self._queues.pop(name, None):
-                    self._queues[name] = queue
-                self._grant()
-
-    def _grant(self) -> None:
-        """Give each free slot to the waiting tenant that holds the fewest."""
-        while self._queues and len(self._holders) < self._count:
-            name = min(self._queues, key=self._holders.count)
-            queue = self._queues.pop(name)
-            queue.popleft().set()
-            self._holders.append(name)
-            if queue:
-                self._queues[name] = queue
 
 
 def lower_priority(niceness: int) -> None:

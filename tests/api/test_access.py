@@ -12,7 +12,7 @@ from tests.harness.service import Service, votes
 
 KEYS = "acme:admin:k-admin,acme:write:k-write,acme:read:k:read,beta:admin:k-beta"
 PUBLIC = {"/healthz", "/readyz", "/docs", "/docs/oauth2-redirect", "/openapi.json", "/static", "/signout"}
-NEEDS = {"DELETE /v1/sessions/{id}": "admin", "PUT /v1/profiles/{name}": "admin"}
+NEEDS = dict.fromkeys(["DELETE /v1/sessions/{id}", "PUT /v1/profiles/{name}", "PATCH /v1/profiles/{name}"], "admin")
 NEEDS |= dict.fromkeys(
     [
         "PUT /v1/sessions/{id}/rounds/{n}/agents/{name:path}",

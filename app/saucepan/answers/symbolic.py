@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from saucepan.answers import keys
 from saucepan.answers.keys import RATIONAL
 from saucepan.answers.number_matching import NumberMatcher, UnitsInPlay, all_keys
-from saucepan.children import Child, ChildDied, FairSlots, NoSlot, Pool
+from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Answer, Comparison, Matches, Session
 from saucepan.core.settings import ReadingOptions
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import Unavailable, invalid
+from saucepan.fair_queue import FairQueue, QueueTimeout
 
 SECONDS_A_ROUND = 3.0
 # No comparison begins with less time than this, so that one which times out was itself too slow.
@@ -27,7 +28,7 @@ QUEUE_SECONDS = 20.0
 WAITING = ""
 
 _pool = Pool(lambda: Child("saucepan.answers.symbolic_child"))
-_slots = FairSlots(MOST_CHILDREN)
+_queue = FairQueue(MOST_CHILDREN)
 
 
 def is_installed() -> bool:
@@ -56,9 +57,9 @@ class FormulaMatcher(NumberMatcher):
         if not _needs_child(session, answers) or not is_installed():
             return replace(by_value, unmatched=session.unmatched)
         try:
-            with _slots.hold(QUEUE_SECONDS):
+            with _queue.thread_turn(QUEUE_SECONDS):
                 return replace(_Comparisons(session, answers, by_value.aliases).run(), shown=by_value.shown)
-        except NoSlot:
+        except QueueTimeout:
             raise Unavailable("too many rounds are waiting for symbolic comparison; try again", code="busy") from None
 
     def compare(self, session: Session, answer: Answer) -> Comparison:

@@ -11,7 +11,6 @@ from typing import Annotated, Any, NamedTuple
 from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer, SecurityScopes
 
-from saucepan import children
 from saucepan.api.access import Access, Caller
 from saucepan.api.bodies import RequestBody
 from saucepan.api.budget import BodyBudget
@@ -19,6 +18,7 @@ from saucepan.api.long_polls import LongPolls
 from saucepan.api.metrics import Metrics
 from saucepan.api.parameters import check_query
 from saucepan.api.rate_limit import RateLimit
+from saucepan.fair_queue import current_tenant
 from saucepan.intake.readers import Intake
 from saucepan.service.feed import Feed
 from saucepan.service.open_rounds import OpenRounds
@@ -54,7 +54,7 @@ def resources(request: Request) -> Resources:
 def admit(request: Request, caller: Caller, role: str) -> Caller:
     """Record who is calling, and refuse the request if their role is below `role` or they are over their rate."""
     request.state.caller = caller
-    children.tenant.set(caller.tenant)
+    current_tenant.set(caller.tenant)
     caller.require(role)
     shared = resources(request)
     shared.rate_limit.check(caller.tenant)

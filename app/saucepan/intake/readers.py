@@ -14,14 +14,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Generic, TypeVar
 
-from saucepan import children
 from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.core.settings import ReadingOptions
 from saucepan.errors import SaucepanError, Unavailable
+from saucepan.fair_queue import FairQueue
 from saucepan.formats.decoding import Bytes
 from saucepan.intake.decoders import Decoder, too_dense
-from saucepan.intake.turns import Turns
 from saucepan.service.bodies import DecodedBody
 
 H = TypeVar("H")
@@ -94,7 +93,7 @@ class _InChild:
 class Intake:
     def __init__(self, readers: int) -> None:
         self._pool = Pool(_Reader)
-        self._turns = Turns(readers)
+        self._queue = FairQueue(readers, spare=1)
         self._threads = ThreadPoolExecutor(readers + 1, "saucepan-intake")
         # The latest failure of the store that a body met while it held a reader.
         self._outage: Unavailable | None = None
@@ -119,7 +118,7 @@ class Intake:
     async def _in_child(self, decoder: object, chunks: list[bytes]) -> AsyncIterator[_InChild]:
         refusal, outage_on_arrival = None, self._outage
         try:
-            async with self._turns.take(children.tenant.get()):
+            async with self._queue.turn():
                 if self._outage and self._outage is not outage_on_arrival:
                     # An earlier body found the store unavailable. Fail at once, or each would time out in turn.
                     raise Unavailable(f"{self._outage.detail} (found while this body waited its turn)")

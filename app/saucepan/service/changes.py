@@ -12,11 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
-from saucepan import children, steps
+from saucepan import steps
 from saucepan.answers.matching import PairJudge
 from saucepan.core.events import Change, Deleted, Event
 from saucepan.core.feed import feed_entries
 from saucepan.core.records import Answer, Session
+from saucepan.fair_queue import current_tenant
 from saucepan.store import Store, Stored
 
 T = TypeVar("T")
@@ -52,7 +53,7 @@ class Changes:
         return await self.run_on_thread(step) if steps.would_block(session, answers, self.judge) else step()
 
     async def run_on_thread(self, step: Callable[[], T]) -> T:
-        async with self._shares[children.tenant.get()]:
+        async with self._shares[current_tenant.get()]:
             # The thread needs the context too, to take this tenant's turn at the math processes.
             return await asyncio.wrap_future(self._threads.submit(contextvars.copy_context().run, step))
 

@@ -6,12 +6,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from saucepan import children, steps
+from saucepan import steps
 from saucepan.core.events import Change
 from saucepan.core.open_rounds import pending_agent
 from saucepan.core.records import ParsedRound, PendingAgent, Session
 from saucepan.core.views import verdict, waiting_view
 from saucepan.errors import NotFound, TooManyRequests, invalid
+from saucepan.fair_queue import current_tenant
 from saucepan.service.bodies import AgentBody
 from saucepan.service.changes import Changes
 from saucepan.service.sessions import Sessions, no_session
@@ -78,7 +79,7 @@ class OpenRounds:
                 return
 
     async def _close(self, tenant: str, stored: Stored) -> None:
-        children.tenant.set(tenant)
+        current_tenant.set(tenant)
         await self._sessions.close_overdue_round(tenant, stored)
 
     async def _check_limit(self, tenant: str) -> None:

@@ -1,8 +1,9 @@
 import asyncio
+import threading
 
 import pytest
 
-from saucepan.intake.turns import Turns
+from saucepan.fair_queue import FairQueue, QueueTimeout, current_tenant
 
 pytestmark = pytest.mark.anyio
 
@@ -11,7 +12,7 @@ class Bodies:
     """Bodies named by their tenant and a number, each of which keeps its turn until it is ended."""
 
     def __init__(self, places):
-        self.turns, self.started, self.tasks = Turns(places), [], {}
+        self.queue, self.started, self.tasks = FairQueue(places, spare=1), [], {}
 
     async def arrive(self, *names):
         for name in names:
@@ -24,7 +25,8 @@ class Bodies:
             await asyncio.sleep(0.01)
 
     async def _hold(self, name):
-        async with self.turns.take(name[0]):
+        current_tenant.set(name[0])
+        async with self.queue.turn():
             self.started.append(name)
             await asyncio.Event().wait()
 
@@ -46,3 +48,13 @@ async def test_a_body_that_leaves_the_queue_uses_no_place():
     await (bodies := Bodies(1)).arrive("a1", "a2", "a3", "a4")
     await bodies.end("a2", "a1")
     assert bodies.started == ["a1", "a3"]
+
+
+def test_a_thread_waits_for_its_turn_and_one_that_gives_up_takes_nothing():
+    queue = FairQueue(1)
+    held = queue.request("other")
+    with pytest.raises(QueueTimeout), queue.thread_turn(0.01):
+        pass
+    threading.Timer(0.01, queue.release, [held]).start()
+    with queue.thread_turn(30):
+        assert queue.held.total() == 1 and queue.next_ticket() is None

@@ -3,49 +3,21 @@
 import contextlib
 from collections import defaultdict
 
-import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.console.pages import DESKTOP
+from tests.console.tenants import Tenant
 from tests.harness.lossy_proxy import LossyProxy
 from tests.harness.redis_servers import Redis
-from tests.harness.service import Service, votes
+from tests.harness.service import Service
 from tests.harness.shared import program
 
 TENANTS = [f"tenant{number}" for number in range(150)]
 KEYS = ",".join(f"{tenant}:{role}:{tenant}-{role}" for tenant in TENANTS for role in ("read", "admin"))
+LOOPBACK = ("http://127.0.0.1:", "https://127.0.0.1:")
 
 expect.set_options(timeout=20_000)
-
-
-class Tenant:
-    """A tenant's side of the API, for setting up sessions and checking what was stored."""
-
-    def __init__(self, service, name):
-        self.name, self.key, self.read_key, self.url = name, f"{name}-admin", f"{name}-read", service.url
-        headers = {"Authorization": f"Bearer {self.key}"}
-        self.http = httpx.Client(base_url=service.url, headers=headers, timeout=60, trust_env=False)
-
-    def post(self, id, round, agents, final=False, **settings):
-        body = {"round": round, "agents": agents, "final": final, "settings": settings}
-        self.http.post(f"/v1/sessions/{id}/rounds", json=body).raise_for_status()
-
-    def debate(self, id, *rounds, **settings):
-        for number, answers in enumerate(rounds, 1):
-            self.post(id, number, votes(*answers), **settings)
-
-    def escalate(self, id, answers="ABC", **settings):
-        self.post(id, 1, votes(*answers), final=True, **settings)
-
-    def label(self, id, **outcome):
-        self.http.put(f"/v1/sessions/{id}/outcome", json=outcome).raise_for_status()
-
-    def session(self, id):
-        return self.http.get(f"/v1/sessions/{id}").raise_for_status().json()
-
-    def gold(self, id):
-        return (self.session(id)["outcome"] or {}).get("gold")
 
 
 @pytest.fixture(scope="package")
@@ -127,10 +99,10 @@ def new_page(browser, tenant, idle_pages, faults):
     taken = []
 
     def open_page(url, scripts):
-        page = browser.new_context(base_url=url, java_script_enabled=scripts).new_page()
+        page = browser.new_context(base_url=url, java_script_enabled=scripts, ignore_https_errors=True).new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+        page.on("request", lambda sent: sent.url.startswith(LOOPBACK) or faults.append(sent.url))
         return page
 
     def take(url=tenant.url, key=tenant.key, viewport=DESKTOP, scripts=True):

@@ -2,11 +2,13 @@ import json
 import re
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness.processes import SAUCEPAN, Process, environment, free_port, saucepan, wait_for
 
 
+@pytest.mark.slow
 def test_the_demo_from_a_live_list_to_a_label_in_the_export(page, tmp_path):
     url = f"http://127.0.0.1:{(port := free_port())}"
     command = [*SAUCEPAN, "demo", "--port", port, "--pace", 0.15]
@@ -32,6 +34,7 @@ def test_the_demo_from_a_live_list_to_a_label_in_the_export(page, tmp_path):
     assert not list(tmp_path.glob("*-saucepan"))
 
 
+@pytest.mark.slow
 def test_the_demo_shows_its_questions_and_decisions():
     out = saucepan("demo", "--port", 0, "--pace", 0, "--exit", SAUCEPAN_API_KEYS="ignored").stdout
     assert "SmolLM3" in out and "Which river flows through Budapest?\n  Accepted in round 1, right: The Danube" in out

@@ -9,6 +9,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 from tests.console.pages import DESKTOP, FORMULAS, PHONE, wide_debate
 from tests.harness.shared import program
 
+pytestmark = pytest.mark.slow
+
 IS_READY = """
 const element = document.readyState === "complete" && document.querySelector(arguments[0]);
 return element && element.innerText.includes(arguments[1]) && getComputedStyle(element).pointerEvents === "auto";

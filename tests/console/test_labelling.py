@@ -82,6 +82,7 @@ def test_a_form_does_not_label_a_new_session_that_has_the_same_id(page, tenant):
     assert tenant.gold("s") is None
 
 
+@pytest.mark.slow
 def test_a_double_click_labels_one_session(page, tenant):
     for number in range(5):
         tenant.escalate(f"s{number}")
@@ -117,6 +118,7 @@ def test_the_next_page_ignores_clicks_and_keys_for_longer_than_a_double_click(ne
     assert (sent, tenant.gold("seen"), tenant.gold("unseen")) == ([], "B", None)
 
 
+@pytest.mark.slow
 def test_an_answer_with_a_line_break_can_be_picked(page, tenant):
     tenant.escalate("s", ["a%0Ab", "one\ntwo", "three\r\nfour"], answer_kind="text")
     for place, answer in enumerate(tenant.session("s")["votes"]):

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness.service import votes
@@ -15,6 +16,7 @@ def test_the_outcome_and_the_buttons_are_live_and_typed_text_stays(page, tenant)
     expect(page.get_by_label("Or type it")).to_have_value("half typed")
 
 
+@pytest.mark.slow
 def test_corrections_to_fields_outlast_a_new_round(page, tenant):
     tenant.post("s", 1, votes({"a": 1, "b": "x"}, {"a": 2, "b": "x"}), answer_kind="json")
     page.goto("/sessions/s")
@@ -28,6 +30,7 @@ def test_corrections_to_fields_outlast_a_new_round(page, tenant):
     assert tenant.gold("s") == '{"a":2,"b":"half typed"}'
 
 
+@pytest.mark.slow
 def test_the_page_says_when_and_why_it_is_not_live(page, tenant, redis_link):
     tenant.debate("s", "AAB")
     page.goto("/sessions/s")
@@ -47,6 +50,7 @@ def test_the_page_says_when_and_why_it_is_not_live(page, tenant, redis_link):
     expect(state).to_have_text("Deleted")
 
 
+@pytest.mark.slow
 def test_a_round_that_is_still_waiting_is_shown(page, tenant):
     def post(round, agent):
         path = f"/v1/sessions/s/rounds/{round}/agents/{agent}"
@@ -61,6 +65,7 @@ def test_a_round_that_is_still_waiting_is_shown(page, tenant):
     expect(page.locator(".answers td:last-child")).to_have_text(["waiting", "posted"])
 
 
+@pytest.mark.slow
 def test_the_row_under_the_pointer_stays_where_it_is(page, tenant):
     tenant.debate("first", "AAA")
     page.goto("/")

@@ -60,6 +60,7 @@ def test_a_write_that_cannot_be_checked_is_called_unknown_and_is_stored_once(pag
     assert [outcome["gold"] for outcome in tenant.session("s")["outcomes"]] == ["B"]
 
 
+@pytest.mark.slow
 def test_two_reviewers_with_double_clicks_and_lost_replies_label_what_they_meant(
     new_page, tenant, other_worker, web_link, redis_link
 ):

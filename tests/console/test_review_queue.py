@@ -1,6 +1,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from playwright.sync_api import expect
 
 from saucepan.console.review_queue import Reviewer, ReviewQueue
@@ -32,6 +33,7 @@ def test_reviewers_on_different_workers_get_different_sessions(new_page, tenant,
     expect_reviewing(third, "newer")
 
 
+@pytest.mark.slow
 def test_claims_made_at_once_are_distinct_and_expire(tmp_path):
     async def claim_twice():
         store = open_store(f"sqlite:///{tmp_path}/store.db")
@@ -86,6 +88,7 @@ def test_labels_that_count_come_first_and_a_filter_lasts(page, tenant):
     expect(page.locator("#waiting")).to_have_text("1 waiting in the profile p")
 
 
+@pytest.mark.slow
 def test_review_works_from_the_keyboard(page, tenant):
     for number in range(5):
         tenant.escalate(f"s{number}")

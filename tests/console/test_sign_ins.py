@@ -56,6 +56,7 @@ def test_after_sign_out_no_worker_takes_a_copy_of_the_cookie(new_page, console_s
     assert status_with(cookie_of(staying), other_worker) == 200
 
 
+@pytest.mark.slow
 def test_a_cookie_stays_refused_when_the_list_of_sign_outs_is_full(tenant, console_service):
     with httpx.Client(base_url=tenant.url, headers={"Origin": tenant.url}) as http:
         other_key = http.post("/signin", data={"key": tenant.key}).cookies["saucepan"]
@@ -74,6 +75,7 @@ def test_a_sign_out_that_the_store_missed_says_so(page, redis_link):
     assert "saucepan" not in [cookie["name"] for cookie in page.context.cookies()]
 
 
+@pytest.mark.slow
 def test_an_expired_sign_in_loses_neither_the_text_nor_the_place(page, tenant):
     for id in ("next", "typed", "skipped"):
         tenant.escalate(id)

@@ -1,6 +1,7 @@
 """nginx on loopback in front of a service, as a gateway that can be told to refuse."""
 
 import contextlib
+import ssl
 
 import httpx
 
@@ -16,7 +17,7 @@ http {{
   access_log {folder}/access.log short;
   {temp_paths}
   server {{
-    listen 127.0.0.1:{port};
+    listen 127.0.0.1:{port}{tls};
     client_max_body_size 64k;
     proxy_read_timeout {idle_seconds}s;
     location = /nginx {{ return 204; access_log off; }}
@@ -33,23 +34,30 @@ http {{
 
 
 class Nginx(Process):
-    """It blocks requests with no User-Agent and bodies over 64 KiB, and cuts off a request that is idle too long."""
+    """It blocks requests with no User-Agent and bodies over 64 KiB, and cuts off a request that is idle too long.
 
-    def __init__(self, folder, target, idle_seconds=60):
+    With `tls`, a certificate's path, it serves HTTPS. It sends no `X-Forwarded-` header, and the target's own `Host`.
+    """
+
+    def __init__(self, folder, target, idle_seconds=60, tls=None):
         self.folder, port = folder, free_port()
-        self.url = f"http://127.0.0.1:{port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{port}"
+        trust = ssl.create_default_context(cafile=tls) if tls else True
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         config = CONFIG.format(
             folder=folder,
             port=port,
             target=target,
+            tls=f" ssl; ssl_certificate {tls}; ssl_certificate_key {tls.with_suffix('.key')}" if tls else "",
             idle_seconds=idle_seconds,
             temp_paths=" ".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds),
             refusals=" ".join(f'if (-f {folder}/{status}) {{ return {status} "No."; }}' for status in REFUSALS),
         )
         (folder / "nginx.conf").write_text(config)
         command = [program("nginx"), "-e", "stderr", "-p", folder, "-c", folder / "nginx.conf"]
-        super().__init__(command, folder / "nginx.log", lambda: httpx.get(f"{self.url}/nginx", trust_env=False))
+        super().__init__(
+            command, folder / "nginx.log", lambda: httpx.get(f"{self.url}/nginx", trust_env=False, verify=trust)
+        )
 
     @contextlib.contextmanager
     def answering(self, status):

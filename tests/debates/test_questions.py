@@ -82,3 +82,12 @@ def test_a_question_keeps_its_id_however_an_editor_spells_its_accents_and_spaces
     lines = (json.dumps({"question": text, "gold": 1}) for text in ("caf\xe9 2?", "cafe\u0301\xa02? "))
     first, second = read("\n".join(lines), "q.jsonl").questions
     assert first.group == second.group and first.id != second.id
+
+
+def test_a_number_in_a_semicolon_file_is_read_as_meant_or_refused_by_name(tmp_path):
+    options = ReadingOptions(answer_kind="number")
+    (path := tmp_path / "questions.csv").write_text("question;gold\nHow many?;1234,567\n")
+    assert read_questions(path, options).questions[0].gold == "1234.567"
+    path.write_text("question;gold\nHow many?;1.250\n")
+    with pytest.raises(Invalid, match=r'questions.csv:2: gold has "1.250"'):
+        read_questions(path, options)

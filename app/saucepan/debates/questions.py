@@ -18,7 +18,7 @@ from saucepan.errors import Invalid, invalid
 from saucepan.formats.csv_tables import read_table
 from saucepan.formats.decoding import decode
 from saucepan.formats.json_lines import located, numbered_lines
-from saucepan.inputs.outcomes import gold_in_cell, named_answers
+from saucepan.inputs.outcomes import answer_in_row, gold_in_cell, named_answers
 from saucepan.inputs.schemas import UnparsedOutcome, answer_text, is_structured
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json", ".gz")
@@ -107,5 +107,8 @@ def _table_lines(path: Path, options: ReadingOptions) -> Iterator[tuple[str, byt
             cells = {letter: fields.pop(name) for letter, name in lettered.items()}
             fields["choices"] = {letter: cell for letter, cell in cells.items() if cell} or None
         if "gold" in fields:
-            fields["gold"] = gold_in_cell(row.cells["gold"], options)
+            with located(row.place):
+                # With choices, the gold is compared with them as it is written.
+                cell = row.cells["gold"] if fields.get("choices") else answer_in_row(row, "gold", options)
+            fields["gold"] = gold_in_cell(cell, options)
         yield row.place, msgspec.json.encode(fields)

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import itertools
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,13 @@ from saucepan.errors import Invalid
 DELIMITERS = ",;\t|"
 MAX_ROWS_ABOVE_HEADER = 50
 
+# One mark before three digits, which either groups thousands or begins the decimals.
+_AMBIGUOUS_NUMBER = re.compile(r"(?<![\d.,])([1-9]\d{0,2})[.,](\d{3})(?![.,]?\d)")
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d+")
+
+# The module's own limit is 131,072 characters a cell. Our callers have limits of their own, and name them.
+csv.field_size_limit(2**31 - 1)
+
 
 class Row(NamedTuple):
     """`place` is `file:line`, and `cells` has a value for every column. `overflow` holds what is in no column."""
@@ -20,6 +28,22 @@ class Row(NamedTuple):
     place: str
     cells: dict[str, str]
     overflow: list[str]
+    # The columns whose numbers may have a decimal comma, and a point between thousands.
+    decimal_comma: Collection[str] = ()
+
+    def with_decimal_point(self, column: str) -> str:
+        """Return a cell that may hold a number, with a decimal point. A number with two readings raises `Invalid`."""
+        cell = self.cells[column]
+        # An apostrophe marks a cell as text, which no spreadsheet has formatted.
+        if column not in self.decimal_comma or cell.startswith("'"):
+            return cell
+        if number := _AMBIGUOUS_NUMBER.search(cell):
+            whole, decimal = "".join(number.groups()), ".".join(number.groups())
+            raise Invalid(
+                f'{column} has "{number[0]}", which in this file may mean {whole} or {decimal}; '
+                f"write {whole}, or {decimal}0 with a fourth decimal"
+            )
+        return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
 
     def check_width(self) -> None:
         if self.overflow:
@@ -51,7 +75,14 @@ def read_table(path: Path, required: Collection[str]) -> Table:
     columns = [name for name in names if name]
     if repeated := next((name for name in required if columns.count(name) > 1), None):
         raise Invalid(f"{path}:{number}: has two columns named {repeated}")
-    return Table(columns, list(_rows(path, lines, number, delimiter, names)))
+    rows = list(_rows(path, lines, number, delimiter, names))
+    # Spreadsheets separate cells with semicolons in the countries that write a decimal comma.
+    decimal_comma = {name for name in columns if delimiter == ";" or any(_has_decimal_comma(row, name) for row in rows)}
+    return Table(columns, [row._replace(decimal_comma=decimal_comma) for row in rows])
+
+
+def _has_decimal_comma(row: Row, column: str) -> bool:
+    return bool(_DECIMAL_COMMA.fullmatch(row.cells[column])) and not _AMBIGUOUS_NUMBER.search(row.cells[column])
 
 
 def _find_header(lines: list[str], required: Collection[str]) -> tuple[int, str, list[str]] | None:

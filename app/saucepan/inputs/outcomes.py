@@ -11,6 +11,7 @@ from saucepan.core.limits import MAX_GOLD_ANSWERS, MAX_OUTCOME_CHARS
 from saucepan.core.records import Answer
 from saucepan.core.settings import ReadingOptions
 from saucepan.errors import invalid
+from saucepan.formats.csv_tables import Row
 from saucepan.formats.decoding import decode
 from saucepan.inputs.schemas import UnparsedOutcome, answer_text
 
@@ -42,6 +43,12 @@ def _texts(outcome: UnparsedOutcome, options: ReadingOptions) -> dict[str, str]:
     if not 1 <= len(members) <= MAX_GOLD_ANSWERS:
         raise invalid(field, f"lists {len(members):,} answers; send 1 to {MAX_GOLD_ANSWERS}")
     return {f"{field}[{index}]": answer_text(raw, f"{field}[{index}]") or "" for index, raw in enumerate(members)}
+
+
+def answer_in_row(row: Row, column: str, options: ReadingOptions) -> str:
+    """Return the cell that holds an answer. Where answers may be numbers, it is spelt as the file means it."""
+    may_be_number = options.answer_kind not in ("choice", "text", "json") and not options.answer_options
+    return row.with_decimal_point(column) if may_be_number else row.cells[column]
 
 
 def gold_in_cell(cell: str, options: ReadingOptions) -> str | list[str]:

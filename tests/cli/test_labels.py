@@ -122,3 +122,78 @@ def test_export_does_not_overwrite_labels_that_were_never_imported(sheet):
     sheet.path.write_text(text := f"session,gold\n{sheet.add('A', 'B')},A\n")
     assert sheet.export().status == 2 and sheet.path.read_text() == text
     assert sheet.load(text).status == 0 and sheet.rows() == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "session,gold\n{id},Zürich\n".encode("cp1252"),
+        "session\tgold\n{id}\tA\n".encode("utf-16"),
+        b'session,gold\n{id},"A\n',
+        b"session,right answer\n{id},A\n",
+        b"session,gold\n{id},B\n",
+        b"session,gold\nexpired,A\n",
+        b"session,gold\n{id},,A\n",
+        b"session,gold,note\n{id},,ask Ada\n",
+        b"session,gold,second opinion\n{id},A,B\n",
+    ],
+)
+def test_export_overwrites_nothing_that_the_service_lacks(sheet, content):
+    id = sheet.add("A", "B")
+    assert sheet.load(f"session,gold\n{id},A").status == 0
+    sheet.path.write_bytes(content := content.replace(b"{id}", id.encode()))
+    assert (run := sheet.export()).status == 2 and "name another file" in run.err
+    assert sheet.path.read_bytes() == content
+
+
+def test_export_overwrites_an_empty_file_and_its_own(sheet):
+    sheet.add("A", "B", question="Which?")
+    sheet.path.touch()
+    assert len(sheet.rows()) == len(sheet.rows()) == 1
+
+
+def test_rows_of_sessions_that_have_expired_are_listed_and_the_others_are_stored(sheet):
+    first, last = sheet.add("A", "B"), sheet.add("A", "B")
+    run = sheet.load(f"session,gold\n{first},A\nexpired,A\n{last},B\n")
+    assert (run.status, sheet.golds(first), sheet.golds(last)) == (3, ["A"], ["B"])
+    assert 'labels.csv:3: the service has no session "expired"' in run.err and "Stored 2 labels" in run.out
+
+
+@pytest.mark.parametrize("kind", ["auto", "number", "math"])
+@pytest.mark.parametrize("cell", ["1.250", "3,142", "-1.250 €"])
+def test_a_number_with_two_readings_in_a_semicolon_file_is_refused_by_name(sheet, kind, cell):
+    run = sheet.load(f"session;gold\n{(id := sheet.add('1', '2', answer_kind=kind))};{cell}")
+    assert (run.status, sheet.golds(id)) == (2, [])
+    assert f'labels.csv:2: gold has "{cell.strip("- €")}"' in run.err
+
+
+def test_decimal_commas_in_a_column_make_such_a_number_doubtful_with_any_separator(sheet):
+    first, second = sheet.add("1", "2"), sheet.add("1", "2")
+    assert 'labels.csv:3: gold has "1.250"' in sheet.load(f"session\tgold\n{first}\t2,5\n{second}\t1.250").err
+
+
+@pytest.mark.parametrize(
+    ("kind", "separator", "cell", "answer"),
+    [
+        ("number", ";", "1234,567", "1234.567"),
+        ("number", ";", "0,125", "0.125"),
+        ("number", ";", "1.250,5", "1250.5"),
+        ("number", ";", "1.250.000", "1250000"),
+        ("number", ";", "3,1420", "3.142"),
+        ("number", ";", "'3.142", "3.142"),
+        ("number", ",", "3.142", "3.142"),
+        ("number", ",", '"1,250"', "1250"),
+        ("math", ";", "2,5", "2.5"),
+        ("text", ";", "1.250", "1.250"),
+    ],
+)
+def test_a_number_is_read_as_the_file_means_it(sheet, plain, kind, separator, cell, answer):
+    id = sheet.add(answer, answer, answer_kind=kind)
+    assert sheet.load(f"session{separator}gold\n{id}{separator}{cell}").status == 0
+    assert plain.http.get(f"/v1/sessions/{id}/gate").json()["passed"]
+
+
+def test_a_long_cell_is_read(sheet):
+    id = sheet.add("A", "B")
+    assert sheet.load(f"session,question,gold\n{id},{'x' * 200_000},B").status == 0 and sheet.golds(id) == ["B"]
+    assert "note has 200,000 characters" in sheet.load(f"session,note,gold\n{id},{'x' * 200_000},B").err

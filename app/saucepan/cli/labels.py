@@ -9,7 +9,6 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 import typer
-from msgspec.structs import replace
 from typer import Argument, Option
 
 from saucepan import answers
@@ -24,9 +23,11 @@ from saucepan.core.views import SessionView
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, NotFound, SaucepanError
 from saucepan.formats.csv_tables import Row, read_table
-from saucepan.inputs.outcomes import gold_in_cell, named_answers
+from saucepan.inputs.outcomes import answer_in_row, gold_in_cell, named_answers
 from saucepan.inputs.schemas import UnparsedOutcome
 
+# The exit status of an import that stored every row but those whose sessions are gone.
+SESSIONS_MISSING = 3
 TIMEOUT_SECONDS = 60
 PAGE_SIZE = 500
 COLUMNS = ("session", "question", "answers", "gold", "note")
@@ -41,6 +42,7 @@ labels = typer.Typer(no_args_is_help=True, help="Label sessions in a spreadsheet
 class _Label(NamedTuple):
     """A checked row. `keys` identifies its gold answers, and `effect` is what storing it would do."""
 
+    place: str
     session: str
     gold: str | list[str]
     note: str | None
@@ -60,7 +62,7 @@ def export_labels(
     check_target(out)
     with Client(url, api_key=api_key, timeout=TIMEOUT_SECONDS) as client:
         rows = [_export_row(session) for session in _waiting_for_labels(client, profile)][::-1]
-    _check_no_labels_are_lost(out, {row[0] for row in rows})
+        _check_nothing_is_lost(client, out)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([COLUMNS, *([*map(spreadsheet.as_text, row)] for row in rows)])
     # Without a byte order mark, Excel does not read the file as UTF-8.
@@ -102,13 +104,29 @@ def _answers(session: SessionView) -> list[str]:
     return [written.get(vote) or vote for vote in dict.fromkeys(votes)]
 
 
-def _check_no_labels_are_lost(out: Path, unlabelled: set[str]) -> None:
-    try:
-        rows = read_table(out, REQUIRED).rows if out.is_file() else []
-    except Invalid:
+def _check_nothing_is_lost(client: Client, out: Path) -> None:
+    """Refuse to overwrite a file, unless the service has everything that was typed into it."""
+    if not out.is_file() or not out.stat().st_size:
         return
-    if any(row.cells["gold"] and spreadsheet.from_text(row.cells["session"]) in unlabelled for row in rows):
-        raise Invalid(f"{out} has labels that the service lacks; import it first, or name another file")
+    try:
+        rows = read_table(out, REQUIRED).rows
+    except Invalid as error:
+        raise Invalid(f"{error}. It may hold labels, so it is left as it is; name another file") from None
+    for row in rows:
+        if not _is_imported(client, row):
+            raise Invalid(f"{row.place} has something that the service lacks; import it first, or name another file")
+
+
+def _is_imported(client: Client, row: Row) -> bool:
+    filled = {name for name, cell in row.cells.items() if cell}
+    if row.overflow or not filled.issubset(COLUMNS):
+        return False
+    if "gold" not in filled:
+        return "note" not in filled
+    try:
+        return _check_row(client, row).effect == "unchanged"
+    except (Invalid, NotFound):
+        return False
 
 
 @labels.command("import")
@@ -118,56 +136,77 @@ def import_labels(
     by: Annotated[str | None, Option(help="Who labelled these.")] = None,
     api_key: ApiKey = None,
 ) -> None:
-    """Store each row's gold answer. If any row is bad, nothing is stored. Running it again changes nothing."""
+    """Store each row's gold answer. If any row is bad, nothing is stored. Exits 3 if some sessions are gone."""
     rows = read_table(file, REQUIRED).rows
     filled = [row for row in rows if row.cells["gold"] or row.overflow]
     with Client(url, api_key=api_key, timeout=TIMEOUT_SECONDS) as client:
-        checked = _check_rows(client, file, filled)
+        checked, missing = _check_rows(client, file, filled)
         changes = [label for label in checked if label.effect != "unchanged"]
-        for stored, label in enumerate(progress(changes, "Storing")):
-            try:
-                client.session(label.session).set_outcome(label.gold, by=by, note=label.note)
-            except SaucepanError:
-                say(f"Stopped at {label.session}, with {stored:,} of {len(changes):,} stored. Run it again to resume.")
-                raise
-    effects = Counter(label.effect for label in checked)
+        stored = _store(client, changes, by)
+    missing += len(changes) - len(stored)
+    replaced = sum(label.effect == "replaced" for label in stored)
     show(
-        f"Stored {counted(len(changes), 'label')}, of which {effects['replaced']:,} replaced an earlier one. "
-        f"{effects['unchanged']:,} unchanged. Skipped {counted(len(rows) - len(filled), 'row')} with no gold."
+        f"Stored {counted(len(stored), 'label')}, of which {replaced:,} replaced an earlier one. "
+        f"{len(checked) - len(changes):,} unchanged. Skipped {counted(len(rows) - len(filled), 'row')} with no gold."
     )
     if uncounted := sum(not label.counts for label in checked):
         show(f"Labels that do not count towards a certificate: {uncounted:,}. Each session's `label_reason` says why.")
+    if missing:
+        say(f"Not stored: the {counted(missing, 'row')} above, whose sessions have expired or are not in this service.")
+        raise typer.Exit(SESSIONS_MISSING)
 
 
-def _check_rows(client: Client, file: Path, rows: list[Row]) -> list[_Label]:
-    """Return one label for each session, or name every bad row and raise."""
-    checked: dict[str, tuple[str, _Label]] = {}
-    faults = []
+def _store(client: Client, changes: list[_Label], by: str | None) -> list[_Label]:
+    """Return the labels that were stored, and name those whose sessions have expired since they were checked."""
+    stored: list[_Label] = []
+    for label in progress(changes, "Storing"):
+        try:
+            client.session(label.session).set_outcome(label.gold, by=by, note=label.note)
+        except NotFound as error:
+            say(f"{label.place}: {error}")
+        except SaucepanError:
+            say(f"Stopped at {label.session}, with {len(stored):,} of {len(changes):,} stored. Run it again to resume.")
+            raise
+        else:
+            stored.append(label)
+    return stored
+
+
+def _check_rows(client: Client, file: Path, rows: list[Row]) -> tuple[list[_Label], int]:
+    """Return one label for each session, and how many rows have no session. If any row is bad, name each and raise."""
+    checked: dict[str, _Label] = {}
+    faults, missing = [], []
     for row in progress(rows, "Checking"):
         try:
             label = _check_row(client, row)
-            place, first = checked.setdefault(label.session, (row.place, label))
+            first = checked.setdefault(label.session, label)
             if first.keys != label.keys:
-                raise Invalid(f"the session {label.session} has another gold answer at {place}")
+                raise Invalid(f"the session {label.session} has another gold answer at {first.place}")
         except Invalid as error:
             faults.append(f"{row.place}: {error}")
+        except NotFound as error:
+            if error.code != NotFound.code:
+                raise
+            missing.append(f"{row.place}: {error}")
+    if faults or missing:
+        say("\n".join([*faults, *missing]))
     if faults:
-        say("\n".join(faults))
         raise Invalid(f"{file} has {counted(len(faults), 'bad row')}, so nothing was stored")
-    return [label for _, label in checked.values()]
+    return list(checked.values()), len(missing)
 
 
 def _check_row(client: Client, row: Row) -> _Label:
     row.check_width()
     session = _session(client, row)
-    options = replace(session.settings.reading, rules=session.rules)
-    gold = gold_in_cell(spreadsheet.from_text(row.cells["gold"]), options)
+    options = session.settings.reading
+    cell = answer_in_row(row, "gold", options)
+    gold = gold_in_cell(spreadsheet.from_text(cell), options)
     keys = _keys(gold, options)
-    _check_not_converted(row.cells["gold"], session, options)
+    _check_not_converted(cell, session, options)
     note = spreadsheet.from_text(row.cells.get("note", "")) or None
     if note and len(note) > MAX_NOTE_CHARS:
         raise Invalid(f"note has {len(note):,} characters; the limit is {MAX_NOTE_CHARS:,}")
-    label = _Label(session.session, gold, note, keys, "new", session.label_counts)
+    label = _Label(row.place, session.session, gold, note, keys, "new", session.label_counts)
     if (outcome := session.outcome) is None or outcome.source == "model":
         return label
     stored = [outcome.gold, *(outcome.also_right or ())] if isinstance(outcome.gold, str) else []
@@ -188,7 +227,7 @@ def _session(client: Client, row: Row) -> SessionView:
             raise Invalid(f"the session {id} has no finished round") from None
         if error.code not in (NotFound.code, Invalid.code):
             raise
-        raise Invalid(f'the service has no session "{id[:128]}"{advice}') from None
+        raise type(error)(f'the service has no session "{id[:128]}"{advice}') from None
     question = spreadsheet.from_text(row.cells.get("question", "")).split()
     if is_convertible and question and _question(session).split() not in ([], question):
         raise Invalid(f"the session {id} has another question than this row{advice}")

@@ -1840,7 +1840,7 @@ components:
         An export adds `audited`, `cut_short`, the `rules` that made the session''s votes, and its `calibration`
         and
 
-        `target_error`. It sets `matched` where a model matched the answers, so that they are not matched again.'
+        `target_error`. It sets `matched` where matching the answers could not be repeated.'
       type: object
       properties:
         gold:
@@ -1942,10 +1942,8 @@ components:
           - type: 'null'
           default: null
         rules:
-          enum:
-          - 1
-          - 2
-          default: 2
+          type: integer
+          default: 3
         matched:
           type: boolean
           default: false
@@ -3016,18 +3014,16 @@ components:
       - next
     SessionSettings:
       title: SessionSettings
-      description: A session's effective settings, and the version of the rules by which its answers are read.
+      description: A session's effective settings.
       type: object
       properties:
         settings:
           $ref: '#/components/schemas/Settings'
         rules:
-          enum:
-          - 1
-          - 2
+          type: integer
+          default: 2
       required:
       - settings
-      - rules
     SessionView:
       title: SessionView
       description: 'The latest verdict, with the whole session.
@@ -3179,10 +3175,8 @@ components:
           - type: 'null'
           default: null
         rules:
-          enum:
-          - 1
-          - 2
-          default: 1
+          type: integer
+          default: 2
       required:
       - session
       - round

@@ -17,9 +17,6 @@ from saucepan.core.settings import ReadingOptions
 from saucepan.formats.json_lines import numbered_lines
 
 RESULTS = ("same", "a part", "differ", "only theirs", "only ours")
-BEFORE = "same by the rules of 0.1.0"
-# The old rules agreed with the log, and the difference now is not that the log kept only a part.
-LOST = "lost since"
 
 
 def result(theirs: Answer | None, ours: Answer | None) -> str:
@@ -38,16 +35,13 @@ def compare(path: Path, show: int = 0) -> Counter[str]:
         debate = json.loads(line)
         # This log's answers are formulas that a script normalised, which is what `math` does to ours.
         kind = "math" if "math" in path.name else debate["settings"]["answer_kind"]
-        now, before = ReadingOptions(kind), ReadingOptions(kind, rules=1)
+        options = ReadingOptions(kind)
         for agent in (agent for round in debate["rounds"] for agent in round["agents"]):
             logged, text = agent["answer"] or "", agent["text"]
-            ours = answers.find(text, now)
-            counts[found := result(answers.parse(logged, now), ours)] += 1
-            if result(answers.parse(logged, before), answers.find(text, before)) == "same":
-                counts[BEFORE] += 1
-                if found not in ("same", "a part"):
-                    counts[LOST] += 1
-                    lost.append((logged, ours and ours.shown, text))
+            ours = answers.find(text, options)
+            counts[found := result(answers.parse(logged, options), ours)] += 1
+            if found in ("differ", "only theirs"):
+                lost.append((logged, ours and ours.shown, text))
     for theirs, shown, text in random.Random(show).sample(lost, min(show, len(lost))):
         brief = text if len(text) < 420 else f"{text[:100]} […] {text[-320:]}"
         print(f"  theirs {theirs!r}, ours {shown!r}: {brief!r}")
@@ -57,12 +51,14 @@ def compare(path: Path, show: int = 0) -> Counter[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("logs", type=Path, nargs="+")
-    parser.add_argument("--show", type=int, default=0, help="print this many of each log's lost texts")
+    parser.add_argument(
+        "--show", type=int, default=0, help="print this many of each log's texts that are read otherwise"
+    )
     arguments = parser.parse_args()
     for path in arguments.logs:
         counts = compare(path, arguments.show)
         texts = sum(counts[name] for name in RESULTS)
-        shares = [f"{name} {counts[name] / texts:.1%}" for name in (*RESULTS, BEFORE, LOST)]
+        shares = [f"{name} {counts[name] / texts:.1%}" for name in RESULTS]
         print(f"{path.name}: {texts:,} texts; {', '.join(shares)}")
 
 

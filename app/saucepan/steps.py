@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from saucepan.answers import settings_checks
+from saucepan.answers import settings_checks, stored_votes
 from saucepan.answers.matchers import matcher_for
 from saucepan.answers.matching import Matcher, PairJudge
 from saucepan.core import open_rounds, panels
@@ -24,7 +24,7 @@ from saucepan.core.outcomes import (
     update_outcome_votes,
     withdraw_outcome,
 )
-from saucepan.core.records import Answer, Comparison, Outcome, ParsedRound, PendingAgent, Session
+from saucepan.core.records import RULES, Answer, Comparison, Outcome, ParsedRound, PendingAgent, Session
 from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import Settings
 from saucepan.core.views import GateVerdict
@@ -41,6 +41,7 @@ def check_available(settings: Settings, judge: PairJudge | None = None, at: str 
 
 def would_block(session: Session, answers: Sequence[Answer], judge: PairJudge | None = None) -> bool:
     """Return whether a step with these answers must run off the event loop."""
+    answers = stored_votes.with_stored_keys(session, answers)
     if session.open_round:
         answers = [*answers, *(pending.answer for pending in session.open_round.agents if pending.answer)]
     if session.outcome:
@@ -55,10 +56,11 @@ def apply_round(
     check_order(session, number)
     open_rounds.check_not_open(session, number)
     matcher = matcher_for(session.reading, judge)
+    parsed = stored_votes.round_with_stored_keys(session, parsed)
     if number > len(session.rounds):
         return _add_round(session, parsed, matcher, final=final, now=now)
     aliases = matcher.match(session, parsed.answers).aliases if matcher.exact else {}
-    check_repeat(session, number, parsed, aliases, final=final)
+    check_repeat(session, number, stored_votes.as_read_before(session, number, parsed), aliases, final=final)
     return Change(session)
 
 
@@ -68,11 +70,16 @@ def apply_agent(
     pending: PendingAgent,
     expected: int | None,
     *,
+    text: str = "",
     now: datetime,
     judge: PairJudge | None = None,
 ) -> Change:
-    """Add one agent to round `number`, and apply the round if that completes it. A retry changes nothing."""
+    """Add one agent to round `number`, and apply the round if that completes it. A retry changes nothing.
+
+    `text` is the agent's reply.
+    """
     check_order(session, number)
+    pending = stored_votes.agent_with_stored_key(session, number, pending, text)
     if number <= len(session.rounds):
         open_rounds.check_late_agent(session, number, pending.agent)
         return Change(session)
@@ -94,7 +101,7 @@ def close_round_if_due(session: Session, *, now: datetime, judge: PairJudge | No
 def outcome_answers(session: Session, outcome: UnparsedOutcome) -> list[Answer]:
     """Read the answers that an outcome names."""
     picked = [Answer(key, session.whole_text(key), session.whole_text(key)) for key in outcome.votes]
-    return picked + named_answers(outcome, session.reading)
+    return picked + stored_votes.with_stored_keys(session, named_answers(outcome, session.reading))
 
 
 def apply_outcome(
@@ -117,6 +124,7 @@ def apply_gate(
     session: Session, minimums: Mapping[str, Any], answer: Answer | None, judge: PairJudge | None = None
 ) -> GateVerdict:
     """Apply the gate to the latest round. It fails unless `answer`, if one is given, is the leading vote."""
+    answer = answer and stored_votes.with_stored_keys(session, [answer])[0]
     same = matcher_for(session.reading, judge).compare(session, answer) if answer else {}
     return query_gate(session, minimums, answer, same)
 
@@ -129,7 +137,7 @@ def run_debate(
     judge: PairJudge | None = None,
 ) -> Session:
     """Return the session that posting this debate would leave."""
-    session = new_session(debate.id or "debate", settings, calibration, now, debate.rules)
+    session = new_session(debate.id or "debate", settings, calibration, now)
     matcher = Matcher() if debate.matched else matcher_for(session.reading, judge)
     if not debate.matched:
         check_available(settings, judge)
@@ -143,6 +151,8 @@ def run_debate(
 def _add_round(session: Session, parsed: ParsedRound, matcher: Matcher, *, final: bool, now: datetime) -> Change:
     if is_panel := session.settings.is_panel:
         parsed = panels.as_step(session, parsed)
+    if session.rules != RULES:
+        session = replace(session, rules=RULES, rounds_before_rules=session.rounds_under_earlier_rules)
     matches = matcher.match(session, parsed.answers)
     may_regroup = is_panel and matcher.may_regroup(matches)
     change = add_round(

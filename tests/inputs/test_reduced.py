@@ -44,7 +44,6 @@ def assert_reads_alike_when_reduced(agents, options):
     [
         ReadingOptions(),
         ReadingOptions("number"),
-        ReadingOptions("number", rules=1),
         ReadingOptions("json", answer_fields=("answer",)),
         ReadingOptions(answer_options={"A": "4", "B": "5"}),
         ReadingOptions(answer_pattern=r"is ([\d.]+\d)"),

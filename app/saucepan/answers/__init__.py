@@ -22,8 +22,6 @@ CACHED_CHARS = 32
 
 def parse(value: str, options: ReadingOptions) -> Answer | None:
     """Read an answer that the caller gave; a JSON value comes as its JSON text. Return None if it is no answer."""
-    if options.rules == 1:
-        return _parse_by_rules_1(value, options)
     if len(value) <= CACHED_CHARS and _declares_nothing(options):
         return _parse_cached(value, options.answer_kind)
     return _vote(Found(value, "given"), kind_for(options), options)
@@ -31,8 +29,6 @@ def parse(value: str, options: ReadingOptions) -> Answer | None:
 
 def parse_gold(value: str, options: ReadingOptions) -> Answer | None:
     """Read an answer that votes are compared with. Unlike a vote, it is kept whole, and may be "unanswerable"."""
-    if options.rules == 1:
-        return _parse_by_rules_1(value, options)
     identity = kind_for(options).identify(value, options)
     return Answer(keys.key_for(identity), identity.shown, value) if identity else None
 
@@ -41,10 +37,6 @@ def find(
     text: str, options: ReadingOptions, *, tool_calls: Sequence[ToolCall] = (), cue_only: bool = False
 ) -> Answer | None:
     """Find the answer in a reply. With `cue_only`, for a reply that did not end normally, nothing is guessed."""
-    if options.rules == 1:
-        from saucepan.answers import rules1
-
-        return rules1.find(text, options)
     if len(text) <= CACHED_CHARS and not tool_calls and not cue_only and _declares_nothing(options):
         return _find_cached(text, options.answer_kind)
     return _find(text, options, tool_calls, cue_only=cue_only)
@@ -69,13 +61,6 @@ def _find(text: str, options: ReadingOptions, tool_calls: Sequence[ToolCall], *,
     kind, reply = kind_for(options), visible(text)
     found = search.answer_in(reply.text, tool_calls, kind, options, cue_only=cue_only)
     return _vote(found, kind, options, reply) if found and found.text else None
-
-
-def _parse_by_rules_1(value: str, options: ReadingOptions) -> Answer | None:
-    # Few processes ever meet such a session, and compiling the old patterns would slow every import.
-    from saucepan.answers import rules1
-
-    return rules1.parse(value, options)
 
 
 def _vote(found: Found, kind: Kind, options: ReadingOptions, reply: Visible | None = None) -> Answer | None:

@@ -44,7 +44,7 @@ def local_verdict(
     # These replacements only let the numbers be computed. Wherever they change anything, the verdict is unchecked.
     if known.calibration is None and (why_unchecked or settings.target_error is None):
         settings = replace(settings, min_probability=None)
-    session = new_session(id, replace(settings, matcher="words"), known.calibration, now, known.rules)
+    session = new_session(id, replace(settings, matcher="words"), known.calibration, now)
     for position, round in enumerate([*earlier, rounds.get(number, new)], 1):
         session = apply_round(session, position, round.parse(known.reading), final=round.final, now=now).session
     if number in rounds:

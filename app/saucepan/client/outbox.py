@@ -79,15 +79,13 @@ class Outbox:
         try:
             return (yield from self._post_in_order(number, round, known, operation))
         except Conflict as error:
-            # A retry of a session that began before this process, on an older profile or under older rules.
-            may_be_older = error.pointer == "/settings/profile_version" or error.code == Conflict.code
-            if self.resuming or self.acknowledged or not may_be_older:
+            if error.verdict and error.verdict.round == number and round.quote(error.verdict):
+                return (yield from self._post_in_order(number, round, known, operation))
+            if self.resuming or self.acknowledged or error.pointer != "/settings/profile_version":
                 raise
+            # This is a retry of a session that began before this process, on an older version of the profile.
             self.resuming, self.known = True, None
-            stored = yield from self._learn_settings(operation)
-            if error.code == Conflict.code and stored.reading == known.reading:
-                raise
-            return (yield from self._post_in_order(number, round, stored, operation))
+            return (yield from self.deliver(number, round, operation))
 
     def _post_in_order(
         self, number: int, new: BufferedRound, known: KnownSettings, operation: Operation
@@ -124,7 +122,7 @@ class Outbox:
             self.known = KnownSettings.for_new_session(profile, self.options)
             return self.known
         profile = yield from self._profiles.fetch(view.settings.profile, view.settings.profile_version, operation)
-        self.known = KnownSettings.for_stored_session(SessionSettings(view.settings, view.rules), profile, self.options)
+        self.known = KnownSettings.for_stored_session(SessionSettings(view.settings), profile, self.options)
         # Rounds that were judged here in an outage are posted even if their numbers are taken, to find any conflict.
         self.acknowledged, self.last_verdict = min([view.round, *(each - 1 for each in self.rounds)]), view.rounds[-1]
         self.rounds = {each.round: BufferedRound.from_verdict(each) for each in view.rounds} | self.rounds

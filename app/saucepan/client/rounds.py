@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 from msgspec import Raw
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from saucepan.answers.stored_votes import contains
 from saucepan.core.credentials import safe_error
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import ParsedRound
@@ -80,10 +81,27 @@ class BufferedRound:
             agents = (to_json(_with_safe_errors(agent)) for agent in self._given or ())
             self._encoded = _Encoded(b"[%b]" % b",".join(agents), None)
 
+    def quote(self, stored: Verdict) -> bool:
+        """Add to a reduced round each stored answer that its replies contain. Return whether there is any.
+
+        The service needs this to recognise a retry of a round that it read by earlier rules.
+        """
+        if not self._given or not self._encoded or not (options := self._encoded.reduced_with):
+            return False
+        parsed = self.parse(options)
+        agents = reduce_round(parsed, options)
+        for agent, text, before in zip(agents, parsed.texts, stored.agents, strict=False):
+            if before.answer and before.answer != agent["answer"] and contains(text, before.answer):
+                agent["answer_text"] = before.answer
+        plain, self._encoded = self._encoded, _Encoded(to_json(agents), options)
+        return self._encoded != plain
+
     def release_responses(self, reduce_with: ReadingOptions | None) -> None:
         """Encode the round, and release the caller's objects, which may be large."""
         self.encode(reduce_with)
         self._given = None
+        if self._parsed:
+            self._parsed = (self._parsed[0], replace(self._parsed[1], texts=()))
 
     def parse(self, options: ReadingOptions) -> ParsedRound:
         if (cached := self._parsed) and cached[0] == options:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self, TypeVar, get_args
+from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 from msgspec import UNSET, Struct
@@ -14,9 +14,7 @@ from saucepan.client.endpoint import Endpoint
 from saucepan.core.calibration import Calibration
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import (
-    CURRENT_RULES,
     ReadingOptions,
-    Rules,
     SessionOptions,
     Settings,
     as_options,
@@ -48,7 +46,6 @@ class KnownSettings(Struct, frozen=True):
     settings: Settings
     calibration: Calibration | None
     pinned: SessionOptions
-    rules: Rules = CURRENT_RULES
     unknown: frozenset[str] = frozenset()
 
     @classmethod
@@ -63,16 +60,13 @@ class KnownSettings(Struct, frozen=True):
         check_question(options, stored.settings.question)
         settings, unknown = _convert_known_fields(msgspec.to_builtins(stored.settings), Settings)
         unknown |= fetched.unknown & {"calibration"}
-        rules = stored.rules
-        if rules not in get_args(Rules):
-            rules, unknown = CURRENT_RULES, unknown | {"rules"}
         # The caller's own options stay on top, so that the service can refuse any that differ.
         pinned = replace(as_options(stored.settings), **named(options))
-        return cls(settings, fetched.profile.calibration, pinned, rules, unknown)
+        return cls(settings, fetched.profile.calibration, pinned, unknown)
 
     @property
     def reading(self) -> ReadingOptions:
-        return replace(self.settings.reading, rules=self.rules)
+        return self.settings.reading
 
     @property
     def can_read(self) -> bool:

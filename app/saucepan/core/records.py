@@ -12,10 +12,13 @@ from msgspec.structs import replace
 
 from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.filter import State
-from saucepan.core.settings import ReadingOptions, Rules, Settings
+from saucepan.core.settings import ReadingOptions, Settings
 from saucepan.core.voting import Tally
 from saucepan.core.warnings import RoundWarning
 from saucepan.verdict import Action, Check, EntropySource, FoundBy, Reason
+
+# The version of the rules by which answers are read. Raise it whenever a reply's answer or key can change.
+RULES = 3
 
 OutcomeSource = Literal["person", "rule", "model"]
 # The votes that say the same as some answer (True), and those where the matcher could not tell (None).
@@ -163,8 +166,8 @@ class Session(Struct, frozen=True, array_like=True):
     decided_round: int | None = None
     decided_action: Action = "continue"
     outcome: Outcome | None = None
-    # The version of the rules that made the keys.
-    rules: Rules = 1
+    # The version of the rules that read the latest round.
+    rules: int = 1
     # The normalised text of each answer that joined another's vote, by its own key. No verdict shows these.
     wordings: dict[str, str] = {}
     # Pairs of keys that the matcher could not compare in time, and tries again in the next round.
@@ -178,10 +181,17 @@ class Session(Struct, frozen=True, array_like=True):
     own_audit_rate: bool = False
     # The votes that `spellings` has only the beginning of, as they were given.
     long_answers: dict[str, str] = {}
+    # How many rounds the session had when `rules` last changed.
+    rounds_before_rules: int = 0
 
     @property
     def reading(self) -> ReadingOptions:
-        return replace(self.settings.reading, rules=self.rules)
+        return self.settings.reading
+
+    @property
+    def rounds_under_earlier_rules(self) -> int:
+        """How many of the first rounds, an open one included, were read by other rules than today's."""
+        return self.rounds_before_rules if self.rules == RULES else len(self.rounds) + bool(self.open_round)
 
     @property
     def votes(self) -> list[str]:
@@ -234,6 +244,8 @@ class ParsedRound(Struct, frozen=True):
     entropy_waived: bool = False
     # For each agent whose entropy was measured, the fewest and the most alternatives that its tokens list.
     widths: tuple[tuple[int, int], ...] = ()
+    # Each agent's reply, by which a retry is recognised after the rules have changed. It is never stored.
+    texts: tuple[str, ...] = ()
 
 
 class Matches(Struct, frozen=True):

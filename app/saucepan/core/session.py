@@ -14,9 +14,9 @@ from saucepan.core.evidence import leader_evidence
 from saucepan.core.gate import failures
 from saucepan.core.limits import MAX_ANSWER_CHARS, MAX_ANSWER_TEXT_CHARS
 from saucepan.core.policy import ACTIONS, advise, debate_stage, is_out_of_reach
-from saucepan.core.records import Agent, Answer, Matches, ParsedRound, Round, Session
+from saucepan.core.records import RULES, Agent, Answer, Matches, ParsedRound, Round, Session
 from saucepan.core.scores import LeaderScores, score_leader
-from saucepan.core.settings import CURRENT_RULES, Rules, Settings, check
+from saucepan.core.settings import Settings, check
 from saucepan.core.voting import Tally, count
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
@@ -34,9 +34,7 @@ def hash_fraction(purpose: str, name: str) -> float:
     return int.from_bytes(digest[:6]) / 2**48
 
 
-def new_session(
-    id: str, settings: Settings, calibration: Calibration | None, now: datetime, rules: Rules = CURRENT_RULES
-) -> Session:
+def new_session(id: str, settings: Settings, calibration: Calibration | None, now: datetime) -> Session:
     """Return a session with no rounds. Under a `target_error`, it uses a calibration only if that certifies it."""
     check(settings, calibrated=calibration is not None)
     if calibration and settings.target_error is not None:
@@ -44,7 +42,7 @@ def new_session(
         if certificate is None or certificate.target_error > settings.target_error:
             calibration = None
     audited = settings.audit_rate > 0 and hash_fraction("audit", id) < settings.audit_rate
-    return Session(id, now, now, settings, calibration, audited, rules=rules)
+    return Session(id, now, now, settings, calibration, audited, rules=RULES)
 
 
 def add_round(

@@ -1,6 +1,6 @@
 """Settings: their declarations, what a caller may send, and how defaults, a profile and a session's own are merged.
 
-A setting is declared once, with its limits and default: in `ReadingSettings` if it decides how agents are read, or else
+A setting is declared once, with its limits and default: in `ReadingOptions` if it decides how agents are read, or else
 in `Settings`. Its type is wrapped in `Certified` if a certificate holds only for the value that it was tested with.
 """
 
@@ -18,8 +18,6 @@ from saucepan.errors import invalid
 
 AnswerKind = Literal["auto", "choice", "number", "math", "text", "json", "meaning"]
 MatcherName = Literal["words", "model"]
-# The version of the rules that turn an answer into the key of its vote. Release 0.1.0 used version 1.
-Rules = Literal[1, 2]
 Uncalibrated = Literal["fail", "skip"]
 Days = Annotated[float, Meta(gt=0, le=36_500)]
 AgentName = Annotated[str, Meta(min_length=1, max_length=256)]
@@ -28,7 +26,6 @@ AgentNames = Annotated[tuple[AgentName, ...], Meta(min_length=1, max_length=limi
 T = TypeVar("T")
 Certified = Annotated[T, "certified"]
 
-CURRENT_RULES: Rules = 2
 DEFAULT_PROFILE = "default"
 DEFAULT_MIN_SUPPORT = 0.7
 
@@ -41,7 +38,7 @@ class Retention(Struct, frozen=True):
     labelled_days: float = 365.0
 
 
-class ReadingSettings(Struct, frozen=True):
+class ReadingOptions(Struct, frozen=True):
     """The settings that decide how agents are read and their answers matched."""
 
     answer_kind: Certified[AnswerKind] = "auto"
@@ -55,11 +52,7 @@ class ReadingSettings(Struct, frozen=True):
     matcher: Certified[MatcherName] = "words"
 
 
-class ReadingOptions(ReadingSettings, frozen=True):
-    rules: Rules = CURRENT_RULES
-
-
-class Settings(ReadingSettings, frozen=True, kw_only=True):
+class Settings(ReadingOptions, frozen=True, kw_only=True):
     """A session's effective settings. Only a profile can set `target_error`."""
 
     profile: str = DEFAULT_PROFILE
@@ -89,11 +82,10 @@ class Settings(ReadingSettings, frozen=True, kw_only=True):
 
     @property
     def reading(self) -> ReadingOptions:
-        """The reading options of a session that begins now with these settings."""
         return ReadingOptions(*[getattr(self, name) for name in READING_SETTINGS])
 
 
-READING_SETTINGS = ReadingSettings.__struct_fields__
+READING_SETTINGS = ReadingOptions.__struct_fields__
 CERTIFIED_SETTINGS = tuple(
     each.name for each in fields(Settings) if "certified" in getattr(each.type, "__metadata__", ())
 )

@@ -13,9 +13,12 @@ from saucepan.core.promise.records import Promise
 from saucepan.core.promise.sessions import label_reason
 from saucepan.core.records import Agent, Outcome, OutcomeSource, Round, Session
 from saucepan.core.session import scored_rounds
-from saucepan.core.settings import Rules, Settings
+from saucepan.core.settings import Settings
 from saucepan.core.warnings import RoundWarning
 from saucepan.verdict import AgentVerdict, Check, Decision, Gate, Reason, Verdict, VerdictWarning, Waiting
+
+# Older Python clients require `rules`. With any higher value, they would send whole replies instead of reducing them.
+_CLIENT_RULES = 2
 
 
 class OutcomeView(Struct, frozen=True, kw_only=True):
@@ -53,14 +56,14 @@ class SessionView(Verdict, frozen=True, kw_only=True):
     label_counts: bool = False
     label_reason: LabelReason | None = None
     open_round: Waiting | None = None
-    rules: Rules = 1
+    rules: int = _CLIENT_RULES
 
 
 class SessionSettings(Struct, frozen=True):
-    """A session's effective settings, and the version of the rules by which its answers are read."""
+    """A session's effective settings."""
 
     settings: Settings
-    rules: Rules
+    rules: int = _CLIENT_RULES
 
 
 class SessionPage(Struct, frozen=True):
@@ -153,7 +156,6 @@ def view(session: Session, promise: Promise | None = None) -> SessionView:
         label_counts=reason is None,
         label_reason=reason,
         open_round=waiting_view(session),
-        rules=session.rules,
     )
 
 

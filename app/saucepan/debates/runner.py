@@ -103,7 +103,6 @@ class Runner:
 
         def count_leading(agents: Agents) -> int:
             reading = asdict(settings.reading if self.judge else replace(settings.reading, matcher="words"))
-            del reading["rules"]
             return max(Tracker(judge=self.judge, **reading).add_round(agents).votes.values(), default=0)
 
         return Debate(question, settings, self.server, add_round, count_leading, needs_every_reply=in_full)

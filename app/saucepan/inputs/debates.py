@@ -1,10 +1,9 @@
 """Reading every round of a logged debate."""
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from saucepan.core.records import ParsedRound
-from saucepan.core.settings import CURRENT_RULES, ReadingOptions, Rules
+from saucepan.core.records import RULES, ParsedRound
+from saucepan.core.settings import ReadingOptions
 from saucepan.inputs.rounds import read_round
 from saucepan.inputs.schemas import DebateInput, UnparsedOutcome
 
@@ -14,14 +13,13 @@ class ParsedDebate(Struct, frozen=True):
     rounds: tuple[ParsedRound, ...]
     finals: tuple[bool, ...]
     unparsed_outcome: UnparsedOutcome | None
-    rules: Rules = CURRENT_RULES
     matched: bool = False
 
 
 def read_debate(debate: DebateInput, options: ReadingOptions) -> ParsedDebate:
-    options = replace(options, rules=debate.rules)
-    rounds = (read_round(each.agents, options, f"rounds[{i}].") for i, each in enumerate(debate.rounds))
-    id = None if debate.id is None else str(debate.id)
-    return ParsedDebate(
-        id, tuple(rounds), tuple(debate.finals()), debate.unparsed_outcome(), debate.rules, debate.matched
+    as_voted = debate.matched or debate.rules != RULES
+    rounds = (
+        read_round(each.agents, options, f"rounds[{i}].", as_voted=as_voted) for i, each in enumerate(debate.rounds)
     )
+    id = None if debate.id is None else str(debate.id)
+    return ParsedDebate(id, tuple(rounds), tuple(debate.finals()), debate.unparsed_outcome(), debate.matched)

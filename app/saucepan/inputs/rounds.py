@@ -44,9 +44,16 @@ class _Reply(NamedTuple):
     model: str | None = None
 
 
-def read_round(inputs: Sequence[AgentInput], options: ReadingOptions, at: str = "") -> ParsedRound:
-    """Read the agents. `at` is the path of the round, such as `rounds[1].`, where it is part of a larger document."""
-    return _read(inputs, [f"{at}agents[{index}]." for index in range(len(inputs))], f"{at}agents", options)
+def read_round(
+    inputs: Sequence[AgentInput], options: ReadingOptions, at: str = "", *, as_voted: bool = False
+) -> ParsedRound:
+    """Read the agents. `at` is the path of the round, such as `rounds[1].`, where it is part of a larger document.
+
+    With `as_voted`, each `answer` is a stored vote, which counts even if it would be taken for a refusal today.
+    """
+    return _read(
+        inputs, [f"{at}agents[{index}]." for index in range(len(inputs))], f"{at}agents", options, as_voted=as_voted
+    )
 
 
 def read_agent(sent: AgentInput, options: ReadingOptions) -> ParsedRound:
@@ -54,11 +61,14 @@ def read_agent(sent: AgentInput, options: ReadingOptions) -> ParsedRound:
     return _read([sent], [""], "response", options)
 
 
-def _read(inputs: Sequence[AgentInput], paths: Sequence[str], whole: str, options: ReadingOptions) -> ParsedRound:
+def _read(
+    inputs: Sequence[AgentInput], paths: Sequence[str], whole: str, options: ReadingOptions, *, as_voted: bool = False
+) -> ParsedRound:
     agents, found, warnings, widths = [], dict[str, Answer](), list[RoundWarning](), []
+    texts = []
     for reply in _replies(inputs, paths, whole):
         sent, own_warnings = reply.sent, list[RoundWarning]()
-        answer, error = _answer(reply, options, own_warnings)
+        answer, error = _answer(reply, options, own_warnings, as_voted=as_voted)
         if answer and answer.key not in found:
             found[answer.key] = replace(answer, source=sent.answer_text or answer.source, spans=())
         measured = _measure(reply, options.top_k, own_warnings)
@@ -75,9 +85,10 @@ def _read(inputs: Sequence[AgentInput], paths: Sequence[str], whole: str, option
         if width := measured.widths if sent.entropy is UNSET else sent.alternatives:
             widths.append(width)
         agents.append(agent)
+        texts.append((sent.answer_text if sent.answer else reply.text) or "")
         warnings += own_warnings
     waived = all(sent.entropy is None for sent in inputs)
-    return ParsedRound(tuple(agents), tuple(found.values()), tuple(warnings), waived, tuple(widths))
+    return ParsedRound(tuple(agents), tuple(found.values()), tuple(warnings), waived, tuple(widths), tuple(texts))
 
 
 def _agent(
@@ -156,7 +167,9 @@ def _with_completion(reply: _Reply, completion: Completion) -> _Reply:
     return reply._replace(text=completion.text, tool_calls=completion.tool_calls, failure=failure)
 
 
-def _answer(reply: _Reply, options: ReadingOptions, warnings: list[RoundWarning]) -> tuple[Answer | None, str | None]:
+def _answer(
+    reply: _Reply, options: ReadingOptions, warnings: list[RoundWarning], *, as_voted: bool
+) -> tuple[Answer | None, str | None]:
     """Return the agent's answer, and its error if it failed."""
     sent = reply.sent
     given = answer_text(sent.answer, f"{reply.path}answer", structured=options.answer_kind == "json")
@@ -167,7 +180,7 @@ def _answer(reply: _Reply, options: ReadingOptions, warnings: list[RoundWarning]
     if sent.answer:
         if given is None:
             return None, None
-        answer = answers.parse(given, options)
+        answer = (answers.parse_gold if as_voted else answers.parse)(given, options)
     elif reply.failure:
         code, detail = reply.failure
         warnings.append(RoundWarning(code, reply.name, detail))

@@ -24,11 +24,9 @@ from saucepan.core.limits import (
     TargetError,
     TeamSize,
 )
-from saucepan.core.records import OutcomeSource
+from saucepan.core.records import RULES, OutcomeSource
 from saucepan.core.settings import (
-    CURRENT_RULES,
     Options,
-    Rules,
     SessionOptions,
     check_metadata_limits,
     first_difference,
@@ -174,7 +172,7 @@ class DebateInput(OutcomeInput, frozen=True, kw_only=True):
     """One line of a debate log.
 
     An export adds `audited`, `cut_short`, the `rules` that made the session's votes, and its `calibration` and
-    `target_error`. It sets `matched` where a model matched the answers, so that they are not matched again.
+    `target_error`. It sets `matched` where matching the answers could not be repeated.
     """
 
     rounds: Annotated[list[LoggedRound], Meta(min_length=1, max_length=MAX_ROUNDS)]
@@ -186,7 +184,7 @@ class DebateInput(OutcomeInput, frozen=True, kw_only=True):
     calibration: Calibration | None = None
     target_error: TargetError | None = None
     question: Question | None = None
-    rules: Rules = CURRENT_RULES
+    rules: int = RULES
     matched: bool = False
 
     def options(self) -> SessionOptions:

@@ -21,7 +21,7 @@ def log_line(session: Session) -> dict[str, Any]:
         line |= _outcome(session, session.outcome)
     line |= {"audited": session.audited, "cut_short": not session.ran_in_full, "settings": settings}
     line["rules"] = session.rules
-    if _matched_by_model(session):
+    if _spells_votes(session):
         line["matched"] = True
     if session.calibration:
         line["calibration"] = session.calibration
@@ -34,14 +34,15 @@ def log_line(session: Session) -> dict[str, Any]:
     return line
 
 
-def _matched_by_model(session: Session) -> bool:
-    """A model's opinion cannot be had again, so the line spells each answer as the vote that it joined."""
-    return session.settings.answer_kind == "meaning" and session.settings.matcher == "model"
+def _spells_votes(session: Session) -> bool:
+    """Return whether the line spells each answer as the vote that it joined, since matching could not be repeated."""
+    by_model = session.settings.answer_kind == "meaning" and session.settings.matcher == "model"
+    return by_model or session.rounds_before_rules > 0
 
 
 def _agents(session: Session, round: Round) -> list[dict[str, Any]]:
     voters = round.agents
-    if not _matched_by_model(session):
+    if not _spells_votes(session):
         voters = tuple(replace(agent, answer=agent.own_answer) for agent in voters)
     # A long gold answer is whole, so the vote that equals it must be too, even where the session has only a part.
     named = session.outcome.named if session.outcome else {}
@@ -58,7 +59,7 @@ def _agents(session: Session, round: Round) -> list[dict[str, Any]]:
 
 def _outcome(session: Session, outcome: Outcome) -> dict[str, Any]:
     answers = list(outcome.named.values())
-    if _matched_by_model(session):
+    if _spells_votes(session):
         joined = [session.whole_text(vote) for vote, same in outcome.votes.items() if same]
         answers = list(dict.fromkeys([*answers, *joined])) if outcome.is_gold else joined or answers
     fields: dict[str, Any] = {"answer": answers[0], "correct": outcome.correct}

@@ -45,7 +45,9 @@ class OpenRounds:
         async def add(session: Session, parsed: ParsedRound) -> Change:
             pending = _named(pending_agent(parsed, final=header.final), name)
             now, judge = datetime.now(UTC), self._changes.judge
-            step = partial(steps.apply_agent, session, number, pending, header.expected, now=now, judge=judge)
+            step = partial(
+                steps.apply_agent, session, number, pending, header.expected, text=parsed.texts[0], now=now, judge=judge
+            )
             change = await self._changes.run(step, session, [pending.answer] if pending.answer else [])
             if change.session.open_round and not session.open_round:
                 await self._check_limit(tenant)

@@ -74,7 +74,7 @@ async def get_session(
 async def get_settings(id: SessionId, caller: Reader, sessions: SessionsDep) -> Response:
     """Return the settings that the first round or agent fixed. A client needs them to reduce its agent's output."""
     session = (await sessions.get(caller.tenant, id, allow_empty=True)).session
-    return StructResponse(SessionSettings(session.settings, session.rules))
+    return StructResponse(SessionSettings(session.settings))
 
 
 @router.delete("/{id}", status_code=204, responses=errors(404))

@@ -17,6 +17,7 @@ ENTRY = {"tenant": "acme", "url": "http://127.0.0.1:1/private", "secret": SECRET
         ({"url": "127.0.0.1/private"}, "http://"),
         ({"secret": "private words"}, "base64"),
         ({"secret": ""}, "base64"),
+        ({"secret": "whsec_" + "A" * 28}, "at least 24 bytes"),
         ({"types": ["session.decide"]}, "types"),
         ({"action": ["stop"]}, "unknown field `action`"),
     ],
@@ -29,7 +30,7 @@ def test_a_bad_entry_is_named_without_its_url_or_secret(change, cause):
 
 def test_a_name_outlasts_a_new_secret_or_filter_and_is_never_shared():
     first, second = parse_receivers(json.dumps([ENTRY, ENTRY | {"actions": ["stop"]}]), ["acme"])
-    (changed,) = parse_receivers(json.dumps([ENTRY | {"secret": "abcd", "actions": ["escalate"]}]), ["acme"])
+    (changed,) = parse_receivers(json.dumps([ENTRY | {"secret": "abcd" * 8, "actions": ["escalate"]}]), ["acme"])
     assert changed.name == first.name != second.name
     with pytest.raises(Invalid, match="name of an earlier"):
         parse_receivers(json.dumps([ENTRY | {"name": "a"}] * 2), ["acme"])

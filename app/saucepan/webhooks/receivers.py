@@ -18,6 +18,8 @@ from saucepan.errors import Invalid
 from saucepan.formats.urls import is_http_url
 
 MAX_RECEIVERS = 100
+# The least that Standard Webhooks allows.
+MIN_SECRET_BYTES = 24
 
 
 class Receiver(Struct, frozen=True, forbid_unknown_fields=True):
@@ -76,8 +78,9 @@ def _fault(receiver: Receiver, tenants: Collection[str]) -> str | None:
         return f"is for the tenant {receiver.tenant}, but the tenants are: {', '.join(sorted(tenants))}"
     if not is_http_url(receiver.url):
         return "needs a url that begins with http:// or https://"
-    if (receiver.secret or receiver.format != "slack") and not _key(receiver.secret):
-        return "needs a secret in base64, such as whsec_ followed by the output of `openssl rand -base64 32`"
+    if (receiver.secret or receiver.format != "slack") and len(_key(receiver.secret)) < MIN_SECRET_BYTES:
+        example = "whsec_ followed by the output of `openssl rand -base64 32`"
+        return f"needs a secret of at least {MIN_SECRET_BYTES} bytes in base64, such as {example}"
     return None
 
 

@@ -91,13 +91,14 @@ async def test_the_backlog_is_what_is_not_acknowledged(store, tenant):
     assert await store.event_backlog(tenant, "r") == Backlog(0, None)
 
 
-async def test_trimmed_events_are_not_delivered_and_leave_the_backlog(store, tenant):
-    await write(store, tenant, "due", "leased")
-    due, _ = await claim_all(store, tenant)
+async def test_trimmed_events_are_counted_and_leave_the_backlog(store, tenant):
+    await write(store, tenant, "due", "leased", "delivered")
+    due, _, delivered = await claim_all(store, tenant)
+    await store.ack_event(delivered)
     await store.retry_event(due, 0)
     await write(store, tenant, "unclaimed")
     await asyncio.sleep(0.005)
-    await store.trim_events(now())
+    assert (await store.trim_events(now()))[tenant, "r"] == 3
     await write(store, tenant, "kept")
     assert (await store.event_backlog(tenant, "r")).count == 1
     assert attempts(await claim_all(store, tenant)) == [("kept", 1)]

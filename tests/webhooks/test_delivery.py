@@ -1,19 +1,9 @@
-import asyncio
 import json
 import threading
-from datetime import UTC, datetime, timedelta
-from unittest.mock import Mock
 
 import pytest
 from standardwebhooks import Webhook
 
-from saucepan.core.feed import FeedEntry
-from saucepan.service.changes import Changes
-from saucepan.service.feed import Feed
-from saucepan.service.waits import Waits
-from saucepan.store import open_store
-from saucepan.webhooks.delivery import Sender, retry_delay
-from saucepan.webhooks.receivers import parse_receivers
 from tests.harness.processes import wait_for
 from tests.harness.receiver import SECRET, Receiver
 from tests.harness.service import Service, new_id, votes
@@ -100,25 +90,3 @@ def test_a_delivery_survives_a_killed_service(tmp_path, store_url):
         receiver.reply = lambda path: (200, {})
         service.start()
         wait_for(lambda: receiver.calls_to("/later", id)[-1].status == 200, "the retry")
-
-
-def test_an_event_is_given_up_before_the_feed_drops_it(tmp_path, receiver):
-    async def deliver():
-        store, observer = open_store(f"sqlite:///{tmp_path}/s.db"), Mock()
-        (broken,) = parse_receivers(json.dumps([receiver.entry("/broken")]), ["default"])
-        waits = Waits(store)
-        sender = Sender(broken, store, Feed(Changes(store, observer), waits), waits, observer, "")
-        old = FeedEntry("session.deleted", datetime.now(UTC) - timedelta(hours=71), "old", "default")
-        await store.put_state("default", "any", b"1", None, events=[old])
-        await sender.deliver_due()
-        backlog = await store.event_backlog("default", "broken")
-        await sender.close()
-        await store.close()
-        return observer.webhook_attempt.call_args.args, backlog.count
-
-    assert asyncio.run(deliver()) == (("default", "broken", "abandoned"), 0)
-
-
-def test_the_delay_doubles_up_to_an_hour_and_honours_retry_after():
-    assert 2 < retry_delay(1) < 4 < retry_delay(2) < 8 and retry_delay(10_000) == 3600
-    assert [retry_delay(1, "120"), retry_delay(1, "9" * 400)] == [120, 3600] and retry_delay(1, "soon") < 4

@@ -93,8 +93,8 @@ class Metrics:
         for result in results:
             self._pairs.labels(result).inc()
 
-    def webhook_attempt(self, tenant: str, receiver: str, result: str) -> None:
-        self._attempts.labels(tenant, receiver, result).inc()
+    def webhook_attempt(self, tenant: str, receiver: str, result: str, count: int = 1) -> None:
+        self._attempts.labels(tenant, receiver, result).inc(count)
 
     def webhook_backlog(self, tenant: str, receiver: str, events: int, oldest_seconds: float) -> None:
         self._backlog.labels(tenant, receiver).set(events)

@@ -32,7 +32,7 @@ from saucepan.service.promises.keeper import Keeper
 from saucepan.service.sessions import Sessions
 from saucepan.service.waits import Waits
 from saucepan.store import open_store
-from saucepan.webhooks.delivery import Sender
+from saucepan.webhooks.delivery import Sender, remove_old_events
 
 # A longer migration carries on while the worker answers its probes.
 STARTUP_SECONDS = 5
@@ -79,7 +79,7 @@ def create_app(config: Config) -> FastAPI:
             repeat("wake waiting requests", waits.listen, pause_seconds=1),
             repeat("close overdue rounds", open_rounds.close_overdue, pause_seconds=0.5),
             repeat("keep promises", keeper.poll, pause_seconds=1.5),
-            repeat("remove old events", feed.trim, pause_seconds=60),
+            repeat("remove old events", partial(remove_old_events, store, senders), pause_seconds=60),
             *(repeat("deliver webhooks", each.deliver_due, pause_seconds=0.05) for each in senders),
             *(repeat("count undelivered events", each.measure_backlog, pause_seconds=5) for each in senders),
         ):

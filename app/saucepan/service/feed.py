@@ -1,13 +1,12 @@
-"""Reading the event feed, and removing old events."""
+"""Reading the event feed."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 
 import msgspec
 
 from saucepan import store
 from saucepan.core.feed import EventPage, FeedEvent, feed_event
-from saucepan.core.limits import EVENT_DAYS, MAX_PAGE_BYTES
+from saucepan.core.limits import MAX_PAGE_BYTES
 from saucepan.errors import NotFound
 from saucepan.service.changes import Changes
 from saucepan.service.waits import Waits
@@ -42,6 +41,3 @@ class Feed:
         loaded = await self._store.load_many(tenant, ids) if ids else []
         sessions = {stored.session.id: stored.session for stored in loaded if stored}
         return [feed_event(event.id, event.entry, sessions.get(event.entry.session or "")) for event in events]
-
-    async def trim(self) -> None:
-        await self._store.trim_events(datetime.now(UTC) - timedelta(EVENT_DAYS))

@@ -1,5 +1,6 @@
 """The interface that every store implements, and the values that cross it."""
 
+from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
@@ -199,8 +200,8 @@ class Store(Protocol):
         after the cursor have been trimmed, and `Invalid` for a cursor that this tenant's feed did not give.
         """
 
-    async def trim_events(self, before: datetime) -> None:
-        """Remove every tenant's events that were written before that time, delivered or not.
+    async def trim_events(self, before: datetime) -> Counter[tuple[str, str]]:
+        """Remove every event from before that time. Return how many were unacknowledged, by tenant and receiver.
 
         Nothing else removes events, so each worker calls this about once a minute.
         """

@@ -16,7 +16,7 @@ from saucepan.store.base import Backlog, Claim
 from saucepan.store.event_codec import unpack_event
 from saucepan.store.redis import keys
 from saucepan.store.redis.client import Client, Script
-from saucepan.store.redis.feed import handle, parse_id
+from saucepan.store.redis.feed import RECEIVER_PREFIX, handle, parse_id
 
 DUE_IDLE_MILLISECONDS = 24 * 3600 * 1000
 # Claims belong to no worker in particular, so one consumer serves them all and none is left behind by a dead worker.
@@ -71,7 +71,7 @@ class Deliveries(Client):
 
 
 def _group(receiver: str) -> str:
-    return f"receiver:{receiver}"
+    return RECEIVER_PREFIX + receiver
 
 
 def _idle(delay_seconds: float) -> int:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,6 +14,10 @@ from saucepan.store.redis.merging import merge_shards
 
 # A stream entry's milliseconds and sequence number.
 StreamId = tuple[int, int]
+
+# How the name of a webhook receiver's consumer group begins.
+RECEIVER_PREFIX = "receiver:"
+TRIMMED_AT_ONCE = 500
 
 _READ = Script("groups", "read_feed")
 _TRIM = Script("groups", "trim_feed")
@@ -59,10 +64,20 @@ class Feed(Client):
         next = event_codec.pack_cursor(tenant, [number for id in read_to for number in id])
         return EventPage([entry.event for entry in entries], next)
 
-    async def trim_events(self, before: datetime) -> None:
-        first_kept = max(int(before.timestamp() * 1000), 1)
+    async def trim_events(self, before: datetime) -> Counter[tuple[str, str]]:
+        first_kept, undelivered = max(int(before.timestamp() * 1000), 1), Counter[tuple[str, str]]()
+
+        async def trim(tenant: str, stream: str) -> None:
+            removed = TRIMMED_AT_ONCE
+            while removed == TRIMMED_AT_ONCE:
+                removed, *flat = await self._run(_TRIM, [stream], first_kept, TRIMMED_AT_ONCE)
+                for group, count in zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True):
+                    if count and group.startswith(RECEIVER_PREFIX):
+                        undelivered[tenant, group.removeprefix(RECEIVER_PREFIX)] += count
+
         for tenant in await self.tenants():
-            await asyncio.gather(*(self._run(_TRIM, [stream], first_kept) for stream in keys.feeds(tenant)))
+            await asyncio.gather(*(trim(tenant, stream) for stream in keys.feeds(tenant)))
+        return undelivered
 
 
 def parse_id(id: bytes) -> StreamId:

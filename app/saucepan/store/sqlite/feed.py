@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import AsyncGenerator, Sequence
 from datetime import datetime
 from functools import partial
@@ -53,10 +54,12 @@ class Feed(Database):
 
         return await self._reader.run(read)
 
-    async def trim_events(self, before: datetime) -> None:
+    async def trim_events(self, before: datetime) -> Counter[tuple[str, str]]:
+        undelivered = Counter[tuple[str, str]]()
         for tenant in await self.tenants():
-            while await self._writer.run(partial(_trim, tenant, before.timestamp())):
-                pass
+            while (counts := await self._writer.run(partial(_trim, tenant, before.timestamp()))) is not None:
+                undelivered.update({(tenant, receiver): count for receiver, count in counts if count})
+        return undelivered
 
     async def changes(self) -> AsyncGenerator[Notice | None, None]:
         seen: int | None = None
@@ -85,16 +88,21 @@ def _notices(after: int | None, db: sqlite3.Connection) -> list[tuple[int, str, 
     return db.execute("SELECT * FROM notices WHERE number > ? ORDER BY number", (after,)).fetchall()
 
 
-def _trim(tenant: str, before: float, db: sqlite3.Connection) -> bool:
-    """Remove some of the tenant's old events. Return whether there were any."""
+def _trim(tenant: str, before: float, db: sqlite3.Connection) -> list[tuple[str, int]] | None:
+    """Remove some old events. Return how many each receiver had not acknowledged, or None if there were none."""
     last = 0
     select = "SELECT number, written_at FROM events WHERE tenant = ? ORDER BY number LIMIT ?"
     for number, written_at in db.execute(select, (tenant, TRIMMED_PER_TRANSACTION)).fetchall():
         if written_at >= before:
             break
         last = number
-    if last:
-        db.execute("DELETE FROM events WHERE tenant = ? AND number <= ?", (tenant, last))
-        db.execute("DELETE FROM deliveries WHERE tenant = ? AND number <= ?", (tenant, last))
-        db.execute("UPDATE tenants SET last_trimmed = ? WHERE tenant = ?", (last, tenant))
-    return bool(last)
+    if not last:
+        return None
+    select = """SELECT receiver, max(:last - max(last_claimed, last_trimmed), 0) + (SELECT count(*) FROM deliveries
+            WHERE tenant = :tenant AND receiver = receivers.receiver AND number <= :last)
+        FROM receivers JOIN tenants USING (tenant) WHERE tenant = :tenant"""
+    undelivered = db.execute(select, {"tenant": tenant, "last": last}).fetchall()
+    db.execute("DELETE FROM events WHERE tenant = ? AND number <= ?", (tenant, last))
+    db.execute("DELETE FROM deliveries WHERE tenant = ? AND number <= ?", (tenant, last))
+    db.execute("UPDATE tenants SET last_trimmed = ? WHERE tenant = ?", (last, tenant))
+    return undelivered

@@ -1,16 +1,22 @@
--- Removes the entries from before the millisecond `first_kept`, and records the id of the last of them.
-local first_kept = ARGV[1]
+-- Removes up to `most` entries from before the millisecond `first_kept`, and records the id of the last of them.
+-- Returns how many it removed, and then each group's name with how many of them it had not acknowledged.
+local first_kept, most = ARGV[1], ARGV[2]
 
-local last = redis.call('XREVRANGE', feed, '(' .. first_kept .. '-0', '-', 'COUNT', 1)[1]
-if last then
-  local action = find_group(TRIMMED) and 'SETID' or 'CREATE'
-  -- A full Redis allows XTRIM, and then the rest of a script that has written.
-  redis.call('XTRIM', feed, 'MINID', first_kept)
-  redis.call('XGROUP', action, feed, TRIMMED, last[1])
-  -- XTRIM leaves entries pending, and they would count in the receivers' backlogs.
-  for name, group in pairs(all_groups()) do
-    for _, pending in ipairs(redis.call('XPENDING', feed, name, '-', last[1], group.pending)) do
-      redis.call('XACK', feed, name, pending[1])
+local old = redis.call('XRANGE', feed, '-', '(' .. first_kept .. '-0', 'COUNT', most)
+local reply = { #old }
+if #old > 0 then
+  local last, groups = old[#old][1], all_groups()
+  for name, group in pairs(groups) do
+    -- XTRIM leaves entries pending, and they would count in the receivers' backlogs.
+    local pending = redis.call('XPENDING', feed, name, '-', last, group.pending)
+    for _, entry in ipairs(pending) do
+      redis.call('XACK', feed, name, entry[1])
     end
+    reply[#reply + 1] = name
+    reply[#reply + 1] = #pending + #redis.call('XRANGE', feed, '(' .. group['last-delivered-id'], last)
   end
+  -- A full Redis allows XACK and XTRIM, and then the rest of a script that has written.
+  redis.call('XTRIM', feed, 'MAXLEN', redis.call('XLEN', feed) - #old)
+  redis.call('XGROUP', groups[TRIMMED] and 'SETID' or 'CREATE', feed, TRIMMED, last)
 end
+return reply

@@ -21,7 +21,7 @@ from saucepan.errors import (
 from saucepan.verdict import Verdict, Waiting
 
 if TYPE_CHECKING:
-    from saucepan.answers.meaning.judge import ModelJudge
+    from saucepan.answers.matching.judge import ModelJudge
     from saucepan.client.asynchronous import AsyncClient, AsyncSession
     from saucepan.client.synchronous import Client, Session
     from saucepan.core.feed import FeedEvent
@@ -68,7 +68,7 @@ _LAZY_NAMES = {
     "Client": "client.synchronous",
     "FeedEvent": "core.feed",
     "GateVerdict": "core.views",
-    "ModelJudge": "answers.meaning.judge",
+    "ModelJudge": "answers.matching.judge",
     "Profile": "core.profiles",
     "PromiseView": "core.promise.views",
     "Session": "client.synchronous",

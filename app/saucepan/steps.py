@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from saucepan.answers import settings_checks, stored_votes
-from saucepan.answers.matchers import matcher_for
+from saucepan.answers.kinds import matcher_for
 from saucepan.answers.matching import Matcher, PairJudge
 from saucepan.core import open_rounds, panels
 from saucepan.core.calibration import Calibration

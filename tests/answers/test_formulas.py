@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from saucepan import Tracker
-from saucepan.answers import symbolic
+from saucepan.answers.matching import formulas
 from tests.harness.agreement import given, same
 
 SLOW = "9^{9^{9^9}}"
@@ -36,6 +36,6 @@ def test_after_a_timeout_the_other_formulas_are_compared_in_the_next_round():
 
 
 def test_math_without_its_extra_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(symbolic, "is_installed", lambda: False)
+    monkeypatch.setattr(formulas, "is_installed", lambda: False)
     with pytest.raises(ValueError, match=r'pip install "\.\[math\]"'):
         Tracker(answer_kind="math")

@@ -10,7 +10,7 @@ from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
 from saucepan import answers
-from saucepan.answers.matchers import matcher_for
+from saucepan.answers.kinds import matcher_for
 from saucepan.answers.matching import PairJudge
 from saucepan.certify.debates import Debate
 from saucepan.core import filter as sauce

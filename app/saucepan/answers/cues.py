@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from enum import IntEnum
 
-from saucepan.answers import cue_patterns, fields, units
+from saucepan.answers import cue_patterns, units, verdict_fields
 from saucepan.answers.markup import closing_brace
 from saucepan.answers.values import Cue
 
@@ -76,7 +76,7 @@ def own_part(text: str) -> str:
 
 
 def best_first(text: str, *, alone: bool) -> Iterator[Cue]:
-    """Yield the cues, most reliable first: by rank, and then the last first. `fields.verdict` explains `alone`."""
+    """Yield the cues, most reliable first: by rank, and then the last first. For `alone`, see `verdict_fields`."""
     if len(text) > 2 * END_CHARS and (last := _at_the_end(text)):
         yield last
     ranked = sorted(_ranked(text, alone=alone), key=lambda each: (each[0], each[1].start), reverse=True)
@@ -124,15 +124,15 @@ def _has_several_answers(text: str, cues: list[Cue]) -> bool:
 
 def _ranked(text: str, *, alone: bool, start: int = 0) -> Iterator[tuple[Rank, Cue]]:
     matches: deque[re.Match[str]] = deque(maxlen=MOST_CUES)
-    objects: deque[fields.JsonObject] = deque(maxlen=MOST_CUES)
+    objects: deque[verdict_fields.JsonObject] = deque(maxlen=MOST_CUES)
     position = start
     # Text inside a JSON object is no cue.
-    for found in fields.objects_in(text) if "{" in text else ():
+    for found in verdict_fields.objects_in(text) if "{" in text else ():
         matches.extend(cue_patterns.CUE.finditer(text, position, found.start))
         objects.append(found)
         position = found.end
     matches.extend(cue_patterns.CUE.finditer(text, position))
-    verdicts = [cue for found in objects if (cue := fields.verdict(text, found, alone=alone))]
+    verdicts = [cue for found in objects if (cue := verdict_fields.verdict(text, found, alone=alone))]
     if len(verdicts) > 1 and text.lstrip("`json \n").startswith("["):
         # A list of objects is one answer.
         verdicts = []

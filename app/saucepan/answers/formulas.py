@@ -3,7 +3,7 @@
 import re
 from collections import deque
 
-from saucepan.answers import clauses, number_search, numbers, quantities, rationals, units, words
+from saucepan.answers import arithmetic, clauses, number_search, numbers, quantities, texts, units
 from saucepan.answers.keys import RATIONAL
 from saucepan.answers.markup import FORMULA, unwrap
 from saucepan.answers.values import Cue, Identity
@@ -36,7 +36,7 @@ def identify(text: str) -> Identity | None:
             return Identity(RATIONAL + one.value, shown, one.unit)
     formula, unit = split_unit(formula)
     formula = re.sub(r"_\{(\w)\}", r"_\1", _LAYOUT.sub("", formula))
-    if (value := rationals.evaluate(formula)) is not None:
+    if (value := arithmetic.evaluate(formula)) is not None:
         return Identity(RATIONAL + numbers.plain(value), shown, unit)
     key = _SPACE.sub(lambda space: space[1] or "", formula).lstrip(RATIONAL)
     return Identity(key, shown, unit) if key else None
@@ -53,7 +53,7 @@ def split_unit(formula: str) -> tuple[str, str]:
 
 
 def at_cue(cue: Cue) -> str | None:
-    found = words.answer_at(cue, _is_formula)
+    found = texts.answer_at(cue, _is_formula)
     if not found or cue.form != "phrase":
         return found
     found = _HEDGE.sub("", found)

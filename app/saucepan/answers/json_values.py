@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from saucepan.answers.words import text_key
+from saucepan.answers.texts import text_key
 from saucepan.core.limits import MAX_JSON_ANSWER_DEPTH, MAX_JSON_TEXT_CHARS
 from saucepan.core.settings import is_deeper_than
 from saucepan.providers.tool_calls import ToolCall

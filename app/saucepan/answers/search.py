@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from itertools import islice
 
 from saucepan.answers import (
+    answer_pattern,
     clauses,
     cues,
     error_messages,
-    fields,
     json_search,
     json_values,
     non_answers,
-    patterns,
+    verdict_fields,
 )
 from saucepan.answers.kinds import Kind
 from saucepan.answers.markup import unwrap
@@ -32,7 +32,7 @@ def answer_in(
 ) -> Found | None:
     """Return the answer in the visible text of a reply, or in its tool calls."""
     if options.answer_pattern:
-        return patterns.last_match(options.answer_pattern, text)
+        return answer_pattern.last_match(options.answer_pattern, text)
     if cue_only and not all(call.arguments.strip() for call in tool_calls):
         # The reply was cut off between a call's name and its arguments.
         return None
@@ -62,7 +62,7 @@ def _all_calls(calls: Sequence[ToolCall]) -> Found | None:
 
 
 def _in_calls(calls: Sequence[ToolCall], kind: Kind, options: ReadingOptions, *, has_text: bool) -> Found | None:
-    if cue := fields.verdict_of_calls(calls, alone=kind.is_single_value):
+    if cue := verdict_fields.verdict_of_calls(calls, alone=kind.is_single_value):
         answer = kind.at_cue(cue)
         return Found(answer, _by(cue, options)) if answer else None
     if options.answer_options:
@@ -70,7 +70,7 @@ def _in_calls(calls: Sequence[ToolCall], kind: Kind, options: ReadingOptions, *,
         is_option = len(calls) == 1 and kind.identify(calls[0].name, options) and _all_calls(calls)
         return Found(calls[0].name, "option") if is_option else None
     # A call with a remark such as "Let me look that up" is a step on the way to an answer.
-    if kind.is_single_value or (has_text and not fields.has_verdict(calls)):
+    if kind.is_single_value or (has_text and not verdict_fields.has_verdict(calls)):
         return None
     return _all_calls(calls)
 

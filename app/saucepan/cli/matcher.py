@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from saucepan.answers.meaning.judge import ModelJudge
+from saucepan.answers.matching.judge import ModelJudge
 from saucepan.errors import Invalid
 
 DEFAULT_SECONDS = 10.0

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from saucepan.answers.meaning.judge import ModelJudge
+from saucepan.answers.matching.judge import ModelJudge
 from saucepan.api.access import Access
 from saucepan.api.rate_limit import RateLimit
 from saucepan.errors import Invalid

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from saucepan import Invalid, ModelJudge
-from saucepan.answers.meaning import judge
+from saucepan.answers.matching import judge
 from tests.harness.model_server import completion
 
 PAIR = [("NYC", "New York City")]

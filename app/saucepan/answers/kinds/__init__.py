@@ -11,10 +11,10 @@ import importlib
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from saucepan.answers import non_answers, words
+from saucepan.answers import non_answers, texts
+from saucepan.answers.answer_options import Options, declared
 from saucepan.answers.matching import Matcher, PairJudge
-from saucepan.answers.number_matching import NumberMatcher
-from saucepan.answers.options import Options, declared
+from saucepan.answers.matching.numbers import NumberMatcher
 from saucepan.answers.values import Cue, Found, Identity
 from saucepan.core.records import Span
 from saucepan.core.settings import AnswerKind, ReadingOptions
@@ -30,15 +30,15 @@ class Kind(NamedTuple):
     # Return an answer's identity, or None if the text is not an answer of this kind.
     identify: Callable[[str, ReadingOptions], Identity | None]
     # Return the answer's text at a cue. None tries the next cue, and an empty string makes the agent abstain.
-    at_cue: Callable[[Cue], str | None] = words.at_cue
+    at_cue: Callable[[Cue], str | None] = texts.at_cue
     # Return the answer's text in a reply that has no cue, or None.
-    uncued: Callable[[str], str | None] = words.uncued
+    uncued: Callable[[str], str | None] = texts.uncued
     # Return the matcher that joins answers with different keys.
     matcher: Callable[[ReadingOptions, PairJudge | None], Matcher] = lambda options, judge: NumberMatcher(options)
     # What to send instead of a gold answer that is not of this kind.
     example: str = "one that is not blank"
     # Given an answer and the reply's visible text, return the pieces whose tokens make `answer_logprob`.
-    spans: Callable[[Found, str, ReadingOptions], tuple[Span, ...]] = lambda found, text, options: words.spans(found)
+    spans: Callable[[Found, str, ReadingOptions], tuple[Span, ...]] = lambda found, text, options: texts.spans(found)
     # An answer is one letter, number or formula, so the other fields of a JSON reply cannot be part of it.
     is_single_value: bool = False
     # Return whether the text is a refusal, an error message or the like.
@@ -50,6 +50,11 @@ def kind_for(options: ReadingOptions) -> Kind:
     if not (labels := options.answer_options) or options.answer_kind == "json":
         return kind_named(options.answer_kind)
     return _kind_of_options(declared(labels), tuple(labels) if isinstance(labels, Mapping) else labels)
+
+
+def matcher_for(options: ReadingOptions, judge: PairJudge | None = None) -> Matcher:
+    """Return the matcher for these options. `judge` is the operator's model, if one is named."""
+    return kind_for(options).matcher(options, judge)
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 import re
 
-from saucepan.answers import choices, dates, fields, formulas, number_search, quantities, words
+from saucepan.answers import choices, dates, formulas, number_search, quantities, texts, verdict_fields
 from saucepan.answers.kinds import Kind
 from saucepan.answers.markup import unwrap
 from saucepan.answers.values import Cue, Found, Identity
@@ -13,7 +13,7 @@ _IT_IS = re.compile(r"(?:i\s(?:think|believe)\s)?(?:it|that)(?:['’]s|\sis)\s",
 
 
 def _identify(text: str, options: ReadingOptions) -> Identity | None:
-    return _single_value(text) or fields.identify(text) or words.identify(text)
+    return _single_value(text) or verdict_fields.identify(text) or texts.identify(text)
 
 
 def _single_value(text: str) -> Identity | None:
@@ -30,7 +30,7 @@ def _single_value(text: str) -> Identity | None:
 def _at_cue(cue: Cue) -> str | None:
     if cue.form == "option":
         return choices.at_cue(cue)
-    if not (answer := words.answer_at(cue, _single_value)):
+    if not (answer := texts.answer_at(cue, _single_value)):
         return answer
     if cue.is_rating:
         answer = quantities.as_rating(answer)
@@ -45,7 +45,7 @@ def _at_cue(cue: Cue) -> str | None:
 def _uncued(text: str) -> str | None:
     if (lead := _IT_IS.match(text)) and _single_value(text[lead.end() :]):
         return unwrap(text[lead.end() :]).removesuffix(".")
-    return ("\n" not in text and choices.with_wording(text)) or words.uncued(text)
+    return ("\n" not in text and choices.with_wording(text)) or texts.uncued(text)
 
 
 def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]:
@@ -53,7 +53,7 @@ def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]
         return (Span(found.text),)
     if choices.identify(found.text) or choices.identify_several(found.text, is_choice=False):
         return choices.spans(found, text)
-    return number_search.spans(found) if quantities.identify(found.text, is_number=False) else words.spans(found)
+    return number_search.spans(found) if quantities.identify(found.text, is_number=False) else texts.spans(found)
 
 
 KIND = Kind(
@@ -61,5 +61,5 @@ KIND = Kind(
     _at_cue,
     _uncued,
     spans=_spans,
-    is_non_answer=lambda text, options: fields.is_non_answer(text, options.non_answers),
+    is_non_answer=lambda text, options: verdict_fields.is_non_answer(text, options.non_answers),
 )

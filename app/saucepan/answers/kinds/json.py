@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from saucepan.answers import fields, json_paths, json_values, non_answers
-from saucepan.answers.json_matching import JsonMatcher
+from saucepan.answers import json_paths, json_values, non_answers, verdict_fields
+from saucepan.answers.answer_options import declared
 from saucepan.answers.json_paths import MISSING
 from saucepan.answers.kinds import Kind
 from saucepan.answers.markup import unwrap
-from saucepan.answers.options import declared
+from saucepan.answers.matching.json import JsonMatcher
 from saucepan.answers.values import Found, Identity
 from saucepan.core.limits import MAX_JSON_ANSWER_CHARS
 from saucepan.core.records import Span
@@ -49,7 +49,7 @@ def _is_non_answer(text: str, options: ReadingOptions) -> bool:
         return False
     if isinstance(value, str):
         return non_answers.is_non_answer(value, options.non_answers)
-    return fields.is_empty_value(value, options.non_answers)
+    return verdict_fields.is_empty_value(value, options.non_answers)
 
 
 def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]:

@@ -2,7 +2,7 @@
 
 from saucepan.answers import formulas
 from saucepan.answers.kinds import Kind
-from saucepan.answers.symbolic import FormulaMatcher
+from saucepan.answers.matching.formulas import FormulaMatcher
 
 KIND = Kind(
     lambda text, options: formulas.identify(text),

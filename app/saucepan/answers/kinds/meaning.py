@@ -2,13 +2,13 @@
 
 import re
 
-from saucepan.answers import non_answers, words
+from saucepan.answers import non_answers, texts
 from saucepan.answers.kinds import Kind
 from saucepan.answers.markup import unwrap, without_bold
 from saucepan.answers.matching import Matcher, PairJudge
-from saucepan.answers.meaning.matchers import ModelMatcher, WordsMatcher
-from saucepan.answers.meaning.questions import read_question
-from saucepan.answers.meaning.statements import after_disclaimer, answering_words, read_statement
+from saucepan.answers.matching.meaning import ModelMatcher, WordsMatcher
+from saucepan.answers.prose.questions import read_question
+from saucepan.answers.prose.statements import after_disclaimer, answering_words, read_statement
 from saucepan.answers.values import Found, Identity
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Span
@@ -20,7 +20,7 @@ _ADVICE = re.compile(r"\b(?:i|you|your|please|check|consult|search|visit|contact
 def _identify(text: str, options: ReadingOptions) -> Identity | None:
     """Keep all that follows a yes or a no, since the matcher compares that too."""
     shown = without_bold(unwrap(text))
-    key = words.text_key(shown)
+    key = texts.text_key(shown)
     return Identity(key, shown) if key else None
 
 
@@ -40,7 +40,7 @@ def _matcher(options: ReadingOptions, judge: PairJudge | None) -> Matcher:
 
 def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]:
     added = answering_words(found.text[:MAX_ANSWER_CHARS], read_question(options.question or ""))
-    return tuple(map(Span, added)) or words.spans(found)
+    return tuple(map(Span, added)) or texts.spans(found)
 
 
 KIND = Kind(_identify, uncued=lambda text: text, matcher=_matcher, spans=_spans, is_non_answer=_is_non_answer)

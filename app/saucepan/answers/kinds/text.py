@@ -1,9 +1,9 @@
 """Words, which must be the same apart from case, spacing and markup."""
 
-from saucepan.answers import fields, words
+from saucepan.answers import texts, verdict_fields
 from saucepan.answers.kinds import Kind
 
 KIND = Kind(
-    lambda text, options: fields.identify(text) or words.identify(text),
-    is_non_answer=lambda text, options: fields.is_non_answer(text, options.non_answers),
+    lambda text, options: verdict_fields.identify(text) or texts.identify(text),
+    is_non_answer=lambda text, options: verdict_fields.is_non_answer(text, options.non_answers),
 )

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from saucepan.answers import keys
 from saucepan.answers.keys import RATIONAL
-from saucepan.answers.number_matching import NumberMatcher, UnitsInPlay, all_keys
+from saucepan.answers.matching.numbers import NumberMatcher, UnitsInPlay, all_keys
 from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Answer, Comparison, Matches, Session
@@ -27,7 +27,7 @@ QUEUE_SECONDS = 20.0
 # In `Session.unmatched`, a key beside this was not yet compared. A pair of two keys timed out.
 WAITING = ""
 
-_pool = Pool(lambda: Child("saucepan.answers.symbolic_child"))
+_pool = Pool(lambda: Child("saucepan.answers.matching.formula_child"))
 _queue = FairQueue(MOST_CHILDREN)
 
 

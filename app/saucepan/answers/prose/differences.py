@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from saucepan.answers.meaning import vocabulary
-from saucepan.answers.meaning.conflicts import conflict
-from saucepan.answers.meaning.places import is_wider
-from saucepan.answers.meaning.questions import Question, Word, stem
-from saucepan.answers.meaning.statements import Statement
-from saucepan.answers.meaning.terms import CONTENT
+from saucepan.answers.prose import vocabulary
+from saucepan.answers.prose.conflicts import conflict
+from saucepan.answers.prose.places import is_wider
+from saucepan.answers.prose.questions import Question, Word, stem
+from saucepan.answers.prose.statements import Statement
+from saucepan.answers.prose.terms import CONTENT
 
 
 def difference(first: Statement, second: Statement, question: Question) -> str | None:

@@ -1,4 +1,4 @@
-"""The interface of matchers, which decide whether answers with different keys are the same vote."""
+"""Matchers, which decide whether answers with different keys are the same vote."""
 
 from collections.abc import Sequence
 from typing import Protocol

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 
-from saucepan.answers import choices, clauses, non_answers, quantities, words
+from saucepan.answers import choices, clauses, non_answers, quantities, texts
 from saucepan.answers.markup import unwrap
 from saucepan.answers.non_answers import whole_words
 from saucepan.answers.values import Cue, Found, Identity
@@ -100,7 +100,7 @@ class Options:
         return non_answers.is_non_answer(self._mention.sub("option", text), phrases)
 
     def spans(self, found: Found, text: str) -> tuple[Span, ...]:
-        return choices.spans(found, text) if choices.identify(found.text) else words.spans(found)
+        return choices.spans(found, text) if choices.identify(found.text) else texts.spans(found)
 
     def _lone_letter(self, text: str) -> str | None:
         """Return the only declared letter that stands as a word, as in "I prefer B"."""
@@ -164,4 +164,4 @@ def _compiled(pairs: tuple[tuple[str, str], ...]) -> Options:
 def _key(name: str) -> str:
     if identity := choices.identify(name) or quantities.identify(name, is_number=False):
         return identity.shown
-    return words.text_key(re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", unwrap(name))) or name
+    return texts.text_key(re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", unwrap(name))) or name

@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Sequence
 
-from saucepan.answers.meaning import vocabulary
-from saucepan.answers.meaning.questions import Question, Word
-from saucepan.answers.meaning.terms import CONTENT
+from saucepan.answers.prose import vocabulary
+from saucepan.answers.prose.questions import Question, Word
+from saucepan.answers.prose.terms import CONTENT
 
 
 def find_focus(words: Sequence[Word], question: Question) -> range:

@@ -3,7 +3,7 @@
 Each is listed by the last word of its English name. A place that is missing here only keeps answers apart.
 """
 
-from saucepan.answers.meaning.terms import split
+from saucepan.answers.prose.terms import split
 
 _COUNTRIES = """
 Afghanistan Africa Albania Algeria America Angola Arabia Argentina Armenia Australia Austria Bangladesh Belarus Belgium

@@ -4,7 +4,7 @@ import faulthandler
 import logging
 import os
 
-from saucepan.answers.equivalence import same
+from saucepan.answers.matching.formula_equality import same
 from saucepan.children import Parent, lower_priority
 from saucepan.memory import cap_memory
 

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from saucepan.answers.meaning import vocabulary
-from saucepan.answers.meaning.questions import Word, stem
-from saucepan.answers.meaning.statements import Statement
-from saucepan.answers.meaning.terms import CONTENT
+from saucepan.answers.prose import vocabulary
+from saucepan.answers.prose.questions import Word, stem
+from saucepan.answers.prose.statements import Statement
+from saucepan.answers.prose.terms import CONTENT
 
 # The most words between two names that are checked for having changed places.
 MAX_WORDS_BETWEEN = 5

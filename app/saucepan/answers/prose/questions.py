@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from saucepan.answers.meaning import vocabulary
-from saucepan.answers.meaning.terms import Term, sentences, split
+from saucepan.answers.prose import vocabulary
+from saucepan.answers.prose.terms import Term, sentences, split
 
 Asks = Literal["person", "place", "thing", "date", "year", "number", "yes or no", "anything"]
 

@@ -10,7 +10,7 @@ from typing import Any
 from saucepan.answers import json_paths, json_values
 from saucepan.answers.json_paths import MISSING
 from saucepan.answers.matching import Matcher
-from saucepan.answers.words import text_key
+from saucepan.answers.texts import text_key
 from saucepan.core.records import Answer, Comparison, Matches, Session
 from saucepan.core.settings import ReadingOptions
 

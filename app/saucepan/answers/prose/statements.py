@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from saucepan.answers.clauses import yes_or_no
-from saucepan.answers.meaning import vocabulary
-from saucepan.answers.meaning.focus import find_focus
-from saucepan.answers.meaning.questions import Question, Word, stem
-from saucepan.answers.meaning.terms import CONTENT, Term, sentences, split
+from saucepan.answers.prose import vocabulary
+from saucepan.answers.prose.focus import find_focus
+from saucepan.answers.prose.questions import Question, Word, stem
+from saucepan.answers.prose.terms import CONTENT, Term, sentences, split
 
 # An answer restates the question if it repeats this share of the question's content words, or this many of them.
 RESTATED_SHARE = 0.25

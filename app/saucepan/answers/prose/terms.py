@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from saucepan.answers import dates, numbers
-from saucepan.answers.meaning import vocabulary
+from saucepan.answers.prose import vocabulary
 from saucepan.answers.units import canonical_unit
 
 TermKind = Literal["word", "function", "negation", "hedge", "condition", "qualifier", "number", "date", "pause", "stop"]

@@ -8,9 +8,9 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from saucepan.answers.matching import Matcher, PairJudge
-from saucepan.answers.meaning.questions import read_question
-from saucepan.answers.meaning.statements import read_statement
-from saucepan.answers.meaning.words import difference
+from saucepan.answers.prose.differences import difference
+from saucepan.answers.prose.questions import read_question
+from saucepan.answers.prose.statements import read_statement
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Answer, Comparison, Matches, Session
 from saucepan.core.warnings import RoundWarning

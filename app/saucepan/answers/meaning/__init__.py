@@ -1,1 +1,0 @@
-"""The answer kind `meaning`: answers in prose, and the two matchers that compare them."""

@@ -1681,9 +1681,32 @@ components:
       required:
       - code
       additionalProperties: false
+    Bounds:
+      title: Bounds
+      description: A round accepts from the probability `accept`, or never if that is null, and escalates below
+        `give_up`.
+      type: object
+      properties:
+        accept:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+        give_up:
+          type: number
+          minimum: 0
+          maximum: 1
+      required:
+      - accept
+      - give_up
+      additionalProperties: false
     Calibration:
       title: Calibration
-      description: Turns the leader's scores into the chance that it is right. `curves[0]` is round 1's.
+      description: 'Turns the leader''s scores into the chance that it is right. `curves[0]` is round 1''s.
+
+
+        A panel has a `plan` in place of curves, and the plan''s weights also choose the leader.'
       type: object
       properties:
         curves:
@@ -1691,7 +1714,6 @@ components:
           items:
             $ref: '#/components/schemas/Curve'
           maxItems: 100
-          minItems: 1
         fitted_on:
           $ref: '#/components/schemas/FittedOn'
         certificate:
@@ -1703,14 +1725,20 @@ components:
           enum:
           - 1
           default: 1
+        plan:
+          $ref: '#/components/schemas/Plan'
       required:
       - curves
       - fitted_on
       additionalProperties: false
     Certificate:
       title: Certificate
-      description: With probability `confidence`, at most `target_error` of the answers that this gate accepts are
-        wrong.
+      description: 'With probability `confidence`, at most `target_error` of the answers that this gate accepts
+        are wrong.
+
+
+        `bounds` says when the rounds before the last end the session. A debate accepts at `min_probability` in
+        each.'
       type: object
       properties:
         target_error:
@@ -1745,6 +1773,12 @@ components:
           type: integer
           minimum: 0
           maximum: 2147483647
+        bounds:
+          type: array
+          items:
+            $ref: '#/components/schemas/Bounds'
+          maxItems: 100
+          default: []
       required:
       - target_error
       - confidence
@@ -2324,6 +2358,38 @@ components:
       required:
       - agents
       additionalProperties: false
+    Member:
+      title: Member
+      description: 'One agent of the panel. `models` are those that it answered with, and has null if it named none.
+
+
+        `cost` is the mean cost of its reply.'
+      type: object
+      properties:
+        models:
+          type: array
+          items:
+            anyOf:
+            - type: string
+              maxLength: 256
+            - type: 'null'
+          maxItems: 256
+        scales:
+          type: array
+          items:
+            $ref: '#/components/schemas/Scale'
+          maxItems: 9
+          default: []
+        cost:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1000000.0
+          - type: 'null'
+          default: null
+      required:
+      - models
+      additionalProperties: false
     OutcomeInput:
       title: OutcomeInput
       description: 'The right answer as `gold`, or a judgement of one `answer` as `correct` or not.
@@ -2430,6 +2496,29 @@ components:
             type: string
       required:
       - at
+    Plan:
+      title: Plan
+      description: '`members` is the whole panel. The steps may leave some of them out.'
+      type: object
+      properties:
+        members:
+          type: object
+          propertyNames:
+            maxLength: 256
+          additionalProperties:
+            $ref: '#/components/schemas/Member'
+          maxProperties: 64
+          minProperties: 1
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Step'
+          maxItems: 64
+          minItems: 1
+      required:
+      - members
+      - steps
+      additionalProperties: false
     Problem:
       title: Problem
       description: What went wrong. Programs should match on `code`; `pointer` is the JSON pointer of a bad field.
@@ -2592,6 +2681,12 @@ components:
           enum:
           - fail
           - skip
+        escalation_cost:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1000000.0
+          - type: 'null'
         assumed_entropy:
           anyOf:
           - type: number
@@ -2802,6 +2897,43 @@ components:
       - round
       - agents
       additionalProperties: false
+    Scale:
+      title: Scale
+      description: 'Maps one member''s sureness to a score that is comparable between members, by linear interpolation.
+
+
+        `optional` means that the member sometimes left it out in the fitting part. A vote without it gets the lowest
+        score.'
+      type: object
+      properties:
+        source:
+          type: string
+          maxLength: 300
+          pattern: ^(answer_logprob|signal:[\s\S]+)$
+        values:
+          type: array
+          items:
+            type: number
+            minimum: -1000000000000.0
+            maximum: 1000000000000.0
+          maxItems: 16
+          minItems: 2
+        scores:
+          type: array
+          items:
+            type: number
+            minimum: -1000000000000.0
+            maximum: 1000000000000.0
+          maxItems: 16
+          minItems: 2
+        optional:
+          type: boolean
+          default: false
+      required:
+      - source
+      - values
+      - scores
+      additionalProperties: false
     Scored:
       title: Scored
       description: A whole debate's verdicts.
@@ -2948,6 +3080,12 @@ components:
           enum:
           - fail
           - skip
+        escalation_cost:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1000000.0
+          - type: 'null'
         assumed_entropy:
           anyOf:
           - type: number
@@ -3056,6 +3194,7 @@ components:
           enum:
           - audit
           - gate_passed
+          - gate_unlikely
           - gate_unreachable
           - min_rounds
           - out_of_rounds
@@ -3367,6 +3506,13 @@ components:
           - fail
           - skip
           default: fail
+        escalation_cost:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1000000.0
+          - type: 'null'
+          default: null
         assumed_entropy:
           anyOf:
           - type: number
@@ -3591,6 +3737,75 @@ components:
           default: false
       required: []
       additionalProperties: false
+    Step:
+      title: Step
+      description: 'The agents that a step adds, and the weights of all who have been asked by then.
+
+
+        An answer scores `bias`, its prior and its voters'' weights. A member''s first weight is for its vote, and
+        the others
+
+        multiply its scales'' scores. "None of these answers" scores `split` if the voters disagree, and 0 otherwise.
+
+        `priors` is keyed by `option_id`.
+
+
+        `share` is the expected share of sessions that reach the step, and `cost` that of its calls in one such
+        session.'
+      type: object
+      properties:
+        agents:
+          type: array
+          items:
+            type: string
+            maxLength: 256
+          maxItems: 64
+          minItems: 1
+        weights:
+          type: object
+          propertyNames:
+            maxLength: 256
+          additionalProperties:
+            type: array
+            items:
+              type: number
+              minimum: -1000000000000.0
+              maximum: 1000000000000.0
+          maxProperties: 64
+        bias:
+          type: number
+          minimum: -1000000000000.0
+          maximum: 1000000000000.0
+          default: 0.0
+        split:
+          type: number
+          minimum: -1000000000000.0
+          maximum: 1000000000000.0
+          default: 0.0
+        priors:
+          type: object
+          additionalProperties:
+            type: number
+            minimum: -1000000000000.0
+            maximum: 1000000000000.0
+          maxProperties: 256
+          default: {}
+        share:
+          type: number
+          minimum: 0
+          maximum: 1
+          default: 1.0
+        cost:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1000000.0
+          - type: 'null'
+          default: null
+      required:
+      - agents
+      - weights
+      additionalProperties: false
     Verdict:
       title: Verdict
       description: 'The advice after a round.
@@ -3632,6 +3847,7 @@ components:
           enum:
           - audit
           - gate_passed
+          - gate_unlikely
           - gate_unreachable
           - min_rounds
           - out_of_rounds

@@ -14,10 +14,11 @@ import numpy as np
 from benchmarks.measuring import Figure, timed
 from saucepan.analysis.logs import log_lines, read_debates
 from saucepan.certify.calibrating import calibrate
-from saucepan.certify.certifying import CANDIDATES, Thresholds
+from saucepan.certify.candidates import Thresholds
 from saucepan.certify.debates import Debate
 from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import Curve
+from saucepan.core.plans import Bounds
 from saucepan.core.profiles import Profile
 from tests.harness.processes import saucepan
 from tests.harness.shared import DATA
@@ -45,11 +46,12 @@ def evaluating(folder: Path) -> Iterator[Figure]:
     yield Figure("time for ten times the debates", ten / one, f"{ten:.0f} s", at_most=15)
 
 
-def _drawn(debate: Debate, name: str) -> Debate:
-    """The debate as a group of its own, with what has been worked out for it kept."""
-    drawn = copy.copy(debate)
-    vars(drawn).update(id=name, group=name)
-    return drawn
+def draw(population: list[Debate], size: int, random: np.random.Generator, name: str) -> list[Debate]:
+    """Draw with replacement. Each debate is a group of its own, and keeps what has been worked out for it."""
+    sample = [copy.copy(population[place]) for place in random.integers(len(population), size=size)]
+    for number, debate in enumerate(sample):
+        vars(debate).update(id=f"{name}-{number}", group=f"{name}-{number}")
+    return sample
 
 
 class Gates(NamedTuple):
@@ -70,19 +72,20 @@ def _certify_draws(population: list[Debate], runs: int, size: int, target: float
     whole, random = Rounds(population), np.random.default_rng(0)
     certified, uncorrected = Gates([], []), Gates([], [])
 
-    def measure(gates: Gates, curves: tuple[Curve, ...], threshold: float) -> None:
-        (decided,) = whole.replay_calibrated(curves, [threshold])
+    def measure(gates: Gates, curves: tuple[Curve, ...], bounds: tuple[Bounds, ...]) -> None:
+        (decided,) = whole.replay_calibrated(curves, [bounds])
         gates.over.append((decided.accepted & ~decided.right).sum() > target * decided.accepted.sum())
         gates.accepted.append(decided.accepted.mean())
 
     for run in range(runs):
-        places = random.integers(len(population), size=size)
-        sample = [_drawn(population[place], f"{run}-{draw}") for draw, place in enumerate(places)]
-        profile = calibrate(sample, Profile(), target).profile
-        measure(certified, *((profile.calibration.curves, profile.min_probability) if profile else ((), 1)))
+        sample = draw(population, size, random, str(run))
+        if profile := calibrate(sample, Profile(), target).profile:
+            measure(certified, profile.calibration.curves, profile.calibration.certificate.all_bounds)
+        else:
+            measure(certified, (), (Bounds(None, 0),))
         gates = Thresholds.fit(sample)
         accepted, wrong = np.array([(d.accepted.sum(), (d.accepted & ~d.right).sum()) for d in gates.replay(sample)]).T
-        measure(uncorrected, gates.curves, CANDIDATES[np.argmax(np.where(wrong <= target * accepted, accepted, -1))])
+        measure(uncorrected, gates.curves, gates.bounds[np.argmax(np.where(wrong <= target * accepted, accepted, -1))])
     return certified, uncorrected
 
 

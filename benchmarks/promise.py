@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from benchmarks.analysis import JURIES, log_or_exit
 from benchmarks.measuring import Caller, Figure, timed
 from saucepan.analysis.logs import read_debates
-from saucepan.certify.rounds import Rounds
+from saucepan.certify.certifying import replay
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import ReadingOptions
 from saucepan.formats.decoding import decode
@@ -42,13 +42,13 @@ class Juries:
     def __init__(self) -> None:
         lines = log_or_exit(JURIES)
         self.parsed = [read_debate(decode(line, DebateInput), ReadingOptions("choice")) for _, line in lines]
-        self._whole = Rounds(read_debates(lines))
+        self._whole = read_debates(lines)
 
     def measure(self, loop: Loop) -> tuple[float, float]:
         """Return the share that the certificate in force accepts of the whole file, and its error."""
         if (calibration := loop.promise.calibration) is None:
             return 0, 0
-        (gate,) = self._whole.replay_calibrated(calibration.curves, [calibration.certificate.min_probability])
+        gate = replay(self._whole, calibration)
         return gate.accepted.mean(), 1 - gate.right[gate.accepted].mean()
 
     def play(self, loop: Loop, random: np.random.Generator, spoil: float = 0) -> bool:

@@ -6,7 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 Action = Literal["continue", "stop", "escalate"]
-Reason = Literal["min_rounds", "audit", "gate_passed", "out_of_rounds", "gate_unreachable", "undecided"]
+Reason = Literal[
+    "min_rounds", "audit", "gate_passed", "out_of_rounds", "gate_unreachable", "gate_unlikely", "undecided"
+]
 EntropySource = Literal["given", "top_k", "surprisal"]
 FoundBy = Literal["given", "pattern", "field", "option", "cue", "guess"]
 # `unchecked` is only in a client's degraded verdict, where the session's real gate is not known.

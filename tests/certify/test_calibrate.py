@@ -10,8 +10,9 @@ from saucepan.analysis import tuning
 from saucepan.analysis.logs import log_lines, read_debates
 from saucepan.certify import certifying, sampling
 from saucepan.certify.calibrating import calibrate
+from saucepan.certify.candidates import Thresholds
 from saucepan.certify.fitting import fit_curves
-from saucepan.certify.rounds import Rounds
+from saucepan.certify.rounds import Rounds, at_thresholds
 from saucepan.core.digests import is_for_fitting
 from saucepan.core.filter import PRESETS
 from saucepan.core.profiles import Profile
@@ -35,7 +36,7 @@ def line(answers, model=None, **fields):
 def test_one_trial_counts_each_held_out_group_once_and_the_other_counts_every_repeat():
     debates = written(line("AAA", gold="A", group=n % 200) for n in range(1000))
     held_out = sum(not is_for_fitting(str(group)) for group in range(200))
-    groups, sessions = certifying.Study.of(debates).testing
+    groups, sessions = certifying.Study.of(debates, 0.1, 0.9).testing
     assert 125 < groups.debates == held_out < 155 and sessions.debates == 1000 - (200 - held_out)
     assert list(certifying.one_of_each_group(debates[::-1])[::-1]) == list(certifying.one_of_each_group(debates))
 
@@ -56,9 +57,18 @@ def test_debates_without_a_label_count_as_wrong(audited):
 
 
 def test_testing_goes_in_the_fitting_parts_order_and_stops_at_the_first_failure():
-    fitting = np.array([0.01, 0.001, 0.001, 0.02, 0.03])
-    assert certifying.passing(fitting, np.array([0.1 - 1e-9, 0.05, 0.05, 0.11, 0.0]), 0.9) == [2, 1, 0]
-    assert certifying.passing(fitting, np.array([0.0, 0.0, 0.5, 0.0, 0.0]), 0.9) == []
+    def trials(wrong):
+        return certifying.Trials(*[certifying.Trial(500, np.array([100, 200, 300, 400]), np.array(wrong))] * 2)
+
+    def certified(fitting, testing):
+        candidates = Thresholds((), at_thresholds([0.9, 0.8, 0.7, 0.6]))
+        return certifying.Study([], candidates, [], trials(fitting), trials(testing), None, []).certified(0.1, 0.9)
+
+    # These errors on the fitting part give the order 1, 2, 0, 3.
+    fitting = [7, 0, 12, 60]
+    assert certified(fitting, [0, 0, 0, 0]) == 3
+    assert certified(fitting, [50, 0, 0, 0]) == 2
+    assert certified(fitting, [0, 50, 0, 0]) is None
 
 
 @pytest.mark.parametrize(
@@ -72,7 +82,7 @@ def test_the_array_replay_decides_as_the_core_does(name, min_rounds):
     for threshold in (0.1, 0.3, 0.5, 0.7):
         gate = Profile(min_rounds=min_rounds, min_support=None, min_probability=threshold, calibration=calibration)
         live = [(d.session.decided_round, d.session.decided_action == "stop") for d in read_debates(lines, gate)]
-        (replayed,) = rounds.replay(*scores, [threshold])
+        (replayed,) = rounds.replay(*scores, at_thresholds([threshold]))
         assert list(zip(replayed.round, replayed.accepted, strict=True)) == live
 
 

@@ -11,7 +11,7 @@ from saucepan.analysis.evaluating import evaluate
 from saucepan.analysis.logs import log_lines, read_debates
 from saucepan.certify import platt
 from saucepan.certify.calibrating import calibrate
-from saucepan.certify.rounds import Rounds
+from saucepan.certify.rounds import Rounds, at_thresholds
 from tests.harness.service import votes
 from tests.harness.shared import data
 
@@ -77,7 +77,7 @@ def test_the_array_replay_decides_as_the_core_does_where_an_input_is_missing():
     assert all("signal:verifier" in curve.weights for curve in calibration.curves)
     gate = Profile(min_support=None, min_probability=0.5, calibration=calibration)
     live = [(d.session.decided_round, d.session.decided_action == "stop") for d in read_debates(lines, gate)]
-    (replayed,) = Rounds(debates).replay_calibrated(calibration.curves, [0.5])
+    (replayed,) = Rounds(debates).replay_calibrated(calibration.curves, at_thresholds([0.5]))
     assert list(zip(replayed.round, replayed.accepted, strict=True)) == live
 
 

@@ -14,7 +14,7 @@ from saucepan.analysis import metrics
 from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluated
 from saucepan.analysis.rules import Replayed
 from saucepan.certify.arrays import Floats
-from saucepan.certify.rounds import Rounds
+from saucepan.certify.rounds import Rounds, at_thresholds
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#767676"
@@ -78,11 +78,11 @@ def _other_gates(evaluated: Evaluated) -> tuple[str, list[_Gate]]:
     debates, rounds = evaluated.debates, Rounds(evaluated.debates)
     common = Counter(debate.settings.min_probability for debate in debates).most_common(1)[0][0]
     example = next(debate for debate in debates if debate.settings.min_probability == common)
-    if common is not None and (calibration := example.voted.calibration):
-        name, replays = "probability", rounds.replay_calibrated(calibration.curves, _THRESHOLDS)
+    if common is not None and (calibration := example.voted.calibration) and calibration.curves:
+        name, replays = "probability", rounds.replay_calibrated(calibration.curves, at_thresholds(_THRESHOLDS))
     else:
         name = "support" if example.settings.min_confidence is None else "confidence"
-        replays = rounds.replay(rounds.now.input(name), rounds.later.input(name), _THRESHOLDS)
+        replays = rounds.replay(rounds.now.input(name), rounds.later.input(name), at_thresholds(_THRESHOLDS))
     alike: dict[tuple[float, float, float], list[float]] = {}
     for threshold, replay in zip(_THRESHOLDS, replays, strict=True):
         if replay.accepted.sum() >= FEWEST_TO_TELL:

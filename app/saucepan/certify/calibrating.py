@@ -12,9 +12,12 @@ from saucepan.certify.certifying import Study
 from saucepan.certify.debates import Debate, no_labels
 from saucepan.certify.fitting import fit_curves, fitted_on, shared_settings
 from saucepan.certify.forecasting import expected_share, reachable_error
+from saucepan.certify.plans import weigh_everyone
 from saucepan.certify.rounds import Rounds
+from saucepan.certify.spending import Spending
 from saucepan.core.calibration import Calibration, comparable
 from saucepan.core.digests import FITTING_SHARE
+from saucepan.core.plans import Plan
 from saucepan.core.profiles import Profile
 from saucepan.core.promise.records import USEFUL_SHARE
 from saucepan.core.settings import FilterOptions
@@ -57,9 +60,13 @@ def calibrate(
     if target_error is not None:
         return _certify(debates, profile, target_error, confidence)
 
-    curves = fit_curves(labelled, Rounds(labelled))
     notes = [warning] if (warning := sampling.selectivity_warning(debates)) else []
-    calibration = Calibration(curves, fitted_on(labelled, len(curves)))
+    if labelled[0].settings.is_panel:
+        calibration = weigh_everyone([debate for debate in labelled if debate.voted.ran_in_full])
+        notes.append("Every session will ask the whole panel. Pass --target-error for a plan that ends early.")
+    else:
+        curves = fit_curves(labelled, Rounds(labelled))
+        calibration = Calibration(curves, fitted_on(labelled, len(curves)))
     notes += [
         f"Fitted probability on {len(labelled):,} labelled debates; the gate is left as it was.",
         *_describe(calibration),
@@ -73,7 +80,7 @@ def calibrate(
 
 def _certify(debates: Sequence[Debate], profile: Profile, target: float, confidence: float) -> Calibrated:
     sample, notes = sampling.fair_sample(debates)
-    study = Study.of(sample)
+    study = Study.of(sample, target, confidence)
     if study is None or (chosen := study.certified(target, confidence)) is None:
         questions = counted(len({debate.group for debate in sample}), "question")
         refusal = f"No gate can be certified at {percent(target)} error with {percent(confidence)} confidence"
@@ -86,7 +93,7 @@ def _certify(debates: Sequence[Debate], profile: Profile, target: float, confide
         f"Certified min_probability {gate['min_probability']:g}: with {percent(confidence)} confidence, at most "
         f"{percent(target)} of accepted answers are wrong, on traffic like this.",
         f"On {trial.debates:,} held-out questions it accepts {accepted:,} ({accepted / trial.debates:.0%}), "
-        f"{wrong:,} of them wrong ({wrong / accepted:.1%}), and saves {study.rounds_saved[chosen]:.0%} of the rounds.",
+        f"{wrong:,} of them wrong ({wrong / accepted:.1%}), and saves {_savings(study, chosen)}.",
         *_describe(calibration),
     ]
     if not profile.target_error and not profile.audit_rate:
@@ -94,6 +101,12 @@ def _certify(debates: Sequence[Debate], profile: Profile, target: float, confide
             "Nothing will watch this certificate for drift until the profile has a target_error or audit_rate."
         )
     return Calibrated(replace(profile, **gate, calibration=calibration), notes)
+
+
+def _savings(study: Study, candidate: int) -> str:
+    spending = Spending.of(study.finished, study.decisions[candidate])
+    cost = "" if spending.cost_saved is None else f" and {spending.cost_saved:.0%} of the cost"
+    return f"{spending.calls_saved:.0%} of the calls{cost}"
 
 
 def _advice(study: Study | None, target: float, confidence: float) -> str:
@@ -116,6 +129,8 @@ def _advice(study: Study | None, target: float, confidence: float) -> str:
 
 
 def _describe(calibration: Calibration) -> list[str]:
+    if calibration.plan:
+        return _describe_plan(calibration.plan)
     seen = calibration.fitted_on
     lines = [
         f"  round {number}: {', '.join(curve.weights)}; {curve.debates:,} debates{', all rounds pooled' * curve.pooled}"
@@ -130,5 +145,22 @@ def _describe(calibration: Calibration) -> list[str]:
         lines.append(
             "A provider's response names its model, and its logprobs have the source top_k. If your sessions will "
             "send those, give the log's agents `model` and `entropy_source` to match."
+        )
+    return lines
+
+
+def _describe_plan(plan: Plan) -> list[str]:
+    lines = []
+    for number, step in enumerate(plan.steps, 1):
+        cost = "" if step.cost is None else f", at ${step.cost:.3g} each"
+        lines.append(f"  step {number}: {', '.join(step.agents)}; {step.share:.0%} of sessions{cost}")
+    asked = plan.asked_by(len(plan.steps))
+    if unused := ", ".join(name for name in plan.members if name not in asked):
+        enough = f"One model is enough: {asked[0]}. " if len(asked) == 1 else ""
+        lines.append(f"{enough}The plan never asks {unused}, except in audits.")
+    lines.append("It fits only sessions whose members answer with the same models as in these debates.")
+    if any(member.models == (None,) for member in plan.members.values()):
+        lines.append(
+            "A provider's response names its model. If your sessions will send those, give the log `model` too."
         )
     return lines

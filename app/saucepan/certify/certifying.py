@@ -1,34 +1,29 @@
 """The certified gate: Learn-then-Test (Angelopoulos et al., arXiv 2110.01052) on the whole stopping policy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.stats import binom
 
 from saucepan.certify.arrays import Counts, Flags, Floats
+from saucepan.certify.candidates import Candidates, Goal, Thresholds
 from saucepan.certify.debates import Debate
-from saucepan.certify.fitting import fit_curves, fitted_on
-from saucepan.certify.rounds import Decisions, Rounds
-from saucepan.core.calibration import Calibration, Certificate, Curve
+from saucepan.certify.plans import Plans
+from saucepan.certify.rounds import Decisions
+from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.digests import hash_fraction, is_for_fitting
+from saucepan.core.plans import Bounds
 from saucepan.errors import Invalid
 
-CANDIDATES = tuple(hundredths / 100 for hundredths in range(1, 100))
+Fit = Callable[[Sequence[Debate], Goal], Candidates]
 
 
-class Thresholds(NamedTuple):
-    """The candidate gates: curves from the fitting part, at each `min_probability` of CANDIDATES."""
-
-    curves: tuple[Curve, ...]
-
-    @classmethod
-    def fit(cls, debates: Sequence[Debate]) -> "Thresholds":
-        return cls(fit_curves(debates, Rounds(debates)))
-
-    def replay(self, debates: Sequence[Debate]) -> list[Decisions]:
-        return Rounds(debates).replay_calibrated(self.curves, CANDIDATES)
+def fit_candidates(debates: Sequence[Debate], goal: Goal) -> Candidates:
+    return Plans.fit(debates, goal) if debates[0].settings.is_panel else Thresholds.fit(debates)
 
 
 class Trial(NamedTuple):
@@ -63,16 +58,19 @@ class Study:
 
     # The debates that ran every round.
     finished: list[Debate]
-    candidates: Thresholds
+    candidates: Candidates
+    # What each candidate decides in `finished`.
+    decisions: list[Decisions]
     fitting: Trials
     testing: Trials
     whole: Trials
     # The debates of `testing.sessions` that ran every round.
     tested: list[Debate]
-    rounds_saved: Floats
 
     @classmethod
-    def of(cls, sample: Sequence[Debate]) -> "Study | None":
+    def of(
+        cls, sample: Sequence[Debate], target: float, confidence: float, fit: Fit = fit_candidates
+    ) -> "Study | None":
         """Return None if there are too few labels to fit on.
 
         This is the one rule for missing labels. An accepted answer is wrong unless a person or a rule labelled it
@@ -83,8 +81,10 @@ class Study:
         for_fitting = np.array([is_for_fitting(debate.group) for debate in debates], bool)
         if not (ran & for_fitting).any() or not (ran & ~for_fitting).any():
             return None
+        first = one_of_each_group(debates)
+        goal = Goal(target, confidence, max(int((~for_fitting & first).sum()), 1))
         try:
-            candidates = Thresholds.fit(_chosen(debates, ran & for_fitting))
+            candidates = fit(_chosen(debates, ran & for_fitting), goal)
         except Invalid:
             return None
 
@@ -93,43 +93,45 @@ class Study:
         accepted, wrong = np.ones((2, len(replays), len(debates)), bool)
         accepted[:, ran] = [each.accepted for each in replays]
         wrong[:, ran] = [each.accepted & ~each.right for each in replays]
-        rounds_saved = 1 - np.array([each.round.sum() for each in replays]) / sum(len(d.agreement) for d in finished)
 
         def trial(rows: Flags) -> Trial:
             return Trial(int(rows.sum()), accepted[:, rows].sum(axis=1), wrong[:, rows].sum(axis=1))
 
-        first = one_of_each_group(debates)
         # A popular question may fall in the fitting part, so the repeats from there are tested as well.
         tested = ~for_fitting | ~first
         return cls(
             finished,
             candidates,
+            replays,
             fitting=Trials(trial(for_fitting & first), trial(for_fitting)),
             testing=Trials(trial(~for_fitting & first), trial(tested)),
             whole=Trials(trial(first), trial(np.ones_like(first))),
             tested=_chosen(debates, ran & tested),
-            rounds_saved=rounds_saved,
         )
 
     def certified(self, target: float, confidence: float) -> int | None:
-        """Return the candidate that accepts most among those that pass, and the strictest of equals."""
-        passed = passing(self.fitting.p_values(target), self.testing.p_values(target), confidence)
-        return max(passed, key=lambda each: (self.testing.sessions.accepted[each], each), default=None)
+        """Test in a fixed order up to the first failure. Return the candidate that passed and accepts most."""
+        order, p_values = self.candidates.order(self.fitting.p_values(target)), self.testing.p_values(target)
+        passed = takewhile(lambda each: p_values[each] <= 1 - confidence, order)
+        accepted, bounds = self.testing.sessions.accepted, self.candidates.bounds
+        return max(passed, key=lambda each: (accepted[each], bounds[each][-1].accept), default=None)
 
     def calibration(self, candidate: int, target: float, confidence: float) -> Calibration:
         """Return a candidate that passed, with its certificate."""
-        trial, settings, curves = self.testing.groups, self.finished[0].settings, self.candidates.curves
+        trial, settings = self.testing.groups, self.finished[0].settings
+        *early, last = self.candidates.bounds[candidate]
         certificate = Certificate(
             target_error=target,
             confidence=confidence,
-            min_probability=CANDIDATES[candidate],
+            min_probability=last.accept or 0.0,
             min_rounds=settings.min_rounds,
             max_rounds=settings.max_rounds,
             debates=trial.debates,
             accepted=int(trial.accepted[candidate]),
             wrong=int(trial.wrong[candidate]),
+            bounds=tuple(early),
         )
-        return Calibration(curves, fitted_on(self.finished, len(curves)), certificate)
+        return replace(self.candidates.calibration(self.finished, self.decisions[candidate]), certificate=certificate)
 
     def spare_errors(self, candidate: int, target: float, confidence: float) -> int:
         """Return how many more of the tested answers could be wrong before the candidate fails a trial."""
@@ -137,14 +139,11 @@ class Study:
         return min(int((binom.cdf(np.arange(w + 1, n + 1), n, target) <= 1 - confidence).sum()) for n, w in counts)
 
 
-def passing(fitting: Floats, testing: Floats, confidence: float) -> list[int]:
-    """Test candidates in the order of their p-values on the fitting part, and stop at the first failure."""
-    passed = []
-    for candidate in sorted(range(len(fitting)), key=lambda each: (fitting[each], -each)):
-        if testing[candidate] > 1 - confidence:
-            break
-        passed.append(candidate)
-    return passed
+def replay(debates: Sequence[Debate], calibration: Calibration) -> Decisions:
+    """Return what a calibration's certificate decides in debates that ran in full. Without one, it accepts none."""
+    bounds = calibration.certificate.all_bounds if calibration.certificate else (Bounds(None, 0.0),)
+    plan, curves = calibration.plan, calibration.curves
+    return (Plans(plan, [bounds], 0) if plan else Thresholds(curves, [bounds])).replay(debates)[0]
 
 
 def one_of_each_group(debates: Sequence[Debate]) -> Flags:

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from saucepan.core import filter as sauce
 from saucepan.core.labels import has_trusted_outcome
-from saucepan.core.records import Session
+from saucepan.core.records import Agent, Session
 from saucepan.core.scores import LeaderScores, best_case
-from saucepan.core.session import scores_at
+from saucepan.core.session import scored_rounds, scores_at
 from saucepan.core.settings import (
     Settings,
 )
@@ -71,6 +71,16 @@ class Debate:
         pairs = zip(leader_scores, session.rounds, strict=True)
         return [(scores, list(best_case(scores, round.tally, self.settings))) for scores, round in pairs]
 
+    @functools.cached_property
+    def replies(self) -> dict[str, Agent]:
+        """The replies that agents gave alone, by name: those of a whole panel, or of a debate's first round."""
+        session = self.voted
+        return {agent.name: agent for agent in scored_rounds(session, len(session.rounds))[0].agents}
+
+    def is_right(self, vote: str | None) -> bool | None:
+        """Return whether a vote is right, or None if no outcome tells."""
+        return outcome.is_right(vote) if (outcome := self.voted.outcome) else None
+
     def right_at(self, round: int) -> bool | None:
         return self.session.is_right(round) if self.session else self.right
 
@@ -79,6 +89,10 @@ class Debate:
         if self.voted.outcome is None or has_trusted_outcome(self.voted):
             return self
         return dataclasses.replace(self, session=replace(self.voted, outcome=None), right=None)
+
+
+def cost_of(agents: Iterable[Agent]) -> float:
+    return sum(float("nan") if a.cost is None else a.cost for a in agents)
 
 
 def run_filter(agreement: Iterable[Any], entropy: Iterable[Any], params: sauce.Filter) -> list[sauce.State]:

@@ -14,7 +14,7 @@ from saucepan.certify.debates import Debate
 from saucepan.certify.inputs import choose_inputs, enough
 from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import FITTED_SETTINGS, MAX_TEAMS, Curve, FittedOn, Traffic, comparable
-from saucepan.core.session import traffic
+from saucepan.core.session import scored_rounds, traffic
 from saucepan.core.settings import CERTIFIED_SETTINGS
 from saucepan.errors import Invalid
 
@@ -25,18 +25,22 @@ FEWEST_GROUPS = 10
 SHARED_SETTINGS = tuple(name for name in CERTIFIED_SETTINGS if name != "answer_options")
 
 
+def require_labels(questions: int) -> None:
+    if questions < FEWEST_GROUPS:
+        raise Invalid(
+            f"a calibration needs {FEWEST_GROUPS} labelled questions to fit on, and there are {questions}; "
+            "label more with `gold`",
+            code="too_few_labels",
+        )
+
+
 def fit_curves(debates: Sequence[Debate], rounds: Rounds, chosen: Flags | None = None) -> tuple[Curve, ...]:
     """Return a curve for each round in `rounds`, fitted on the `chosen` debates."""
     groups = [debate.group for debate in debates]
     group = np.unique(np.array(groups), return_inverse=True)[1][rounds.debate]
     fold = folds(groups)[rounds.debate]
     usable = rounds.known & rounds.now.answered & (True if chosen is None else chosen[rounds.debate])
-    if (count := len(set(group[usable]))) < FEWEST_GROUPS:
-        raise Invalid(
-            f"a calibration needs {FEWEST_GROUPS} labelled questions to fit on, and there are {count}; "
-            "label more with `gold`",
-            code="too_few_labels",
-        )
+    require_labels(len(set(group[usable])))
 
     def curve(rows: Flags, pooled: bool) -> Curve:
         names, _, penalty = choose_inputs(rounds.now, rows, rounds.right, group, fold)
@@ -92,7 +96,8 @@ def shared_settings(debates: Sequence[Debate], names: Sequence[str] = SHARED_SET
 
 
 def traffic_of(debate: Debate, rounds: int | None = None) -> Traffic:
-    return traffic([(round.agents, round.tally) for round in debate.voted.rounds[:rounds]])
+    scored = scored_rounds(debate.voted, len(debate.voted.rounds))
+    return traffic([(round.agents, round.tally) for round in scored][:rounds])
 
 
 def fitted_on(debates: Sequence[Debate], rounds: int) -> FittedOn:
@@ -105,16 +110,16 @@ def fitted_on(debates: Sequence[Debate], rounds: int) -> FittedOn:
         settings["answer_options"] = None
     return FittedOn(
         **settings,
-        models=_well_seen((group, tuple(sorted(each.models))) for group, each in whole),
-        team_sizes=_well_seen((group, size) for group, each in seen for size in each.team_sizes),
-        entropy_sources=_well_seen((group, source) for group, each in seen for source in each.entropy_sources),
+        models=well_seen((group, tuple(sorted(each.models))) for group, each in whole),
+        team_sizes=well_seen((group, size) for group, each in seen for size in each.team_sizes),
+        entropy_sources=well_seen((group, source) for group, each in seen for source in each.entropy_sources),
         rounds=rounds,
         debates=len(debates),
         options_vary=options_vary,
     )
 
 
-def _well_seen(sightings: Iterable[tuple[str, Any]]) -> tuple[Any, ...]:
+def well_seen(sightings: Iterable[tuple[str, Any]]) -> tuple[Any, ...]:
     """Return the values seen in enough groups. One debate by a new model must not bring it under the certificate."""
     groups = Counter(value for _, value in set(sightings))
     enough = min(FEWEST_GROUPS, max(groups.values(), default=0) / 2)

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.stats import norm
 
-from saucepan.certify.certifying import CANDIDATES, Trials
+from saucepan.certify.candidates import THRESHOLDS
+from saucepan.certify.certifying import Trials
 from saucepan.core.digests import FITTING_SHARE
 from saucepan.core.promise.records import USEFUL_SHARE
 
@@ -30,5 +31,5 @@ def expected_share(seen: Trials, growth: float, target: float, confidence: float
 
 def reachable_error(seen: Trials, growth: float, above: float, confidence: float) -> float | None:
     """Return the lowest target past `above` at which `growth` times the labels are expected to give a useful gate."""
-    looser = (target for target in CANDIDATES if target > above)
+    looser = (target for target in THRESHOLDS if target > above)
     return next((target for target in looser if expected_share(seen, growth, target, confidence) >= USEFUL_SHARE), None)

@@ -1,5 +1,6 @@
-"""Many debates' rounds as arrays, to replay the core's policy at a hundred thresholds at once."""
+"""Many debates' rounds as arrays, to replay the core's policy for a hundred candidates at once."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,14 +8,16 @@ import numpy as np
 from scipy.special import expit
 
 from saucepan.certify.arrays import Counts, Flags, Floats
-from saucepan.certify.debates import Debate
+from saucepan.certify.debates import Debate, cost_of
 from saucepan.core.calibration import Curve
-from saucepan.core.gate import failures, meets
+from saucepan.core.gate import TOLERANCE, failures, falls_short, meets
+from saucepan.core.plans import Bounds
 from saucepan.core.policy import ACTIONS, Stage, conditions, debate_stage
 from saucepan.core.scores import LeaderScores
 from saucepan.core.settings import Settings
 from saucepan.verdict import Reason
 
+DIGITS = 4
 _NO_MINIMUMS = Settings(min_support=None)
 
 
@@ -48,48 +51,109 @@ class ScoreColumns:
         return probability
 
 
+class Rows:
+    """A row for each round of each debate, in order. `lengths` has each debate's number of rounds.
+
+    `right` says whether the round's leader is right, and `calls` and `cost` what the round itself took.
+    """
+
+    def __init__(
+        self,
+        lengths: Sequence[int],
+        stage: Stage[Flags],
+        right: Sequence[bool | None],
+        calls: Sequence[int],
+        cost: Sequence[float | None],
+    ) -> None:
+        self.debate: Counts = np.repeat(np.arange(len(lengths)), lengths)
+        self.last: Counts = np.cumsum(lengths) - 1
+        self.first: Counts = self.last - lengths + 1
+        self.round: Counts = np.arange(len(self.debate)) - self.first[self.debate] + 1
+        self.known: Flags = np.array([each is not None for each in right], bool)
+        self.right: Flags = np.array(right, bool)
+        self.calls, self.cost = np.array(calls, np.float64), np.array(cost, np.float64)
+        self._stage = stage
+
+    def decide(
+        self, score: Floats, bounds: Sequence[Bounds], eligible: Flags | bool = True, reach: Floats | float = np.inf
+    ) -> "Decisions":
+        """Return what the policy decides if each round has its `bounds` on `score`. Later rounds have the last ones.
+
+        `eligible` says where the gate's other checks pass, and `reach` is the best score that later rounds could have.
+        """
+        place = np.minimum(self.round, len(bounds)) - 1
+        accept = np.array([each.accept for each in bounds], np.float64)[place]
+        give_up = np.array([each.give_up for each in bounds])[place]
+        reasons = conditions(
+            self._stage,
+            passed=eligible & meets(score, accept),
+            out_of_reach=np.logical_not(meets(reach, accept)),
+            unlikely=falls_short(score, give_up),
+        )
+        ends, stops = _actions(reasons)
+        row = np.minimum.reduceat(np.where(ends, np.arange(len(ends)), self.last[self.debate]), self.first)
+        return Decisions(self, row, stops[row])
+
+
 class Decisions(NamedTuple):
-    """For each debate: the round of its decision, whether that accepts, and whether the answer is known right."""
+    """For each debate, the row of its decision and whether that accepts."""
 
-    round: Counts
+    rows: Rows
+    row: Counts
     accepted: Flags
-    right: Flags
+
+    @property
+    def round(self) -> Counts:
+        return self.rows.round[self.row]
+
+    @property
+    def right(self) -> Flags:
+        """Whether the answer is known to be right."""
+        return self.rows.right[self.row]
+
+    def spent(self, per_row: Floats) -> Floats:
+        """Return each debate's total of `rows.calls` or `rows.cost` up to its decision. An unknown cost is NaN."""
+        used = np.arange(len(per_row)) <= self.row[self.rows.debate]
+        return np.add.reduceat(np.where(used, per_row, 0), self.rows.first)
 
 
-class Rounds:
-    """A row for each round of each debate, in order."""
+class Rounds(Rows):
+    """The rows of debates, with the leader's scores in each round and in the best rounds that could follow it."""
 
     def __init__(self, debates: Sequence[Debate]) -> None:
+        rounds = [round for debate in debates for round in debate.voted.rounds]
+        super().__init__(
+            [len(debate.voted.rounds) for debate in debates],
+            Stage[Flags](*np.array([stage for debate in debates for stage in _stages(debate)], bool).T),
+            [debate.is_right(round.tally.leader) for debate in debates for round in debate.voted.rounds],
+            [len(round.agents) for round in rounds],
+            [cost_of(round.agents) for round in rounds],
+        )
         pairs = [pair for debate in debates for pair in debate.leader_scores]
         self.now = ScoreColumns([scores for scores, _ in pairs])
         self.later = ScoreColumns([best for _, best_case in pairs for best in best_case])
         self._later_of = np.repeat(np.arange(len(pairs)), [len(best_case) for _, best_case in pairs])
-        lengths = [len(debate.leader_scores) for debate in debates]
-        self.debate: Counts = np.repeat(np.arange(len(debates)), lengths)
-        self.last: Counts = np.cumsum(lengths) - 1
-        self._first = self.last - lengths + 1
-        right = [debate.right_at(number + 1) for debate in debates for number in range(len(debate.leader_scores))]
-        self.known: Flags = np.array([each is not None for each in right], bool)
-        self.right: Flags = np.array(right, bool)
-        self._stage = Stage[Flags](*np.array([stage for debate in debates for stage in _stages(debate)], bool).T)
 
-    def replay_calibrated(self, curves: Sequence[Curve], thresholds: Sequence[float]) -> list[Decisions]:
-        """Return the decisions at each `min_probability`."""
-        return self.replay(self.now.probability(curves), self.later.probability(curves), thresholds)
+    def replay_calibrated(self, curves: Sequence[Curve], candidates: Sequence[Sequence[Bounds]]) -> list[Decisions]:
+        """Return the decisions under each candidate's bounds on the probability."""
+        return self.replay(self.now.probability(curves), self.later.probability(curves), candidates)
 
-    def replay(self, now: Floats, later: Floats, thresholds: Sequence[float]) -> list[Decisions]:
-        """Return the decisions at each threshold on a score, given for `self.now` and for `self.later`."""
+    def replay(self, now: Floats, later: Floats, candidates: Sequence[Sequence[Bounds]]) -> list[Decisions]:
+        """Return the decisions under each candidate's bounds on a score, given for `self.now` and for `self.later`."""
         reach = np.full(len(now), -np.inf)
         np.fmax.at(reach, self._later_of, np.where(self.later.eligible, later, -np.inf))
         reach[np.isnan(now)] = -np.inf
-        rows, last, decisions = np.arange(len(now)), self.last[self.debate], []
-        for threshold in thresholds:
-            passed = self.now.eligible & meets(now, threshold)
-            reasons = conditions(self._stage, passed=passed, out_of_reach=~meets(reach, threshold))
-            ends, stops = _actions(reasons)
-            row = np.minimum.reduceat(np.where(ends, rows, last), self._first)
-            decisions.append(Decisions(self.now.round[row], stops[row], self.right[row]))
-        return decisions
+        return [self.decide(now, bounds, self.now.eligible, reach) for bounds in candidates]
+
+
+def at_thresholds(thresholds: Sequence[float]) -> list[tuple[Bounds, ...]]:
+    """Return candidates that accept from these thresholds in every round, and never give up early."""
+    return [(Bounds(threshold, 0.0),) for threshold in thresholds]
+
+
+def rounded_down(probability: float) -> float:
+    """Return a bound that the probability still meets, and that is short to write."""
+    return math.floor((probability + TOLERANCE / 2) * 10.0**DIGITS) / 10.0**DIGITS
 
 
 def _actions(reasons: dict[Reason, Flags]) -> tuple[Flags, Flags]:

@@ -1,7 +1,7 @@
 """A calibration as plain data: applying it, and telling whether it fits a session."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
@@ -9,6 +9,7 @@ from msgspec.structs import fields
 
 from saucepan.core.filter import Filter, Protocol
 from saucepan.core.limits import MAX_ROUNDS, Coefficient, Count, Entropy, RoundNumber, Share, ShortText, TeamSize, TopK
+from saucepan.core.plans import Bounds, Plan
 from saucepan.core.scores import SCORE_INPUTS, LeaderScores
 from saucepan.core.settings import CERTIFIED_SETTINGS, AnswerKind, Settings
 
@@ -63,8 +64,11 @@ class Traffic(Struct, frozen=True):
     incomplete: bool
 
 
-class Certificate(Struct, frozen=True, forbid_unknown_fields=True):
-    """With probability `confidence`, at most `target_error` of the answers that this gate accepts are wrong."""
+class Certificate(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """With probability `confidence`, at most `target_error` of the answers that this gate accepts are wrong.
+
+    `bounds` says when the rounds before the last end the session. A debate accepts at `min_probability` in each.
+    """
 
     target_error: Share
     confidence: Share
@@ -74,6 +78,15 @@ class Certificate(Struct, frozen=True, forbid_unknown_fields=True):
     debates: Count
     accepted: Count
     wrong: Count
+    bounds: Annotated[tuple[Bounds, ...], Meta(max_length=MAX_ROUNDS)] = ()
+
+    @property
+    def all_bounds(self) -> tuple[Bounds, ...]:
+        """`bounds`, and then those of every later round."""
+        return (*self.bounds, Bounds(self.min_probability, 0.0))
+
+    def bounds_in(self, round: int) -> Bounds:
+        return self.all_bounds[min(round - 1, len(self.bounds))]
 
     @property
     def gate(self) -> dict[str, float | None]:
@@ -115,25 +128,35 @@ class FittedOn(_FittedSettings, Struct, frozen=True, kw_only=True, forbid_unknow
     debates: Count
     options_vary: bool = False
 
-    def first_difference(self, settings: Settings, traffic: Traffic) -> str | None:
-        """Return the name of a setting that matters to this session and was different when fitting, if any."""
+    def changed_setting(self, settings: Settings, entropy_sources: Set[Source] = frozenset()) -> str | None:
+        """Return a message if a setting that matters to this session was different when fitting."""
         ignored = {
             "answer_options": self.options_vary,
-            "assumed_entropy": "assumed" not in traffic.entropy_sources.intersection(self.entropy_sources),
+            "assumed_entropy": "assumed" not in entropy_sources or "assumed" not in self.entropy_sources,
         }
         for name in FITTED_SETTINGS:
             if not ignored.get(name) and comparable(getattr(settings, name)) != comparable(getattr(self, name)):
-                return name
+                return f"it was fitted with another {name}"
         return None
 
 
 class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
-    """Turns the leader's scores into the chance that it is right. `curves[0]` is round 1's."""
+    """Turns the leader's scores into the chance that it is right. `curves[0]` is round 1's.
 
-    curves: Annotated[tuple[Curve, ...], Meta(min_length=1, max_length=MAX_ROUNDS)]
+    A panel has a `plan` in place of curves, and the plan's weights also choose the leader.
+    """
+
+    curves: Annotated[tuple[Curve, ...], Meta(max_length=MAX_ROUNDS)]
     fitted_on: FittedOn
     certificate: Certificate | None = None
     format: Literal[1] = 1
+    plan: Plan | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        if bool(self.curves) == bool(self.plan):
+            raise ValueError("a calibration needs either curves or a plan")
+        if self.plan and set(self.plan.members) != set(self.fitted_on.agents or ()):
+            raise ValueError("a plan's members must be the agents in fitted_on")
 
     def probability(self, scores: LeaderScores) -> float | None:
         """Return None past the rounds that were fitted or without an input, and 0 where there is no answer."""
@@ -149,8 +172,8 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
     def mismatch(self, settings: Settings, traffic: Traffic, scores: LeaderScores) -> str | None:
         """Return how a session is unlike the debates that were fitted on, if it is."""
         seen = self.fitted_on
-        if name := seen.first_difference(settings, traffic):
-            return f"it was fitted with another {name}"
+        if changed := seen.changed_setting(settings, traffic.entropy_sources):
+            return changed
         matches = traffic.models.issubset if traffic.incomplete else traffic.models.__eq__
         if not any(matches(frozenset(models)) for models in seen.models):
             return f"it has not seen a team of these models ({_listing(traffic.models) or 'none named'})"

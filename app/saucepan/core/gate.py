@@ -27,17 +27,27 @@ def minimums(settings: Settings, probability: float | None) -> dict[CheckName, f
     return {name: minimum for name, minimum in each.items() if minimum is not None}
 
 
-def meets(value: Any, minimum: float) -> Any:
+def meets(value: Any, minimum: Any) -> Any:
     """Return whether a score, or each of an array of scores, meets a minimum. NaN meets none."""
     return value >= minimum - TOLERANCE
 
 
-def failures(scores: LeaderScores, probability: float | None, settings: Settings) -> tuple[Check, ...]:
-    """Return the checks that fail. Certifying replays this function, so a check added here is also certified."""
+def falls_short(value: Any, minimum: Any) -> Any:
+    """Return whether a score, or each of an array of scores, is below a minimum. NaN is below none."""
+    return value < minimum - TOLERANCE
+
+
+def failures(
+    scores: LeaderScores, probability: float | None, settings: Settings, *, weighted: bool = False
+) -> tuple[Check, ...]:
+    """Return the checks that fail. Certifying replays this function, so a check added here is also certified.
+
+    `weighted` means that a certified plan chose the leader, so that one vote is enough, even against others.
+    """
     failed = []
-    if scores.votes < MIN_VOTES:
-        failed.append(Check("min_votes", scores.votes, MIN_VOTES))
-    if scores.sharing_lead > 1:
+    if scores.votes < (fewest := 1 if weighted else MIN_VOTES):
+        failed.append(Check("min_votes", scores.votes, fewest))
+    if scores.sharing_lead > 1 and not weighted:
         failed.append(Check("tie", scores.sharing_lead, None))
     for name, minimum in minimums(settings, probability).items():
         value = probability if name == "min_probability" else getattr(scores, name.removeprefix("min_"))

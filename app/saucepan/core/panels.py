@@ -28,6 +28,8 @@ NO_REPLY = "was asked, but no reply was posted"
 def steps_of(settings: Settings, calibration: Calibration | None) -> list[tuple[str, ...]]:
     """Return the names to ask in each step, for as long as the session goes on."""
     names = settings.agents or ()
+    if calibration and calibration.plan and set(calibration.plan.members) == set(names):
+        return [step.agents for step in calibration.plan.steps]
     if calibration or settings.max_rounds == 1:
         return [names]
     steps = [names[: (asked := _first_step_size(settings, len(names)))]]
@@ -51,8 +53,11 @@ def _first_step_size(settings: Settings, size: int) -> int:
 def to_ask(session: Session, answered: Collection[str], number: int) -> tuple[str, ...]:
     """Return the names to ask in step `number`, given those that have answered or abstained."""
     settings = session.settings
-    everyone = session.audited or number >= settings.max_rounds
-    for step in [settings.agents or ()] if everyone else steps_of(settings, session.calibration):
+    steps = [] if session.audited else steps_of(settings, session.calibration)
+    if number >= settings.max_rounds:
+        steps = [tuple(name for step in steps for name in step)]
+    # A plan may leave members out. They are asked if it turns out not to fit the session.
+    for step in (*steps, settings.agents or ()):
         if names := tuple(name for name in step if name not in answered):
             return names
     return ()

@@ -19,6 +19,7 @@ ACTIONS: dict[Reason, Action] = {
     "gate_passed": "stop",
     "out_of_rounds": "escalate",
     "gate_unreachable": "escalate",
+    "gate_unlikely": "escalate",
     "undecided": "continue",
 }
 
@@ -41,22 +42,24 @@ class Stage(NamedTuple, Generic[Flag]):
     settled: Flag
 
 
-def conditions(stage: Stage[Flag], *, passed: Flag, out_of_reach: Flag) -> dict[Reason, Flag]:
+def conditions(stage: Stage[Flag], *, passed: Flag, out_of_reach: Flag, unlikely: Flag) -> dict[Reason, Flag]:
     """Return the condition for each reason. The first that holds is the advice, and otherwise it is `undecided`.
 
-    `out_of_reach` means that the gate would fail even if all later votes were for the leader.
+    `out_of_reach` means that the gate would fail even if all later votes were for the leader. `unlikely` means that
+    the probability is below the certificate's bound for giving up.
     """
     return {
         "min_rounds": stage.early,
         "gate_passed": passed,
         "out_of_rounds": stage.last,
         "gate_unreachable": stage.settled & out_of_reach,
+        "gate_unlikely": unlikely,
     }
 
 
-def advise(stage: Stage[bool], *, passed: bool, out_of_reach: bool) -> Reason:
+def advise(stage: Stage[bool], *, passed: bool, out_of_reach: bool, unlikely: bool) -> Reason:
     """Return the advice for a session that is not audited."""
-    each = conditions(stage, passed=passed, out_of_reach=out_of_reach)
+    each = conditions(stage, passed=passed, out_of_reach=out_of_reach, unlikely=unlikely)
     return next((reason for reason, holds in each.items() if holds), "undecided")
 
 

@@ -200,8 +200,8 @@ class Session(Struct, frozen=True, array_like=True):
 
     @property
     def ran_in_full(self) -> bool:
-        if self.settings.is_panel and self.rounds and (tally := self.rounds[-1].tally).listed == tally.team_size:
-            return True
+        if self.settings.is_panel:
+            return any(round.tally.listed == round.tally.team_size for round in self.rounds)
         return len(self.rounds) >= self.settings.max_rounds or any(round.final for round in self.rounds)
 
     def as_voter(self, agent: Agent) -> Agent:

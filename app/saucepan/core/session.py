@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from saucepan.core import filter as sauce
 from saucepan.core import panels
-from saucepan.core.calibration import Calibration, Source, Traffic
+from saucepan.core.calibration import Calibration, Certificate, Source, Traffic
 from saucepan.core.events import Change, Decided, Event, RoundAdded
 from saucepan.core.evidence import leader_evidence
-from saucepan.core.gate import failures
+from saucepan.core.gate import failures, falls_short
 from saucepan.core.limits import MAX_ANSWER_CHARS, MAX_ANSWER_TEXT_CHARS
-from saucepan.core.policy import ACTIONS, advise, debate_stage, is_out_of_reach
+from saucepan.core.plan_progress import Progress, follow
+from saucepan.core.policy import ACTIONS, Stage, advise, debate_stage, is_out_of_reach
 from saucepan.core.records import RULES, Agent, Answer, Matches, ParsedRound, Round, Session
 from saucepan.core.scores import LeaderScores, score_leader
 from saucepan.core.settings import Settings, check
@@ -68,29 +69,42 @@ def add_round(
     warnings = [*parsed.warnings, *_top_k_warnings(parsed.widths), *matches.warnings]
     size = _team_size(session, len(agents), warnings)
     entropy = _entropy(agents, settings, warnings, waived=parsed.entropy_waived)
-    tally = Tally(count(a.answer for a in agents), len(agents), size, entropy)
+    progress = _plan_progress(session, agents, warnings)
+    tally = Tally(count(a.answer for a in agents), len(agents), size, entropy, progress.leader if progress else None)
     tallies = [*(round.tally for round in earlier), tally]
     before = earlier[-1].state if earlier else sauce.start(settings.filter)
     state = sauce.step(before, settings.filter, tally.agreement, tally.entropy)
     scores = score_leader(tallies, state, settings)
-    if session.calibration:
+    if session.calibration and session.calibration.curves:
         first_round = earlier[0].agents if earlier else agents
         scores = replace(scores, evidence=leader_evidence(first_round, agents, tally.leader, tallies[0].team_size))
 
-    calibration = _fitting_calibration(session, earlier, agents, tally, scores, warnings)
-    certified = _is_certified(session, calibration, warnings)
-    probability = calibration.probability(scores) if calibration else None
-    failed = failures(scores, probability, settings)
+    probability: float | None
+    if progress:
+        calibration, probability = session.calibration, progress.probability
+    else:
+        calibration = _fitting_calibration(session, earlier, agents, tally, scores, warnings)
+        probability = calibration.probability(scores) if calibration else None
+    certificate = _certificate(session, calibration, warnings)
+    failed = failures(scores, probability, settings, weighted=bool(progress and certificate))
+    out_of_reach = unlikely = False
     if settings.is_panel:
         last, predictable = final or number >= settings.max_rounds, not (may_regroup or session.calibration)
         outlook = panels.Outlook(settings, agents, tally, last=last, predictable=predictable)
         stage = outlook.stage(number)
         out_of_reach = bool(failed) and stage.settled and outlook.is_out_of_reach()
-        failed = failed or outlook.failures()
+        failed = failed or (progress or outlook).failures()
     else:
         stage = debate_stage(tallies, settings, final=final)
         out_of_reach = bool(failed) and stage.settled and is_out_of_reach(scores, tally, settings, calibration)
-    reason = advise(stage, passed=not failed, out_of_reach=out_of_reach)
+    if progress:
+        # The plan may be over while an audit still has members to ask.
+        planned = Stage(False, not progress.unasked or (stage.last and not progress.gives_up), False)
+        reason = advise(planned, passed=not failed, out_of_reach=False, unlikely=progress.gives_up)
+    else:
+        if certificate and probability is not None:
+            unlikely = falls_short(probability, certificate.bounds_in(number).give_up)
+        reason = advise(stage, passed=not failed, out_of_reach=out_of_reach, unlikely=unlikely)
     leading = [agent for agent in agents if agent.answer == tally.leader] if tally.votes else []
     if reason == "gate_passed" and all(agent.found_by == "guess" for agent in leading):
         warnings.append(RoundWarning("guessed_answer"))
@@ -123,11 +137,11 @@ def add_round(
         failed,
         reason,
         tuple(warnings),
-        certified=certified,
+        certified=certificate is not None,
         shown=matches.shown or None,
         answer_text=answer_text,
         fields=fields,
-        evidence=calibration.effects(scores) if calibration else None,
+        evidence=calibration.effects(scores) if calibration and not progress else None,
         ask=ask,
     )
     return Change(
@@ -206,6 +220,19 @@ def _entropy(agents: Sequence[Agent], settings: Settings, warnings: list[RoundWa
     return settings.assumed_entropy
 
 
+def _plan_progress(session: Session, agents: Sequence[Agent], warnings: list[RoundWarning]) -> Progress | None:
+    """Return None unless the session has a plan that fits it."""
+    if not (calibration := session.calibration) or not calibration.plan:
+        return None
+    progress = calibration.fitted_on.changed_setting(session.settings) or follow(
+        calibration.plan, _certificate(session, calibration, []), agents
+    )
+    if isinstance(progress, str):
+        warnings.append(RoundWarning("uncalibrated", None, progress))
+        return None
+    return progress
+
+
 def _fitting_calibration(
     session: Session,
     earlier: Sequence[Round],
@@ -214,7 +241,7 @@ def _fitting_calibration(
     scores: LeaderScores,
     warnings: list[RoundWarning],
 ) -> Calibration | None:
-    if (calibration := session.calibration) is None:
+    if (calibration := session.calibration) is None or calibration.plan:
         return None
     rounds = [*((round.agents, round.tally) for round in earlier), (agents, tally)]
     if why := calibration.mismatch(session.settings, traffic(rounds), scores):
@@ -223,18 +250,18 @@ def _fitting_calibration(
     return calibration
 
 
-def _is_certified(session: Session, calibration: Calibration | None, warnings: list[RoundWarning]) -> bool:
-    """Return whether a certificate covers the round. `calibration` is None unless it fits the session."""
+def _certificate(session: Session, calibration: Calibration | None, warnings: list[RoundWarning]) -> Certificate | None:
+    """Return the certificate that covers the round, if any. `calibration` is None unless it fits the session."""
     if session.promise_broken:
         warnings.append(RoundWarning("promise_broken"))
-        return False
+        return None
     if session.calibration is None and session.settings.target_error is not None:
         warnings.append(RoundWarning("uncertified"))
-    if calibration is None or calibration.certificate is None:
-        return False
-    if name := calibration.certificate.first_override(session.settings):
+    certificate = calibration.certificate if calibration else None
+    if certificate and (name := certificate.first_override(session.settings)):
         warnings.append(RoundWarning("uncertified", None, name))
-    return name is None
+        return None
+    return certificate
 
 
 def _remember_answers(session: Session, answers: Iterable[Answer], matches: Matches) -> Session:

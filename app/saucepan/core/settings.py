@@ -67,6 +67,7 @@ class Settings(ReadingOptions, frozen=True, kw_only=True):
     min_confidence: Share | None = None
     min_probability: Share | None = None
     uncalibrated: Uncalibrated = "fail"
+    escalation_cost: limits.Dollars | None = None
     assumed_entropy: Certified[Entropy | None] = 0.3
     audit_rate: Share = 0.0
     retention: Retention = Retention()
@@ -110,6 +111,7 @@ class SettingsArguments(Minimums, total=False):
     max_rounds: int
     answer_kind: AnswerKind
     uncalibrated: Uncalibrated
+    escalation_cost: float | None
     top_k: int | None
     assumed_entropy: float | None
     audit_rate: float

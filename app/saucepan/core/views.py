@@ -208,13 +208,15 @@ _ENDINGS: dict[Reason, str] = {
     "audit": " The session is audited, so it runs every round.",
     "out_of_rounds": " No rounds are left.",
     "gate_unreachable": " The debate has settled, and no remaining round could pass the gate.",
+    "gate_unlikely": " More rounds are unlikely to pass the gate.",
 }
 
 
 _PANEL_ENDINGS: dict[Reason, str] = _ENDINGS | {
     "audit": " The session is audited, so it asks everyone.",
-    "out_of_rounds": " Nobody is left to ask.",
+    "out_of_rounds": " No steps are left.",
     "gate_unreachable": " The other members could neither pass the gate nor change the answer.",
+    "gate_unlikely": " Asking the other members is unlikely to pass the gate.",
 }
 
 

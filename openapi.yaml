@@ -1414,7 +1414,10 @@ components:
 
         A caller that has read the reply itself can also say how `answer` was found (`found_by`), in which words
 
-        (`answer_text`), with what `warnings`, and the fewest and the most `alternatives` that a token listed.'
+        (`answer_text`), with what `warnings`, and the fewest and the most `alternatives` that a token listed.
+
+
+        `usage_share` is for a choice that is sent apart from the others of its response: its index, and their number.'
       type: object
       properties:
         agent:
@@ -1567,7 +1570,22 @@ components:
           anyOf:
           - type: number
             minimum: 0
-            maximum: 1000000.0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        usage_share:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: integer
+              minimum: 0
+              maximum: 2147483647
+            - type: integer
+              minimum: 1
+              maximum: 64
+            items: false
           - type: 'null'
           default: null
       required: []
@@ -2384,7 +2402,7 @@ components:
           anyOf:
           - type: number
             minimum: 0
-            maximum: 1000000.0
+            maximum: 1000000
           - type: 'null'
           default: null
       required:
@@ -2519,6 +2537,31 @@ components:
       - members
       - steps
       additionalProperties: false
+    Price:
+      title: Price
+      description: A model's price, in US dollars a million tokens. With no `cached_input`, cached tokens cost as
+        `input`.
+      type: object
+      properties:
+        input:
+          type: number
+          minimum: 0
+          maximum: 1000000
+        output:
+          type: number
+          minimum: 0
+          maximum: 1000000
+        cached_input:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+      required:
+      - input
+      - output
+      additionalProperties: false
     Problem:
       title: Problem
       description: What went wrong. Programs should match on `code`; `pointer` is the JSON pointer of a bad field.
@@ -2626,6 +2669,15 @@ components:
           enum:
           - model
           - words
+        prices:
+          anyOf:
+          - type: object
+            propertyNames:
+              maxLength: 256
+            additionalProperties:
+              $ref: '#/components/schemas/Price'
+            maxProperties: 100
+          - type: 'null'
         protocol:
           enum:
           - debate
@@ -2685,7 +2737,7 @@ components:
           anyOf:
           - type: number
             minimum: 0
-            maximum: 1000000.0
+            maximum: 1000000
           - type: 'null'
         assumed_entropy:
           anyOf:
@@ -3025,6 +3077,15 @@ components:
           enum:
           - model
           - words
+        prices:
+          anyOf:
+          - type: object
+            propertyNames:
+              maxLength: 256
+            additionalProperties:
+              $ref: '#/components/schemas/Price'
+            maxProperties: 100
+          - type: 'null'
         protocol:
           enum:
           - debate
@@ -3084,7 +3145,7 @@ components:
           anyOf:
           - type: number
             minimum: 0
-            maximum: 1000000.0
+            maximum: 1000000
           - type: 'null'
         assumed_entropy:
           anyOf:
@@ -3274,6 +3335,11 @@ components:
               type: string
           - type: 'null'
           default: null
+        cost:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
         rounds:
           type: array
           items:
@@ -3433,6 +3499,16 @@ components:
           - model
           - words
           default: words
+        prices:
+          anyOf:
+          - type: object
+            propertyNames:
+              maxLength: 256
+            additionalProperties:
+              $ref: '#/components/schemas/Price'
+            maxProperties: 100
+          - type: 'null'
+          default: null
         profile:
           type: string
           default: default
@@ -3510,7 +3586,7 @@ components:
           anyOf:
           - type: number
             minimum: 0
-            maximum: 1000000.0
+            maximum: 1000000
           - type: 'null'
           default: null
         assumed_entropy:
@@ -3717,7 +3793,22 @@ components:
           anyOf:
           - type: number
             minimum: 0
-            maximum: 1000000.0
+            maximum: 1000000
+          - type: 'null'
+          default: null
+        usage_share:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: integer
+              minimum: 0
+              maximum: 2147483647
+            - type: integer
+              minimum: 1
+              maximum: 64
+            items: false
           - type: 'null'
           default: null
         expected:
@@ -3799,7 +3890,7 @@ components:
           anyOf:
           - type: number
             minimum: 0
-            maximum: 1000000.0
+            maximum: 1000000
           - type: 'null'
           default: null
       required:
@@ -3823,7 +3914,7 @@ components:
         client computed the verdict without the service. `ask` has the members of a panel to call next, and is null
         in a
 
-        debate.'
+        debate. `cost` is the session''s total so far in US dollars, and is null if any agent''s is unknown.'
       type: object
       properties:
         session:
@@ -3925,6 +4016,11 @@ components:
           - type: array
             items:
               type: string
+          - type: 'null'
+          default: null
+        cost:
+          anyOf:
+          - type: number
           - type: 'null'
           default: null
       required:

@@ -83,7 +83,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     field of a JSON answer, the share of the team with the leader's value. `evidence` has what each input of the
     calibration added to the log-odds of `probability`, the largest effect first. `degraded` is true only where a
     client computed the verdict without the service. `ask` has the members of a panel to call next, and is null in a
-    debate.
+    debate. `cost` is the session's total so far in US dollars, and is null if any agent's is unknown.
     """
 
     session: str
@@ -114,6 +114,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     conviction: float | None = None
     evidence: dict[str, float] | None = None
     ask: tuple[str, ...] | None = None
+    cost: float | None = None
 
 
 class Waiting(Struct, frozen=True):

@@ -106,3 +106,23 @@ async def test_a_run_that_waits_for_approval_votes_for_its_tool_call(models):
     ]
     verdict = Tracker(answer_kind="json").add_round(results)
     assert (json.loads(verdict.answer), verdict.agreement) == ([{"name": "refund", "arguments": {"amount": 20}}], 1)
+
+
+async def test_a_run_costs_all_of_its_requests(models):
+    def look_up() -> str:
+        return "42"
+
+    def intercept(request):
+        called = request["messages"][-1]["role"] == "tool"
+        reply = chat("42") if called else chat(None, None, "tool_calls", tool_calls=[function_call("look_up", "{}")])
+        usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+        return 200, reply | {"usage": usage | {"prompt_tokens_details": {"cached_tokens": 50}}}, {}
+
+    models.intercept = intercept
+    results = [
+        await pydantic_agent(models, tools=[look_up]).run("?"),
+        await run_openai_agent(models, tools=[agents.function_tool(look_up)]),
+    ]
+    verdict = Tracker(prices={"m": {"input": 2, "cached_input": 1, "output": 10}}).add_round(results)
+    spent = [(agent.input_tokens, agent.output_tokens, agent.cost) for agent in verdict.agents]
+    assert spent == [(200, 20, pytest.approx(500e-6))] * 2

@@ -9,9 +9,11 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, gene
 
 from saucepan.core.events import Change, Decided, Labelled, RoundAdded
 from saucepan.core.labels import has_trusted_outcome
+from saucepan.core.open_rounds import MISSING
+from saucepan.core.panels import NO_REPLY
 from saucepan.core.policy import ACTIONS
 from saucepan.core.promise.views import PromiseView
-from saucepan.core.records import Outcome, Session
+from saucepan.core.records import Agent, Outcome, Session
 
 MULTIPROCESS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
@@ -45,6 +47,9 @@ class Metrics:
         self._support = histogram("support", "Support after each round.", _SHARES, "profile")
         self._entropy = histogram("entropy", "Each round's measured entropy, in nats.", _NATS, "profile")
         self._unmeasured = counter("rounds_without_logprobs", "Rounds that used assumed_entropy.", "profile")
+        self._calls = counter("calls", "Agents' replies, by whether their cost is known.", "profile", "priced")
+        self._tokens = counter("tokens", "Tokens that agents were billed for.", "profile", "direction")
+        self._cost = counter("cost_dollars", "The known cost of agents' replies, in US dollars.", "profile")
         self._warnings = counter("warnings", "Warnings in verdicts.", "code")
         self._decisions = counter("decisions", "Sessions decided.", "profile", "action")
         self._saved = counter("rounds_saved", "Rounds of the budget left at each decision.", "profile", "action")
@@ -134,6 +139,19 @@ class Metrics:
             self._unmeasured.labels(profile).inc()
         for warning in round.warnings:
             self._warnings.labels(warning.code).inc()
+        self._spending(profile, [agent for agent in round.agents if agent.error not in (MISSING, NO_REPLY)])
+
+    def _spending(self, profile: str, agents: Sequence[Agent]) -> None:
+        costs = [agent.cost for agent in agents if agent.cost is not None]
+        for amount, metric, *labels in (
+            (len(costs), self._calls, "true"),
+            (len(agents) - len(costs), self._calls, "false"),
+            (sum(costs), self._cost),
+            (sum([agent.input_tokens or 0 for agent in agents]), self._tokens, "input"),
+            (sum([agent.output_tokens or 0 for agent in agents]), self._tokens, "output"),
+        ):
+            if amount:
+                _series(metric, profile, *labels).inc(amount)
 
     def _decision(self, session: Session, number: int) -> None:
         profile = session.settings.profile

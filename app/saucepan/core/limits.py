@@ -20,6 +20,9 @@ MAX_JSON_ANSWER_CHARS = 16_384
 MAX_JSON_ANSWER_DEPTH = 32
 MAX_ENTROPY = 10_000
 MAX_QUESTION_CHARS = 8000
+MAX_COUNT = 2**31 - 1
+MAX_DOLLARS = 1_000_000
+MAX_PRICES = 100
 MAX_SIGNALS = 8
 MAX_OUTCOMES = 20
 MAX_GOLD_ANSWERS = 256
@@ -35,12 +38,12 @@ NAME_PATTERN = r"^[A-Za-z0-9._:-]{1,128}$"
 Name = Annotated[str, Meta(pattern=NAME_PATTERN + r"(?!\n)", extra_json_schema={"pattern": NAME_PATTERN})]
 ShortText = Annotated[str, Meta(max_length=256)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-Dollars = Annotated[float, Meta(ge=0, le=1e6)]
+Dollars = Annotated[float, Meta(ge=0, le=MAX_DOLLARS)]
 Coefficient = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Entropy = Annotated[float, Meta(ge=0, le=MAX_ENTROPY)]
 RoundNumber = Annotated[int, Meta(ge=1, le=MAX_ROUNDS)]
 TeamSize = Annotated[int, Meta(ge=1, le=MAX_AGENTS)]
-Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 TopK = Annotated[int, Meta(ge=2, le=1_000_000)]
 Question = Annotated[str, Meta(max_length=MAX_QUESTION_CHARS)]
 Note = Annotated[str, Meta(max_length=MAX_NOTE_CHARS)]

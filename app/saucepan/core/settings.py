@@ -38,6 +38,14 @@ class Retention(Struct, frozen=True):
     labelled_days: float = 365.0
 
 
+class Price(Struct, frozen=True, forbid_unknown_fields=True):
+    """A model's price, in US dollars a million tokens. With no `cached_input`, cached tokens cost as `input`."""
+
+    input: limits.Dollars
+    output: limits.Dollars
+    cached_input: limits.Dollars | None = None
+
+
 class ReadingOptions(Struct, frozen=True):
     """The settings that decide how agents are read and their answers matched."""
 
@@ -50,6 +58,7 @@ class ReadingOptions(Struct, frozen=True):
     non_answers: Certified[Annotated[tuple[limits.Phrase, ...], Meta(max_length=256)] | None] = None
     question: limits.Question | None = None
     matcher: Certified[MatcherName] = "words"
+    prices: Annotated[dict[ShortText, Price], Meta(max_length=limits.MAX_PRICES)] | None = None
 
 
 class Settings(ReadingOptions, frozen=True, kw_only=True):
@@ -126,6 +135,7 @@ class SettingsArguments(Minimums, total=False):
     non_answers: Sequence[str] | None
     question: str | None
     matcher: MatcherName
+    prices: Mapping[str, Mapping[str, float | None]] | None
     round_seconds: float
 
 

@@ -1,5 +1,6 @@
 """A session as its users see it: verdicts, the gate's answer and the session's view."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -136,7 +137,18 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
         conviction=conviction(first.agents, tally.leader, first.tally.team_size),
         evidence=round.evidence,
         ask=round.ask,
+        cost=total_cost(session.rounds[:number]),
     )
+
+
+def total_cost(rounds: Sequence[Round]) -> float | None:
+    """Return what the rounds' agents cost in US dollars, or None if the cost of any is unknown."""
+    total = 0.0
+    for agent in (agent for round in rounds for agent in round.agents):
+        if agent.cost is None:
+            return None
+        total += agent.cost
+    return total
 
 
 def view(session: Session, promise: Promise | None = None) -> SessionView:

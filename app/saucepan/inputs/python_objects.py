@@ -127,7 +127,7 @@ def _from_run(result: RunResult) -> dict[str, Any]:
     if not isinstance(output, str) or isinstance(output, enum.Enum):
         return {"answer": output}
     # Where the output is the model's own text, the response also says how it ended.
-    return {} if getattr(result.response, "text", None) == output else {"text": output}
+    return {} if result.text == output else {"text": output}
 
 
 def _is_answer(value: object) -> bool:

@@ -14,6 +14,7 @@ from saucepan.core.settings import ReadingOptions
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
 from saucepan.inputs.answer_logprob import logprob_in_call, logprob_in_text
+from saucepan.inputs.costs import Cost, agent_cost
 from saucepan.inputs.schemas import AgentInput, ExtractedAgentInput, answer_text
 from saucepan.providers import finish_reasons, sdk_logprobs
 from saucepan.providers.completion import Completion, too_many_agents
@@ -38,6 +39,7 @@ class _Reply(NamedTuple):
     sent: AgentInput
     text: str | None
     tokens: Tokens | None
+    cost: Cost
     tool_calls: Sequence[ToolCall] = ()
     failure: finish_reasons.Failure | None = None
     cut_short_by: str | None = None
@@ -66,7 +68,7 @@ def _read(
 ) -> ParsedRound:
     agents, found, warnings, widths = [], dict[str, Answer](), list[RoundWarning](), []
     texts = []
-    for reply in _replies(inputs, paths, whole):
+    for reply in _replies(inputs, paths, whole, options):
         sent, own_warnings = reply.sent, list[RoundWarning]()
         answer, error = _answer(reply, options, own_warnings, as_voted=as_voted)
         if answer and answer.key not in found:
@@ -111,13 +113,15 @@ def _agent(
         found_by=(sent.found_by or answer.found_by) if answer else None,
         answer_logprob=_answer_logprob(reply, answer, measured, options) if answer else None,
         signals=sent.signals or None,
-        input_tokens=sent.input_tokens,
-        output_tokens=sent.output_tokens,
-        cost=sent.cost,
+        input_tokens=reply.cost.input_tokens,
+        output_tokens=reply.cost.output_tokens,
+        cost=reply.cost.dollars,
     )
 
 
-def _replies(inputs: Sequence[AgentInput], paths: Sequence[str], whole: str) -> Iterator[_Reply]:
+def _replies(
+    inputs: Sequence[AgentInput], paths: Sequence[str], whole: str, options: ReadingOptions
+) -> Iterator[_Reply]:
     """Yield each agent's reply. For errors, `paths` prefix each input's fields, and `whole` names all the inputs."""
     position, names = 0, set()
     for sent, path in zip(inputs, paths, strict=True):
@@ -140,7 +144,8 @@ def _replies(inputs: Sequence[AgentInput], paths: Sequence[str], whole: str) -> 
             names.add(sent.agent)
         for choice, completion in enumerate(completions):
             own_name = f"{sent.agent}.{choice}" if len(completions) > 1 else sent.agent
-            reply = _Reply(str(position if sent.agent is None else own_name), path, sent, sent.text, own_tokens)
+            cost = agent_cost(sent, path, completion, choice, len(completions), options.prices)
+            reply = _Reply(str(position if sent.agent is None else own_name), path, sent, sent.text, own_tokens, cost)
             yield _with_completion(reply, completion) if completion else reply
             position += 1
 

@@ -52,6 +52,8 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
 
     A caller that has read the reply itself can also say how `answer` was found (`found_by`), in which words
     (`answer_text`), with what `warnings`, and the fewest and the most `alternatives` that a token listed.
+
+    `usage_share` is for a choice that is sent apart from the others of its response: its index, and their number.
     """
 
     agent: ShortText | Count | None = None
@@ -74,6 +76,7 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cost: Dollars | None = None
+    usage_share: tuple[Count, TeamSize] | None = None
 
 
 class ExtractedAgentInput(AgentInput, frozen=True):

@@ -43,6 +43,7 @@ def main() -> None:
                 decoder = None
                 signal.setitimer(signal.ITIMER_PROF, 0)
                 gc.collect()
+                gc.freeze()  # What is left was loaded to stay, such as the price list.
                 memory.madvise(mmap.MADV_REMOVE, KEPT_BYTES)
         except SaucepanError as error:
             reply = error.with_traceback(None)

@@ -17,6 +17,7 @@ class Delta(Struct, gc=False):
 
 
 class Start(Struct, gc=False):
+    usage: Any = None
     model: str | None = None
     stop_reason: str | UnsetType | None = UNSET
 
@@ -68,4 +69,5 @@ FORMAT = ResponseFormat(
     Body,
     lambda fields: fields >= {"role", "content"} or fields >= {"role", "tool_calls"} or not fields.isdisjoint(_TYPES),
     read,
+    other_usage=lambda body: body.message and body.message.usage,
 )

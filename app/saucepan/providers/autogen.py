@@ -15,6 +15,9 @@ class Body(Struct, gc=False):
     content: Raw = ABSENT
     finish_reason: str | None = None
     source: Any = None
+    models_usage: Any = None
+    # The result came from AutoGen's cache, and no model was called.
+    cached: Any = None
     logprobs: list[Entry | None] | None = None
 
 
@@ -38,4 +41,5 @@ FORMAT = ResponseFormat(
     Body,
     lambda fields: "content" in fields and not fields.isdisjoint(("finish_reason", "source")),
     read,
+    other_usage=lambda body: {"cost": 0} if body.cached is True else body.models_usage,
 )

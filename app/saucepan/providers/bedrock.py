@@ -43,6 +43,7 @@ class Event(Struct, gc=False, rename="camel"):
     start: Block | None = None
     delta: Block | None = None
     stop_reason: str | None = None
+    usage: Any = None
 
 
 class Body(Struct, gc=False):
@@ -52,6 +53,7 @@ class Body(Struct, gc=False):
     contentBlockStart: Event | None = None
     contentBlockDelta: Event | None = None
     messageStop: Event | None = None
+    metadata: Event | None = None
     internalServerException: Any = None
     modelStreamErrorException: Any = None
     serviceUnavailableException: Any = None
@@ -99,6 +101,12 @@ def _add_event(completion: Completion, event: Event, path: str) -> None:
             completion.calls.continue_call(event.content_block_index, arguments_text(delta.tool_use.input, path))
 
 
-_OWN_FIELDS = frozenset(Body.__struct_fields__) - {"output"}
+_OWN_FIELDS = frozenset(Body.__struct_fields__) - {"output", "metadata"}
 
-FORMAT = ResponseFormat("Bedrock Converse", Body, lambda fields: not fields.isdisjoint(_OWN_FIELDS), read)
+FORMAT = ResponseFormat(
+    "Bedrock Converse",
+    Body,
+    lambda fields: not fields.isdisjoint(_OWN_FIELDS),
+    read,
+    other_usage=lambda body: body.metadata and body.metadata.usage,
+)

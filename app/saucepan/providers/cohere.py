@@ -23,6 +23,7 @@ class Delta(Struct, gc=False):
     finish_reason: str | None = None
     message: Message | None = None
     error: Any = None
+    usage: Any = None
 
 
 class Body(Struct, gc=False):
@@ -60,4 +61,5 @@ FORMAT = ResponseFormat(
     Body,
     lambda fields: fields >= {"message", "finish_reason"} or not fields.isdisjoint(_EVENTS),
     read,
+    other_usage=lambda body: body.delta and body.delta.usage,
 )

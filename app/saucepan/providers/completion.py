@@ -12,6 +12,7 @@ from saucepan.errors import Invalid, invalid
 from saucepan.providers import finish_reasons
 from saucepan.providers.tokens import Tokens
 from saucepan.providers.tool_calls import CUT_OFF, ToolCall, ToolCalls
+from saucepan.providers.usage import Usage
 
 B = TypeVar("B", bound=Struct)
 T = TypeVar("T")
@@ -23,6 +24,9 @@ class Completion:
 
     tokens: Tokens = field(default_factory=Tokens)
     calls: ToolCalls = field(default_factory=ToolCalls)
+    # The id and the usage are those of the whole response, so all its choices have the same.
+    id: str | None = None
+    usage: Usage = field(default_factory=Usage)
     model: str | None = None
     # An error or a refusal that the response states. `reason` can imply one too.
     failure: finish_reasons.Failure | None = None
@@ -107,6 +111,9 @@ class ResponseFormat(Generic[B]):
     those that any format declares. `read` is given the body, or each chunk of a stream, and the response's path for
     errors. `bulk` names fields that hold the logprobs and that no other format declares. They are decoded in the
     first pass over a request, and the rest only once the format is known.
+
+    A top-level `usage` is read in every format. `other_usage` returns the usage object that a body has elsewhere.
+    Those are running totals, unless `usage_adds_up`.
     """
 
     name: str
@@ -114,6 +121,8 @@ class ResponseFormat(Generic[B]):
     recognise: Callable[[Set[str]], bool]
     read: Callable[[Sequence[B], str], list[Completion]]
     bulk: tuple[str, ...] = ()
+    other_usage: Callable[[B], object] | None = None
+    usage_adds_up: bool = False
 
 
 def error_text(error: object) -> str:

@@ -47,14 +47,14 @@ class Body(Struct, gc=False):
     promptFeedback: Any = None
     prompt_feedback: Any = None
     # All that comes when thinking has used every token.
-    usageMetadata: Raw = ABSENT
-    usage_metadata: Raw = ABSENT
+    usageMetadata: Any = None
+    usage_metadata: Any = None
 
 
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     found = ByChoice(Completion, path)
     # Every chunk of a real stream reports usage, and the last has the reason.
-    reports_usage = bytes(chunks[0].usageMetadata or chunks[0].usage_metadata).startswith(b"{")
+    reports_usage = chunks[0].usageMetadata is not None or chunks[0].usage_metadata is not None
     for chunk in chunks:
         for position, candidate in enumerate(chunk.candidates or ()):
             # Vertex leaves out an index of 0.
@@ -88,4 +88,5 @@ FORMAT = ResponseFormat(
     lambda fields: not fields.isdisjoint(("candidates", "promptFeedback", "prompt_feedback", "usageMetadata")),
     read,
     bulk=("candidates",),
+    other_usage=lambda body: body.usageMetadata or body.usage_metadata,
 )

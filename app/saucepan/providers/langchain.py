@@ -47,6 +47,7 @@ class Call(Struct, gc=False):
 class Message(Struct, gc=False):
     content: Content = None
     response_metadata: Metadata | None = None
+    usage_metadata: Any = None
     additional_kwargs: Extras | None = None
     tool_calls: list[Call] | None = None
     invalid_tool_calls: list[Call] | None = None
@@ -119,4 +120,6 @@ FORMAT = ResponseFormat(
     ),
     read,
     bulk=("response_metadata",),
+    other_usage=lambda body: (body.data or body.kwargs or body).usage_metadata,
+    usage_adds_up=True,
 )

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from saucepan.providers.completion import Completion, ResponseFormat
 from saucepan.providers.logprobs import Entry, add_entries
+from saucepan.providers.usage import usage_object
 
 
 class Body(Struct, gc=False):
@@ -14,6 +15,8 @@ class Body(Struct, gc=False):
     stop: Any = None
     stop_type: Any = None
     stopped_limit: Any = None
+    tokens_evaluated: Any = None
+    tokens_predicted: Any = None
     completion_probabilities: list[Entry | None] | None = None
 
 
@@ -36,4 +39,5 @@ FORMAT = ResponseFormat(
     lambda fields: "completion_probabilities" in fields or fields >= {"content", "stop"},
     read,
     bulk=("completion_probabilities",),
+    other_usage=lambda body: body.stop is not False and usage_object(body.tokens_evaluated, body.tokens_predicted),
 )

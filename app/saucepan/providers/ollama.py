@@ -1,17 +1,21 @@
 """Ollama's /api/chat and /api/generate."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import Struct
 
 from saucepan.providers.completion import Completion, ResponseFormat
 from saucepan.providers.content import Message, add_message
 from saucepan.providers.logprobs import Entry, add_entries
+from saucepan.providers.usage import usage_object
 
 
 class Body(Struct, gc=False):
     done: bool | None = None
     done_reason: str | None = None
+    prompt_eval_count: Any = None
+    eval_count: Any = None
     message: Message | None = None
     response: str | None = None
     logprobs: list[Entry | None] | None = None
@@ -28,5 +32,9 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 
 FORMAT = ResponseFormat(
-    "Ollama", Body, lambda fields: "done" in fields and not fields.isdisjoint(("message", "response")), read
+    "Ollama",
+    Body,
+    lambda fields: "done" in fields and not fields.isdisjoint(("message", "response")),
+    read,
+    other_usage=lambda body: body.done and usage_object(body.prompt_eval_count, body.eval_count),
 )

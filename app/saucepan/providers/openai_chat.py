@@ -28,8 +28,13 @@ class Choice(Struct, gc=False):
     error: Any = None
 
 
+class Groq(Struct, gc=False):
+    usage: Any = None
+
+
 class Body(Struct, gc=False):
     choices: list[Choice] | None = None
+    x_groq: Groq | None = None
 
 
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
@@ -66,7 +71,14 @@ def _add(completion: Completion, choice: Choice, path: str) -> None:
         completion.tokens.add_sampled([Token(text, choice.logprobs)])
 
 
-FORMAT = ResponseFormat("OpenAI chat or legacy", Body, lambda fields: "choices" in fields, read, bulk=("choices",))
+FORMAT = ResponseFormat(
+    "OpenAI chat or legacy",
+    Body,
+    lambda fields: "choices" in fields,
+    read,
+    bulk=("choices",),
+    other_usage=lambda body: body.x_groq and body.x_groq.usage,
+)
 
 CHOICE_FORMAT = ResponseFormat(
     "One choice of an OpenAI chat",

@@ -46,6 +46,11 @@ class Body(Struct, gc=False):
     sequence_number: Any = None
 
 
+class Billed(Struct, gc=False):
+    usage: Any = None
+    service_tier: Any = None
+
+
 def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     # A stream carries each token four times: read the finished response, or else the deltas.
     whole = None
@@ -133,6 +138,13 @@ def _streamed(chunks: Sequence[Body], path: str) -> Completion:
     return completion
 
 
+def _usage_of_last_event(event: Body) -> object:
+    if event.type not in _LAST_EVENTS or not event.response:
+        return None
+    billed = decode_part(event.response, Billed, "response")
+    return isinstance(billed.usage, dict) and billed.usage | {"service_tier": billed.service_tier}
+
+
 FORMAT = ResponseFormat(
     "OpenAI Responses",
     Body,
@@ -141,4 +153,5 @@ FORMAT = ResponseFormat(
         or ("type" in fields and not fields.isdisjoint(("response", "output_index", "sequence_number")))
     ),
     read,
+    other_usage=_usage_of_last_event,
 )

@@ -29,6 +29,8 @@ from saucepan.providers import (
     vllm,
 )
 from saucepan.providers.completion import Completion, ResponseFormat, error_text
+from saucepan.providers.finish_reasons import UNFINISHED
+from saucepan.providers.usage import UsageReport
 
 # The first that recognises a response reads it, so the more particular come first.
 FORMATS: tuple[ResponseFormat[Any], ...] = (
@@ -50,10 +52,13 @@ FORMATS: tuple[ResponseFormat[Any], ...] = (
 )
 
 _MODEL_FIELDS = ("model", "modelVersion", "model_version")
+_ID_FIELDS = ("id", "responseId", "response_id")
+_ERROR_FIELDS = ("error", "Error", "Message", "detail", "object")
 _TYPES = {each.name: {f.name: f.type for f in msgspec.structs.fields(each.body)} for each in FORMATS}
 _BULK = {name: _TYPES[each.name][name] for each in FORMATS for name in each.bulk}
 _RAW = sorted(
-    {*_MODEL_FIELDS, "error", "Error", "Message", "detail", "object", "type"}.union(*_TYPES.values()) - _BULK.keys()
+    {*_MODEL_FIELDS, *_ID_FIELDS, *_ERROR_FIELDS, "type", "usage", "service_tier"}.union(*_TYPES.values())
+    - _BULK.keys()
 )
 # A stream's format is known from its first few chunks.
 _CHUNKS_TO_RECOGNISE = 100
@@ -87,16 +92,21 @@ def read_response(response: Response, path: str) -> list[Completion]:
             "is of no known format; send the provider's JSON unmodified, or `text` with `logprobs`",
             code="unknown_response",
         )
-    completions = (response_format and response_format.read(_bodies(response_format, chunks, path), path)) or [
-        Completion()
-    ]
-    model = next(filter(None, (_string(getattr(c, name), path) for c in chunks for name in _MODEL_FIELDS)), None)
+    bodies = _bodies(response_format, chunks, path) if response_format else []
+    completions = (response_format and response_format.read(bodies, path)) or [Completion()]
+    model, id = _first_string(chunks, _MODEL_FIELDS, path), _first_string(chunks, _ID_FIELDS, path)
     for completion in completions:
-        completion.model = completion.model or model
+        completion.model, completion.id = completion.model or model, id
         if isinstance(response, list) and response[-1:] == ["[DONE]"]:
             completion.expects_reason = False
         if failure:
             completion.failure = ("provider_error", failure)
+    if response_format:
+        report = _usage_report(response_format, chunks, bodies, path)
+        report.is_incomplete |= any(each.cut_short_by == UNFINISHED for each in completions)
+        usage = report.usage()
+        for completion in completions:
+            completion.usage = usage
     return completions
 
 
@@ -130,6 +140,19 @@ def _bodies(response_format: ResponseFormat[Any], chunks: Sequence[Document], pa
     return bodies
 
 
+def _usage_report(
+    response_format: ResponseFormat[Any], chunks: Sequence[Document], bodies: Sequence[Any], path: str
+) -> UsageReport:
+    report = UsageReport()
+    if response_format.other_usage:
+        for usage in filter(None, map(response_format.other_usage, bodies)):
+            report.add(usage, is_increment=response_format.usage_adds_up)
+    for raw in [chunk.usage for chunk in chunks if len(chunk.usage) > len(b"null")]:
+        report.add(decode_part(raw, Any, f"{path}.usage"))
+    report.add({"service_tier": _string(chunks[-1].service_tier, path)})
+    return report
+
+
 def _error(chunk: Document, path: str) -> str | None:
     if chunk.error and (error := decode_part(chunk.error, Any, f"{path}.error")):
         return error_text(error)
@@ -144,6 +167,11 @@ def _server_error(body: Document, path: str) -> str | None:
     if raw := body.detail or body.Error or body.Message or (_string(body.object, path) == "error" and body.message):
         return error_text(decode_part(raw, Any, path))
     return None
+
+
+def _first_string(chunks: Sequence[Document], names: Sequence[str], path: str) -> str | None:
+    values = (getattr(chunk, name) for chunk in chunks[:_CHUNKS_TO_RECOGNISE] for name in names)
+    return next(filter(None, (_string(raw, path) for raw in values if raw)), None)
 
 
 def _string(raw: Raw, path: str) -> str | None:

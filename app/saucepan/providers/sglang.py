@@ -7,10 +7,13 @@ from msgspec import Struct
 
 from saucepan.providers.completion import ByChoice, Completion, ResponseFormat, cumulative
 from saucepan.providers.logprobs import Logprobs, add_object
+from saucepan.providers.usage import usage_object
 
 
 class Meta(Logprobs, gc=False):
     finish_reason: Any = None
+    prompt_tokens: Any = None
+    completion_tokens: Any = None
 
 
 class Body(Struct, gc=False):
@@ -38,4 +41,18 @@ def _join(chunks: list[Body]) -> Completion:
     return completion
 
 
-FORMAT = ResponseFormat("SGLang", Body, lambda fields: "meta_info" in fields, read, bulk=("meta_info",))
+def _usage(body: Body) -> object:
+    """Return the totals of a choice that has finished."""
+    meta = body.meta_info
+    return meta and meta.finish_reason and usage_object(meta.prompt_tokens, meta.completion_tokens)
+
+
+FORMAT = ResponseFormat(
+    "SGLang",
+    Body,
+    lambda fields: "meta_info" in fields,
+    read,
+    bulk=("meta_info",),
+    other_usage=_usage,
+    usage_adds_up=True,
+)

@@ -1,16 +1,20 @@
 """Text Generation Inference's native /generate and /generate_stream."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import Struct
 
 from saucepan.core.limits import MAX_AGENTS
 from saucepan.providers.completion import Completion, ResponseFormat
 from saucepan.providers.logprobs import Alternative, Logprobs, TgiToken, add_object
+from saucepan.providers.usage import usage_object
 
 
 class Details(Logprobs, gc=False):
     finish_reason: str | None = None
+    input_length: Any = None
+    generated_tokens: Any = None
 
 
 class Body(Struct, gc=False):
@@ -43,4 +47,11 @@ def _whole(body: Body) -> Completion:
     return completion
 
 
-FORMAT = ResponseFormat("TGI", Body, lambda fields: "generated_text" in fields, read)
+FORMAT = ResponseFormat(
+    "TGI",
+    Body,
+    lambda fields: "generated_text" in fields,
+    read,
+    other_usage=lambda body: body.details and usage_object(body.details.input_length, body.details.generated_tokens),
+    usage_adds_up=True,
+)

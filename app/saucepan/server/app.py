@@ -22,6 +22,7 @@ from saucepan.api.middleware import RequestMiddleware
 from saucepan.api.routers import ROUTERS
 from saucepan.console.routers import add_console
 from saucepan.intake.readers import Intake
+from saucepan.providers.prices import load_price_list
 from saucepan.server import background
 from saucepan.server.config import Config
 from saucepan.server.startup import Startup
@@ -71,6 +72,8 @@ def create_app(config: Config) -> FastAPI:
         if access.metrics_locked:
             logger.warning("API keys are set but SAUCEPAN_METRICS_KEY is not, so nobody can read /metrics")
         intake.warm()
+        # Loaded by the first round that needs them, the prices would hold up every other request.
+        await asyncio.to_thread(load_price_list)
         tracing.start()
         _on_stop_signal(long_polls.end_all)
         repeat = partial(background.repeat, startup.finished)

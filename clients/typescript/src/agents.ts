@@ -26,6 +26,7 @@ const AGENT_FIELDS: Record<keyof Agent, true> = {
   input_tokens: true,
   output_tokens: true,
   cost: true,
+  usage_share: true,
 };
 
 export function toAgent(reply: Reply): Agent {

@@ -81,8 +81,8 @@ function stripOutput(response: Fields, found: Choice): Fields {
     .map(fields)
     .map((item) => (item.type === "message" ? { ...item, content: list(item.content).map(stripPart) } : item));
   // The rest of a response repeats the request, with its instructions and tools.
-  const { model, status, error, incomplete_details } = response;
-  return { model, status, error, incomplete_details, output };
+  const { id, model, status, error, incomplete_details, usage, service_tier } = response;
+  return { id, model, status, error, incomplete_details, usage, service_tier, output };
 }
 
 function stripEntries(entries: unknown, found: Choice): Fields[] {

@@ -35,6 +35,7 @@ export function reducer(agent: Agent): Reducer | undefined {
         ...agent,
         agent: choices.length > 1 && agent.agent != null ? `${agent.agent}.${index}` : agent.agent,
         response: choice.response,
+        ...(choices.length > 1 && { usage_share: [index, choices.length] as [number, number] }),
         entropy,
         alternatives: [widths[0] ?? 0, widths.at(-1) ?? 0],
       };

@@ -73,6 +73,14 @@ test("several choices, uneven alternatives and a logprob of 0 are reduced", asyn
   assert.doesNotMatch(await sendBothWays(replies), /top_logprobs/);
 });
 
+test("reduced choices share their response's usage", async () => {
+  const response = { ...chat([[0, -20]], [[-1, -1]]), model: "m", usage: { prompt_tokens: 11, completion_tokens: 2 } };
+  const settings = { prices: { m: { input: 2, output: 10 } } };
+  assert.doesNotMatch(await sendBothWays([response], settings), /top_logprobs/);
+  const verdict = await new Client(service.url).session(undefined, settings).addRound([response]);
+  assertClose([verdict.cost, ...verdict.agents.map((agent) => agent.input_tokens)], [42e-6, 6, 5], "cost");
+});
+
 test("logprobs that earn a warning are sent whole, so that the service gives it", async () => {
   const odd = [chat([[0.9, 0.1]]), chat(Array(30).fill([0, -40]))];
   await sendBothWays([...odd, { text: "so ".repeat(99), response: chat([[-1, -2]]) }]);

@@ -1,15 +1,28 @@
-"""How a process that handles large bodies uses memory. Both functions act on Linux alone."""
+"""How a process that handles large bodies uses memory. All of this acts on Linux alone."""
 
 import ctypes
+import os
 import sys
+from typing import BinaryIO
 
 _M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3
+_MFD_CLOEXEC = 1
 KEPT_BYTES = 12 * 2**20
+
+_libc = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None
+HAS_MEMORY_FILES = hasattr(_libc, "memfd_create")
+
+
+def memory_file() -> BinaryIO:
+    """Open a file that exists only in memory. Portable builds of Python lack `os.memfd_create`, so this asks libc."""
+    if _libc is None or (descriptor := _libc.memfd_create(b"saucepan-body", _MFD_CLOEXEC)) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return open(descriptor, "wb")
 
 
 def keep_freed_memory() -> None:
     """Have glibc keep some freed memory. Faulting its pages in again takes a third of a large round's time."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+    if mallopt := getattr(_libc, "mallopt", None):
         mallopt(_M_TOP_PAD, KEPT_BYTES)
         mallopt(_M_MMAP_THRESHOLD, KEPT_BYTES)
 

@@ -6,9 +6,7 @@ goes to the child in a memory file, which only Linux has; elsewhere every body i
 
 import asyncio
 import contextlib
-import os
 import signal
-import sys
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
@@ -21,6 +19,7 @@ from saucepan.errors import SaucepanError, Unavailable
 from saucepan.fair_queue import FairQueue
 from saucepan.formats.decoding import Bytes
 from saucepan.intake.decoders import Decoder, too_dense
+from saucepan.memory import HAS_MEMORY_FILES, memory_file
 from saucepan.service.bodies import DecodedBody
 
 H = TypeVar("H")
@@ -28,7 +27,6 @@ T = TypeVar("T")
 
 # About a millisecond and a half of reading.
 LARGE_BYTES = 512 * 1024
-HAS_READERS = sys.platform == "linux"
 
 
 class _InWorker(Generic[H, T]):
@@ -50,7 +48,7 @@ class _Reader(Child):
     """A child, and the memory that it shares. Unlike /dev/shm, a container does not limit it to 64 MiB."""
 
     def __init__(self) -> None:
-        self._memory = open(os.memfd_create("saucepan-body"), "wb")  # noqa: SIM115
+        self._memory = memory_file()
         self._memory.truncate(MAX_BODY_BYTES)
         super().__init__("saucepan.intake.child", (self._memory.fileno(),))
 
@@ -99,7 +97,7 @@ class Intake:
         self._outage: Unavailable | None = None
 
     def warm(self) -> None:
-        if HAS_READERS:
+        if HAS_MEMORY_FILES:
             self._pool.warm()
 
     def close(self) -> None:
@@ -110,7 +108,7 @@ class Intake:
         self, decoder: Callable[[Bytes], Decoder[H, T]], chunks: list[bytes]
     ) -> AbstractAsyncContextManager[DecodedBody[H, T]]:
         """Decode a body. A large one's `chunks` are emptied as they are passed on, to free their memory."""
-        if HAS_READERS and sum(map(len, chunks)) >= LARGE_BYTES:
+        if HAS_MEMORY_FILES and sum(map(len, chunks)) >= LARGE_BYTES:
             return self._in_child(decoder, chunks)
         return _InWorker(decoder(b"".join(chunks)))
 

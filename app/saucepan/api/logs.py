@@ -59,9 +59,16 @@ class _Handler(logging.Handler):
 def configure(level: str) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[_Handler()], force=True)
     logger.setLevel(level.upper())
-    logging.getLogger("uvicorn.error").addFilter(_is_not_about_an_upgrade)
+    server = logging.getLogger("uvicorn.error")
+    server.setLevel(logging.INFO)
+    server.addFilter(_keep_server_line)
 
 
-def _is_not_about_an_upgrade(record: logging.LogRecord) -> bool:
-    """curl and Java offer HTTP/2 with each request. uvicorn rightly declines, but warns twice every time."""
-    return not str(record.msg).startswith(("Unsupported upgrade request", "No supported WebSocket library"))
+def _keep_server_line(record: logging.LogRecord) -> bool:
+    """Keep uvicorn's warnings and errors, and raise a worker's death, which it logs as information, to an error."""
+    text = str(record.msg)
+    if text.startswith("Child process") and text.endswith("died"):
+        record.levelno, record.msg = logging.ERROR, f"{text}, and a new worker takes its place"
+    # curl and Java offer HTTP/2 with each request. uvicorn rightly declines, but warns twice every time.
+    is_about_upgrade = text.startswith(("Unsupported upgrade request", "No supported WebSocket library"))
+    return record.levelno >= logging.WARNING and not is_about_upgrade

@@ -39,3 +39,30 @@ async def test_a_locked_file_refuses_writes_and_still_reads(path, connect):
         with pytest.raises(Unavailable, match="locked"):
             await store.ping()
     await store.ping()
+
+
+async def test_no_other_connection_can_write_during_a_checkpoint(path, connect, monkeypatch):
+    """Before SQLite 3.51.3, a write that restarts the log during another connection's checkpoint can corrupt it."""
+    real_connect, rival_errors = sqlite3.connect, []
+
+    def try_to_write(statement):
+        if "wal_checkpoint" in statement:
+            with contextlib.closing(real_connect(path, 0)) as rival:
+                try:
+                    rival.execute("BEGIN IMMEDIATE")
+                    rival_errors.append(None)
+                except sqlite3.OperationalError as error:
+                    rival_errors.append(error.sqlite_errorname)
+
+    def traced(*arguments, **options):
+        (db := real_connect(*arguments, **options)).set_trace_callback(try_to_write)
+        return db
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    store, sizes = connect(f"sqlite:///{path}"), []
+    for number in range(400):
+        await store.save("t", session(f"q-{number}"), None)
+        sizes.append(path.with_name("store.db-wal").stat().st_size)
+    automatic = await store._writer.run(lambda db: db.execute("PRAGMA wal_autocheckpoint").fetchone())
+    assert automatic == (0,) and set(rival_errors) == {"SQLITE_BUSY"}
+    assert sizes[-1] < 1.5 * sizes[199], "the log is reused"

@@ -1,7 +1,9 @@
 """The connections to the file. Each has its own thread, so that the event loop never waits for the disk."""
 
 import asyncio
+import contextlib
 import sqlite3
+import stat
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,13 +16,19 @@ from saucepan.store.sqlite.schema import update_schema
 
 T = TypeVar("T")
 
+# About the 1,000 pages at which SQLite itself would copy its log into the file.
+WRITES_PER_CHECKPOINT = 80
+# More than a session's write needs, so that the probe fails whenever that would.
+PROBE_BYTES = 128 * 1024
+
 
 class Connection:
     """Runs functions one at a time, each in a transaction that the statement `begin` starts."""
 
-    def __init__(self, path: Path, begin: str) -> None:
+    begin = "BEGIN DEFERRED"
+
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._begin = begin
         self._thread = ThreadPoolExecutor(1, "saucepan-sqlite")
         self._opening: Future[sqlite3.Connection] | None = None
         self._db: sqlite3.Connection | None = None
@@ -52,7 +60,9 @@ class Connection:
             try:
                 db.execute("PRAGMA synchronous = FULL")
                 db.execute("PRAGMA secure_delete = FAST")
-                update_schema(db)
+                db.execute("PRAGMA wal_autocheckpoint = 0")  # See `Writer`.
+                if update_schema(db):
+                    _make_private(self._path)
                 _use_write_ahead_log(db)
             except BaseException:
                 db.close()
@@ -61,9 +71,41 @@ class Connection:
         return self._db
 
     def _transact(self, db: sqlite3.Connection, work: Callable[[sqlite3.Connection], T]) -> T:
-        db.execute(self._begin)
+        db.execute(self.begin)
         with db:
             return work(db)
+
+
+class Writer(Connection):
+    """The connection that writes. It also makes the checkpoints, which copy the write-ahead log into the file.
+
+    Before SQLite 3.51.3, a write during another connection's checkpoint can corrupt the file (the "WAL-reset bug").
+    SQLite's own checkpoints run without the write lock, so several workers could meet that. These hold the lock.
+    """
+
+    begin = "BEGIN IMMEDIATE"
+    _writes = 0
+
+    def _transact(self, db: sqlite3.Connection, work: Callable[[sqlite3.Connection], T]) -> T:
+        self._writes += 1
+        if self._writes % WRITES_PER_CHECKPOINT == 0:
+            # After a failure, as on a full disk, the log is still whole and the next checkpoint copies it.
+            with contextlib.suppress(sqlite3.Error):
+                super()._transact(db, self._checkpoint)
+        return super()._transact(db, work)
+
+    def _checkpoint(self, _holding_the_lock: sqlite3.Connection) -> None:
+        # A connection cannot make a checkpoint within its own transaction.
+        with contextlib.closing(sqlite3.connect(self._path, TIMEOUT_SECONDS)) as other:
+            other.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def _make_private(path: Path) -> None:
+    """Restrict the files to their owner if every user can read them, which is how earlier releases created them."""
+    for each in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
+        with contextlib.suppress(OSError):  # It may be absent, or another user's.
+            if each.stat().st_mode & stat.S_IROTH:
+                each.chmod(0o600)
 
 
 def _use_write_ahead_log(db: sqlite3.Connection) -> None:
@@ -91,7 +133,7 @@ class Database:
         if must_exist and not path.exists():
             raise Invalid(f"there is no SQLite store at {path}")
         # With two connections, reads do not queue behind a write that waits for the disk.
-        self._reader, self._writer = Connection(path, "BEGIN DEFERRED"), Connection(path, "BEGIN IMMEDIATE")
+        self._reader, self._writer = Connection(path), Writer(path)
         self._opened_at = time.time()
 
     async def tenants(self) -> list[str]:
@@ -105,10 +147,10 @@ class Database:
         return bool(await self._writer.run(lambda db: db.execute(upsert, values | {"now": time.time()}).rowcount))
 
     async def ping(self) -> None:
-        await self._writer.run(lambda db: db.execute("DELETE FROM sessions WHERE false"))
+        # Only a real write finds a full disk.
+        await self._writer.run(lambda db: db.execute("REPLACE INTO probe VALUES (1, randomblob(?))", (PROBE_BYTES,)))
 
     async def concerns(self) -> list[str]:
-        await self.ping()
         return []
 
     async def close(self) -> None:

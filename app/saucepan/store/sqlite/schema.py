@@ -69,6 +69,8 @@ _VERSION_3 = (
     # The format of the last migration of the records that was finished.
     "CREATE TABLE migrated (format INTEGER NOT NULL)",
     "INSERT INTO migrated VALUES (0)",
+    # What the readiness check writes.
+    "CREATE TABLE probe (id INTEGER PRIMARY KEY, filler BLOB)",
     f"CREATE TRIGGER refuse_old_session BEFORE INSERT ON sessions {_REFUSE_OLD_RECORD}",
     f"CREATE TRIGGER refuse_old_profile BEFORE INSERT ON profiles {_REFUSE_OLD_RECORD}",
 )
@@ -81,9 +83,9 @@ def index_values(session: Session) -> tuple[str, str, int, str, float, float | N
     return position(session), settings.profile, settings.profile_version, state(session), expires_at, closes_at
 
 
-def update_schema(db: sqlite3.Connection) -> None:
-    """Create the tables or bring them up to date, in one transaction. Raises `Unavailable` for a newer file."""
-    if _version(db) < len(_VERSIONS):
+def update_schema(db: sqlite3.Connection) -> bool:
+    """Create or update the tables, and return whether that was needed. Raises `Unavailable` for a newer file."""
+    if outdated := _version(db) < len(_VERSIONS):
         db.execute("BEGIN IMMEDIATE")
         with db:
             # The version is read again, since another worker may have done this while this one waited for the lock.
@@ -95,6 +97,7 @@ def update_schema(db: sqlite3.Connection) -> None:
         raise Unavailable(
             f"the SQLite file has schema {version}, which a newer Saucepan wrote; upgrade", code="newer_format"
         )
+    return outdated
 
 
 def _version(db: sqlite3.Connection) -> int:

@@ -1,6 +1,7 @@
 """The command line's entry point, and its exit statuses."""
 
 import importlib
+import os
 import sys
 from collections.abc import Iterable
 from typing import Annotated
@@ -55,6 +56,8 @@ def _app(commands: Iterable[str]) -> typer.Typer:
 
 
 def main() -> None:
+    # The database, logs, labels and reports all hold users' text, so every file that a command creates is private.
+    os.umask(0o077)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # Importing every command is slow, and only the help and a misspelt name need them all.
     named = [name for name in sys.argv[1:2] if name in COMMANDS]

@@ -115,6 +115,7 @@ async def _check_store(config: Config) -> None:
     store = open_store(url, wait_replicas=config.wait_replicas)
     try:
         await is_migrated(store)
+        await store.concerns()
         await store.ping()
     except Unavailable as error:
         if url.startswith("sqlite"):

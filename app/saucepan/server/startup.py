@@ -26,8 +26,9 @@ class Startup:
     async def run(self) -> None:
         while not self.finished.is_set():
             try:
+                concerns = await self._store.concerns()
                 await migrate(self._store)
-                for concern in await self._store.concerns():
+                for concern in concerns:
                     logger.warning(concern)
                 self.finished.set()
             except Unavailable as error:

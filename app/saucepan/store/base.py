@@ -284,7 +284,7 @@ class Store(Protocol):
         """Raise `Unavailable` unless a write would be accepted now. A full or read-only Redis fails this."""
 
     async def concerns(self) -> list[str]:
-        """Return what an operator should know about how the store is set up."""
+        """Return what an operator should know about the store's set-up. Raises `Unavailable` if it cannot work."""
 
     async def check_indexes(self, *, repair: bool) -> IndexReport:
         """Compare every stored session with the indexes, and perhaps correct them. It is safe while workers write."""

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.harness.processes import wait_for
+from tests.harness.processes import saucepan, wait_for
 from tests.harness.redis_servers import Redis, with_acl
 from tests.harness.service import Service, new_id, votes
 from tests.harness.shared import program
@@ -137,3 +137,10 @@ def test_the_log_has_the_cause_and_remedy_and_the_reply_names_no_host(tmp_path, 
         (cause,) = wait_for(lambda: [line["cause"] for line in service.log_lines() if line.get("status") == 503], "it")
         assert f"127.0.0.1:{redis.port}" in cause and "Check the user and password" in cause
         assert "mistaken" not in service.log.read_text()
+
+
+def test_waiting_for_replicas_on_a_redis_without_wait_stops_the_start(tmp_path):
+    program("redis-server")
+    with Redis(tmp_path, 'rename-command WAIT ""') as server:
+        refused = saucepan("serve", "--store", server.url, "--wait-replicas", 1, "--port", 0)
+    assert refused.returncode and "WAIT" in refused.stderr and "--wait-replicas" in refused.stderr

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import re
 
 from redis.crc import key_slot
 
@@ -20,6 +21,8 @@ class Health(Client):
         await asyncio.gather(*(self._run(_PROBE, [_probe_key(*slots)]) for slots in widest.values()))
 
     async def concerns(self) -> list[str]:
+        if self._redis.wait_replicas:
+            await asyncio.gather(*map(self._require_wait, await self._redis.primaries()))
         policies = set(await asyncio.gather(*map(self._eviction_policy, await self._redis.primaries())))
         concerns = [
             f"Redis has maxmemory-policy {policy}, so it may drop sessions when it is full; set it to noeviction"
@@ -33,6 +36,18 @@ class Health(Client):
                 "add &saucepan:* to its ACL"
             )
         return concerns
+
+    async def _require_wait(self, address: Address) -> None:
+        try:
+            await self._redis.call_server(address, "WAIT", 0, 1)
+        except Unavailable as error:
+            if not re.search("unknown command|not supported|unsupported|NoPermission", str(error.__cause__), re.I):
+                raise
+            detail = (
+                "--wait-replicas needs the command WAIT, which this Redis lacks (as ElastiCache Serverless does) "
+                "or its ACL forbids; allow it, or leave the flag out"
+            )
+            raise Unavailable(detail, code="wait_unsupported") from None
 
     async def _eviction_policy(self, address: Address) -> str:
         """Return the server's policy, or nothing if it refuses INFO, which is in the ACL category @dangerous."""

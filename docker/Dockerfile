@@ -12,6 +12,8 @@ FROM python:3.13-slim
 COPY --from=build /opt/saucepan /opt/saucepan
 RUN install -d -o 10001 -g 10001 /data
 USER 10001:10001
+# The default store is a SQLite file here, which must outlive the container.
+VOLUME /data
 WORKDIR /data
 ENV PATH=/opt/saucepan/bin:$PATH SAUCEPAN_HOST=0.0.0.0 SAUCEPAN_PORT=8000
 EXPOSE 8000

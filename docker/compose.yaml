@@ -36,7 +36,10 @@ services:
   grafana:
     image: grafana/grafana:12.1.0
     environment:
+      # Anyone on this machine may view the dashboard. There is no account, and so no default password.
       GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/saucepan.json
     volumes:
       - ./grafana/datasource.yml:/etc/grafana/provisioning/datasources/prometheus.yml:ro

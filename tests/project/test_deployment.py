@@ -42,6 +42,16 @@ def test_the_compose_file_is_valid_and_publishes_on_loopback_only():
     assert mounted and all((ROOT / source).is_file() for source in mounted)
 
 
+def test_grafana_has_no_account_with_a_known_password():
+    grafana = yaml.safe_load(output("docker-compose", "-f", "docker/compose.yaml", "config"))["services"]["grafana"]
+    assert grafana["environment"]["GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION"] == "true"
+
+
+def test_the_images_default_database_is_on_a_volume():
+    last = dict(re.findall(r"^([A-Z]+) (.*)", (ROOT / "docker/Dockerfile").read_text(), re.MULTILINE))
+    assert last.get("VOLUME") == last["WORKDIR"]
+
+
 def test_the_manifests_build_and_select_their_pods():
     built = {each["kind"]: each for each in yaml.safe_load_all(output("kustomize", "build", "deploy/kubernetes"))}
     labels = built["Deployment"]["spec"]["template"]["metadata"]["labels"]

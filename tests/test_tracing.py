@@ -1,6 +1,8 @@
 import subprocess
 import sys
+import threading
 
+import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.harness.processes import environment, wait_for
@@ -52,3 +54,33 @@ def test_the_clients_and_the_services_spans_reach_an_otlp_receiver_as_one_trace(
             )
     assert any(b"gen_ai.evaluation.result" in call.body for call in receiver.calls_to("/v1/logs"))
     assert not any(b"secret" in call.body for call in receiver.calls)
+
+
+ONE_SPAN = """
+from saucepan import Tracker, tracing
+with tracing.client_span("add_round", "q") as span:
+    span.record(Tracker().add_round(["A"] * 3))
+"""
+
+
+def run_one_span(receiver, prelude=""):
+    env = environment(OTEL_EXPORTER_OTLP_ENDPOINT=receiver.url, OTEL_SERVICE_NAME="program")
+    command = [sys.executable, "-c", prelude + ONE_SPAN]
+    return subprocess.run(command, env=env, check=True, timeout=25, capture_output=True, text=True)
+
+
+def test_an_sdk_with_no_public_logs_api_still_gets_spans_and_a_warning():
+    older = "import sys, opentelemetry.sdk.trace; sys.modules['opentelemetry.sdk.logs'] = None"
+    with Receiver(lambda path: (200, {})) as receiver:
+        run = run_one_span(receiver, older)
+    assert received_spans(receiver)["program", "q"][1]["saucepan.action"] == "stop"
+    assert run.stderr.count("OpenTelemetry 1.46") == 1
+
+
+@pytest.mark.slow
+def test_a_program_does_not_wait_for_a_collector_that_never_answers():
+    released = threading.Event()
+    with Receiver(lambda path: released.wait(120) and (200, {})) as receiver:
+        # With this timeout, an exit that waited for the exporter would outlast the run's own.
+        run_one_span(receiver, "import os; os.environ['OTEL_EXPORTER_OTLP_TIMEOUT'] = '600'")
+        released.set()

@@ -4,11 +4,14 @@ Spans go to the program's own tracer provider if it has set one, and otherwise t
 variables name. With neither, OpenTelemetry is not imported and a span does nothing.
 """
 
+import atexit
 import contextlib
 import functools
 import logging
 import os
 import sys
+import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -22,12 +25,17 @@ if TYPE_CHECKING:
     from opentelemetry.trace import Span, Tracer
 
 CONTENT_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+# How long a process that is ending waits for the collector.
+EXIT_SECONDS = 2
 _SCOPE = "saucepan"
+
+_stopping = threading.Event()
+_stoppers: list[threading.Thread] = []
 
 
 class _Emitters(NamedTuple):
     tracer: "Tracer"
-    logger: "Logger"
+    logger: "Logger | None"
 
 
 class RoundSpan:
@@ -48,7 +56,7 @@ class RoundSpan:
 
     def record(self, verdict: Verdict, *, replayed: bool = False) -> None:
         """Put the verdict on the span. Unless it is a replay, also emit its scores as evaluation results."""
-        if not (self._span and self._logger and self._span.is_recording()):
+        if not (self._span and self._span.is_recording()):
             return
         content = os.environ.get(CONTENT_VARIABLE, "").lower()
         scores = {"confidence": verdict.confidence, "support": verdict.support, "probability": verdict.probability}
@@ -65,7 +73,7 @@ class RoundSpan:
         }
         self._span.set_attributes({f"saucepan.{name}": value for name, value in values.items() if value is not None})
         for name, score in scores.items():
-            if score is None or replayed:
+            if score is None or replayed or not self._logger:
                 continue
             result: dict[str, str | float] = {
                 "gen_ai.evaluation.name": f"saucepan.{name}",
@@ -98,10 +106,13 @@ def start() -> None:
     _emitters()
 
 
-def flush() -> None:
-    """Export what is waiting. A process that exits normally does this by itself."""
-    for provider in _own_providers() or ():
-        provider.force_flush(5000)
+def stop() -> None:
+    """Export what is waiting, for at most EXIT_SECONDS. A process that exits normally does this by itself."""
+    if not _stopping.is_set():
+        _stopping.set()
+        deadline = time.monotonic() + EXIT_SECONDS
+        for thread in _stoppers:
+            thread.join(deadline - time.monotonic())
 
 
 @contextlib.contextmanager
@@ -134,33 +145,71 @@ def _emitters() -> _Emitters | None:
 
 
 @functools.cache
-def _emitters_of(traces: "TracerProvider", logs: "LoggerProvider | None") -> _Emitters | None:
-    try:
+def _emitters_of(traces: "TracerProvider", logs: "LoggerProvider | None") -> _Emitters:
+    logger = None
+    with _needs_logs_api():
         from opentelemetry.logs import get_logger
-    except ImportError:  # The program's OpenTelemetry is older than the extra asks for.
-        return None
-    return _Emitters(traces.get_tracer(_SCOPE), get_logger(_SCOPE, logger_provider=logs))
+
+        logger = get_logger(_SCOPE, logger_provider=logs)
+    return _Emitters(traces.get_tracer(_SCOPE), logger)
 
 
 @functools.cache
-def _own_providers() -> "tuple[TracerProvider, LoggerProvider] | None":
+def _own_providers() -> "tuple[TracerProvider, LoggerProvider | None] | None":
     """Return providers that export as the variables say. They are not made global, which is the program's choice."""
     if not _exporter_names("traces") or os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true":
         return None
     try:
-        from opentelemetry.sdk.logs import LoggerProvider
-        from opentelemetry.sdk.logs.export import BatchLogRecordProcessor
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
     except ImportError:
-        logging.getLogger(_SCOPE).info("OTEL_* variables are set, but traces need Saucepan's extra `otel`")
+        logging.getLogger(_SCOPE).warning("OTEL_* variables are set, but traces need Saucepan's extra `otel`")
         return None
-    traces, logs = TracerProvider(), LoggerProvider()
+    traces, logs = TracerProvider(shutdown_on_exit=False), None
     for exporter in _exporters("traces"):
         traces.add_span_processor(BatchSpanProcessor(exporter))
-    for exporter in _exporters("logs"):
-        logs.add_log_record_processor(BatchLogRecordProcessor(exporter))
+    _shut_down_at_stop(traces)
+    with _needs_logs_api():
+        from opentelemetry.sdk.logs import LoggerProvider
+        from opentelemetry.sdk.logs.export import BatchLogRecordProcessor
+
+        logs = LoggerProvider(shutdown_on_exit=False)
+        for exporter in _exporters("logs"):
+            logs.add_log_record_processor(BatchLogRecordProcessor(exporter))
+        _shut_down_at_stop(logs)
     return traces, logs
+
+
+@contextlib.contextmanager
+def _needs_logs_api() -> Iterator[None]:
+    """Skip the block, with one warning, if OpenTelemetry is too old to have a public API for logs."""
+    try:
+        yield
+    except ImportError:
+        _warn_once("spans are sent, but their evaluation events need OpenTelemetry 1.46 or later")
+
+
+_warn_once = functools.cache(logging.getLogger(_SCOPE).warning)
+
+
+def _shut_down_at_stop(provider: "TracerProvider | LoggerProvider") -> None:
+    """The SDK's shutdown has no deadline that works, so it runs on a thread that `stop` can leave behind.
+
+    The thread starts now, because Python 3.12 starts none while it exits.
+    """
+
+    def shut_down() -> None:
+        _stopping.wait()
+        provider.shutdown()
+
+    def start_thread() -> None:
+        _stoppers.append(threading.Thread(target=shut_down, name="saucepan-tracing", daemon=True))
+        _stoppers[-1].start()
+
+    start_thread()
+    atexit.register(stop)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=start_thread)
 
 
 def _exporter_names(signal: str) -> list[str]:

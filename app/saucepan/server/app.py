@@ -94,7 +94,7 @@ def create_app(config: Config) -> FastAPI:
             await sender.close()
         await store.close()
         intake.close()
-        tracing.flush()
+        tracing.stop()
 
     app = FastAPI(
         title="Saucepan",

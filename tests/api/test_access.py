@@ -11,7 +11,8 @@ from tests.harness.processes import free_port, saucepan
 from tests.harness.service import Service, votes
 
 KEYS = "acme:admin:k-admin,acme:write:k-write,acme:read:k:read,beta:admin:k-beta"
-PUBLIC = {"/healthz", "/readyz", "/docs", "/docs/oauth2-redirect", "/openapi.json", "/static", "/signout"}
+PUBLIC = {"/healthz", "/readyz", "/openapi.json", "/static", "/signout"}
+PUBLIC |= {"/docs", "/docs/oauth2-redirect", "/docs/static"}
 NEEDS = dict.fromkeys(["DELETE /v1/sessions/{id}", "PUT /v1/profiles/{name}", "PATCH /v1/profiles/{name}"], "admin")
 NEEDS |= dict.fromkeys(
     [

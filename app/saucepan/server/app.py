@@ -10,6 +10,7 @@ from functools import partial
 from importlib import metadata
 
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 
 from saucepan import tracing
 from saucepan.api import openapi, problems
@@ -96,12 +97,14 @@ def create_app(config: Config) -> FastAPI:
         intake.close()
         tracing.stop()
 
-    app = FastAPI(
+    # People type their key into /docs, so its scripts come from this service and not from a CDN.
+    app = FastAPIOffline(
         title="Saucepan",
         version=metadata.version("saucepan"),
         description=metadata.metadata("saucepan")["Summary"],
         lifespan=lifespan,
         redoc_url=None,
+        static_url="/docs/static",
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         # FastAPI's own spans and logs would export query strings and exceptions' text, which can hold answers.

@@ -1,10 +1,13 @@
+import functools
+import itertools
 import operator
 from typing import Annotated, TypedDict
 
 import pytest
 from langchain_core.messages import AIMessage
+from langgraph.channels import DeltaChannel
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.types import Command, interrupt
 from openai.types.chat import ChatCompletion
 
@@ -78,6 +81,12 @@ class Gathered(TypedDict, total=False):
     verdict: dict
 
 
+class Deltas(Gathered):
+    responses: Annotated[
+        list, DeltaChannel(lambda held, writes: [*held, *itertools.chain(*writes)], snapshot_frequency=3)
+    ]
+
+
 class Scripted(TypedDict, total=False):
     session_id: str
     script: list
@@ -116,13 +125,40 @@ def sdk_reply(answer):
 
 
 @pytest.mark.parametrize("reply", [str, AIMessage, sdk_reply])
-def test_in_a_list_that_gathers_replies_only_the_new_ones_vote(client, reply):
-    compiled = scripted(saucepan_node(client), reply=reply, interrupt_after=["saucepan"])
+@pytest.mark.parametrize("gathering", [Gathered, Deltas])
+def test_in_a_list_that_gathers_replies_only_the_new_ones_vote(client, reply, gathering):
+    compiled = scripted(saucepan_node(client), gathering, reply=reply, interrupt_after=["saucepan"])
     compiled.invoke({"script": ["AB!", "BCC", "CCC"]}, THREAD)
     # Each round reads the list back from a checkpoint.
     state = [compiled.invoke(None, THREAD) for _ in range(2)][-1]
     assert stored_votes(client, state) == [{"A": 1, "B": 1}, {"B": 1, "C": 2}, {"C": 3}]
     assert stored_votes(client, compiled.invoke({"script": ["DDD"]}, THREAD)) == [{"D": 3}]
+
+
+class DeltaMessages(Gathered):
+    responses: Annotated[list, DeltaChannel(lambda held, writes: functools.reduce(add_messages, writes, held))]
+
+
+@pytest.mark.parametrize("reply", [AIMessage, lambda answer: ("ai", answer)])
+def test_messages_that_get_new_ids_from_each_checkpoint_do_not_vote_again(client, reply):
+    compiled = scripted(saucepan_node(client), DeltaMessages, reply, interrupt_after=["saucepan"])
+    compiled.invoke({"script": ["AAB", "BCC", "CCC"]}, THREAD)
+    state = [compiled.invoke(None, THREAD) for _ in range(2)][-1]
+    assert stored_votes(client, state) == [{"A": 2, "B": 1}, {"B": 1, "C": 2}, {"C": 3}]
+    assert stored_votes(client, compiled.invoke({"script": ["DDD"]}, THREAD)) == [{"D": 3}]
+
+
+@pytest.mark.parametrize("durability", ["async", "exit"])
+def test_agents_in_parallel_that_write_deltas_vote_once(client, durability):
+    built = (
+        StateGraph(Deltas).add_node("ask", lambda state: {}).add_node("saucepan", saucepan_node(client, min_rounds=3))
+    )
+    for name in "ABCDE":
+        built.add_node(name, lambda state, name=name: {"responses": [name]}).add_edge("ask", name)
+    built.add_edge(START, "ask").add_edge([*"ABCDE"], "saucepan").add_edge("saucepan", "ask")
+    compiled = built.compile(checkpointer=InMemorySaver(), interrupt_after=["saucepan"])
+    state = [compiled.invoke(each, THREAD, durability=durability) for each in ({"script": []}, None, None)][-1]
+    assert stored_votes(client, state) == [dict.fromkeys("ABCDE", 1)] * 3
 
 
 def test_gathering_needs_no_checkpointer_and_works_through_a_function(client):
@@ -141,7 +177,7 @@ def test_a_gathering_list_with_nothing_new_is_refused(client):
 
 
 @pytest.mark.parametrize("durability", ["async", "sync", "exit"])
-@pytest.mark.parametrize("state", [Scripted, Gathered])
+@pytest.mark.parametrize("state", [Scripted, Gathered, Deltas])
 def test_a_new_question_after_an_unfinished_debate_is_a_new_session(client, state, durability):
     compiled = scripted(saucepan_node(client), state, interrupt_before=["saucepan"])
     compiled.invoke({"script": ["ABC", "AAA"]}, THREAD, durability=durability)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Unpack
 
 import msgspec
+from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 
 from saucepan.client.arguments import SessionArguments
@@ -129,7 +130,9 @@ class _Node:
             raise invalid(key or "responses", "is not in the graph's state; put the agents' messages there")
         if not isinstance(said, list | tuple) or (key and run.is_replaced(key)):
             return said, _Bookmark()
-        start = mark.end if _list_digest(said[: mark.end]) == mark.digest else 0
+        # A stored bookmark may have been made with the messages' ids.
+        digests = (_list_digest(said[: mark.end], with_ids=with_ids) for with_ids in (False, True))
+        start = mark.end if mark.digest in digests else 0
         if key and (mark.input_id is None or _is_new_input(mark, run)):
             # An abandoned question may have left replies that never reached this node.
             before = run.value_before_input(key)
@@ -157,9 +160,15 @@ def _is_new_input(mark: _Bookmark, run: GraphRun) -> bool:
     return None not in (mark.input_id, run.input_id) and mark.input_id != run.input_id
 
 
-def _list_digest(replies: Sequence[object]) -> str:
+def _list_digest(replies: Sequence[object], *, with_ids: bool = False) -> str:
     """Identify a list by its length and its ends, since a reply with logprobs is large."""
-    return _digest([len(replies), *replies[:1], *replies[-1:]])
+    ends = [*replies[:1], *replies[-1:]]
+    return _digest([len(replies), *(ends if with_ids else map(_without_id, ends))])
+
+
+def _without_id(reply: object) -> object:
+    """A DeltaChannel runs its reducer again on each read, and that can give a message a new id."""
+    return reply.model_copy(update={"id": None}) if isinstance(reply, BaseMessage) else reply
 
 
 def _digest(values: Sequence[object]) -> str:

@@ -55,16 +55,33 @@ class GraphRun:
             saved = saved or saver.get_tuple({"configurable": thread})
             while saved and _input_id(saved.checkpoint) == self.input_id:
                 saved = saved.parent_config and saver.get_tuple(saved.parent_config)
+            return _value_in(saved, key, self._outermost) if saved else None
         except NotImplementedError:  # The checkpointer has only async methods.
             return None
-        return saved.checkpoint["channel_values"].get(key) if saved else None
+
+
+def _value_in(saved: Any, key: str, loop: Any) -> object:
+    """Return the value of the state's `key` in a saved checkpoint."""
+    value = saved.checkpoint["channel_values"].get(key)
+    if (
+        isinstance(value, list)
+        or key not in loop.channels
+        or not hasattr(loop.checkpointer, "get_delta_channel_history")
+    ):
+        return value
+    # The checkpoint of a DeltaChannel or a TranscriptChannel lacks its value, which LangGraph rebuilds from the writes.
+    from langgraph.pregel._checkpoint import channels_from_checkpoint
+
+    specs = {key: loop.specs[key]}
+    channels, _ = channels_from_checkpoint(specs, saved.checkpoint, saver=loop.checkpointer, config=saved.config)
+    return channels[key].get() if channels[key].is_available() else None
 
 
 def _loop_of(config: Mapping[str, Any]) -> Any:
     """Return the `PregelLoop` that runs the task with this config, if there is one."""
     schedule = getattr(config.get("configurable", {}).get("__pregel_call"), "keywords", {}).get("schedule_task")
     loop = getattr(schedule, "__self__", None)
-    needed = ("config", "checkpoint", "checkpointer", "channels", "input")
+    needed = ("config", "checkpoint", "checkpointer", "channels", "specs", "input")
     return loop if all(hasattr(loop, name) for name in needed) else None
 
 

@@ -161,3 +161,18 @@ async def test_a_client_with_no_logprobs_votes_with_a_warning(awaited, models, p
     await model.close()
     assert termination.verdict.votes == {"68": 3} and len(models.requests) == 3
     assert [each.agent for each in termination.verdict.warnings if each.code == "no_logprobs"] == [*"abc"]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("provider", "reason", "truncated"), [("openai", "eos", 0), ("ollama", "length", 3)])
+async def test_a_finish_reason_that_autogen_does_not_map(awaited, models, model, provider, reason, truncated):
+    message = {"role": "assistant", "content": "The answer is B"}
+    reply = {"choices": [{"index": 0, "finish_reason": reason, "message": message}], "message": message}
+    models.paths |= {"/api/chat"}
+    models.intercept = lambda request: (200, reply | {"done": True, "done_reason": reason}, {})
+    if provider == "ollama":
+        model = OllamaChatCompletionClient(model="m", host=models.url.removesuffix("/v1"), model_info=INFO)
+    termination = SaucepanTermination(awaited, answer_kind="choice", max_rounds=1)
+    await RoundRobinGroupChat(wrapped(termination, model), termination_condition=termination).run(task=TASK)
+    assert [each.code for each in termination.verdict.warnings].count("truncated") == truncated
+    assert truncated or termination.verdict.action == "stop"

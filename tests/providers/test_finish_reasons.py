@@ -129,8 +129,8 @@ PROVIDERS = {
     ),
     "AutoGen": (
         lambda text, reason: {"content": text, "finish_reason": reason},
-        ["stop"],
-        ["length", "unknown"],
+        ["stop", "unknown"],
+        ["length"],
         ["content_filter"],
     ),
     "LangChain": (langchain("finish_reason"), ["stop", "stopstop"], ["length"], ["content_filter", "SAFETY"]),

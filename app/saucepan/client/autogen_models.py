@@ -47,16 +47,22 @@ class RecordingClient(ChatCompletionClient, Component[RecordingClientConfig]):
             arguments = {"logprobs": True, "top_logprobs": self._top_logprobs, **options.get("extra_create_args", {})}
             with_logprobs: dict[str, Any] = options | {"extra_create_args": arguments}
             try:
-                self.result = await self._client.create(messages, **with_logprobs)
-                return self.result
+                return self._record(await self._client.create(messages, **with_logprobs))
             except Exception as error:
                 # The Azure AI client refuses these arguments, and so do some models.
                 if "logprobs" not in str(error):
                     raise
                 logger.warning("agent %s goes on without logprobs: %s", self._agent, safe_error(str(error)))
-        self.result = await self._client.create(messages, **options)
+        result = await self._client.create(messages, **options)
         self._asks_for_logprobs = False
-        return self.result
+        return self._record(result)
+
+    def _record(self, result: CreateResult) -> CreateResult:
+        """Keep the result. From AutoGen's Ollama client, `unknown` is Ollama's `length`, which it does not map."""
+        self.result = result
+        if result.finish_reason == "unknown" and "ollama" in type(self._client).__module__:
+            self.result = result.model_copy(update={"finish_reason": "length"})
+        return result
 
     async def create_stream(
         self, messages: Sequence[LLMMessage], **options: Any

@@ -32,7 +32,9 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         # The content of a StructuredMessage is an object, whose JSON is the reply.
         completion.add_text(arguments_text(result.content, f"{path}.content"))
     add_entries(completion.tokens, result.logprobs or ())
-    completion.ended_by(result.finish_reason)
+    # AutoGen writes this for a missing reason and for each that it does not map, such as `eos`.
+    if result.finish_reason != "unknown":
+        completion.ended_by(result.finish_reason)
     return [completion]
 
 

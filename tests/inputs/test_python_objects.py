@@ -94,3 +94,37 @@ def test_mistrals_unset_fields_and_stream_events_are_read():
     deltas = [({"content": unset, "tool_calls": unset}, None), ({"content": "42", "tool_calls": unset}, "stop")]
     events = [event(data={"choices": [{"delta": delta, "finish_reason": reason}]}) for delta, reason in deltas]
     assert Tracker().add_round([chat("42", tool_calls=unset), iter(events)]).votes == {"42": 2}
+
+
+def own(**fields):
+    return pydantic.create_model("Own", **{name: (object, value) for name, value in fields.items()})()
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        anthropic.types.TextBlock(type="text", text="4"),
+        openai.types.Batch.construct(id="1", status="failed"),
+        own(id="1", status="failed", reply="The answer is 4", usage={"tokens": 3}),
+        own(reply="The answer is 4", finishReason="length", model="m"),
+        own(id="1", object="generation", created=1, reply="The answer is 4"),
+    ],
+)
+def test_an_unknown_sdk_object_is_refused_with_what_to_pass(value):
+    with pytest.raises(Invalid, match=f'is a {type(value).__name__}.*"text".*"answer"') as refusal:
+        Tracker().add_round(["4", value])
+    assert (refusal.value.code, refusal.value.pointer) == ("unknown_response", "/agents/1")
+    assert Tracker(answer_kind="json").add_round([{"answer": value}]).answer
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"id": 7, "status": "open", "model": "X200"},
+        {"id": 7, "usage": "daily"},
+        {"id": 7, "status": "ready", "steps": [{"do": "mix"}]},
+        {"stop_reason": "red light"},
+    ],
+)
+def test_a_model_with_everyday_fields_is_not_taken_for_an_sdks(fields):
+    assert json.loads(Tracker(answer_kind="json").add_round(own(**fields)).answer) == fields

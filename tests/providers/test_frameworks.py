@@ -126,3 +126,21 @@ async def test_a_run_costs_all_of_its_requests(models):
     verdict = Tracker(prices={"m": {"input": 2, "cached_input": 1, "output": 10}}).add_round(results)
     spent = [(agent.input_tokens, agent.output_tokens, agent.cost) for agent in verdict.agents]
     assert spent == [(200, 20, pytest.approx(500e-6))] * 2
+
+
+async def test_an_openai_agents_run_that_was_cut_off_is_not_read_as_complete(models):
+    def codes(result):
+        return {warning.code for warning in Tracker(answer_kind="number").add_round(result).warnings}
+
+    reply_with(models, chat("63 - 10 = 53", None, "length"))
+    assert "truncated" in codes(await run_openai_agent(models, model_settings=agents.ModelSettings(max_tokens=1)))
+    reply_with(models, chat("63 - 10 = 53"))
+    assert "truncated" not in codes(await run_openai_agent(models, model_settings=agents.ModelSettings(max_tokens=2)))
+
+    content = [{"type": "output_text", "text": "63 - 10 = 53", "annotations": []}]
+    message = {"id": "m", "type": "message", "role": "assistant", "status": "incomplete", "content": content}
+    models.paths.add("/v1/responses")
+    models.intercept = lambda request: (200, {"id": "r", "output": [message]}, {})
+    model = agents.OpenAIResponsesModel("m", openai.AsyncOpenAI(base_url=models.url, api_key="none"))
+    config = agents.RunConfig(tracing_disabled=True)
+    assert "truncated" in codes(await agents.Runner.run(agents.Agent(name="a", model=model), "?", run_config=config))

@@ -15,7 +15,7 @@ from msgspec.structs import asdict
 from saucepan.errors import invalid
 from saucepan.formats.decoding import decode
 from saucepan.inputs.schemas import AgentInput, ExtractedAgentInput, LoggedRound
-from saucepan.providers.frameworks import RunResult, as_run_result
+from saucepan.providers.frameworks import RunResult, as_run_result, is_sdk_object
 from saucepan.providers.responses import is_response
 from saucepan.providers.sdk_logprobs import extract, fields_of, is_unset
 from saucepan.providers.tokens import Tokens
@@ -92,7 +92,7 @@ def _agent(value: object, index: int) -> Mapping[str, Any]:
     if isinstance(value, Mapping) and _is_agent(value):
         fields = dict(value)
     else:
-        fields = {"answer" if _is_answer(value) else "response": value}
+        fields = {"answer" if _is_answer(value, index) else "response": value}
     for name, member in fields.items():
         # msgspec would write these as null, which means something else.
         if isinstance(member, float | np.floating) and not math.isfinite(member):
@@ -101,19 +101,12 @@ def _agent(value: object, index: int) -> Mapping[str, Any]:
     if isinstance(failure := response or fields.get("error"), BaseException):
         return {**fields, "response": None, **_agent(failure, index)}
     if isinstance(response, Iterator | list):
-        fields["response"] = _chunks(list(response))
+        fields["response"] = list(response)
     elif result := as_run_result(response):
         fields = _from_run(result) | fields | {"response": result.response}
     if "answer" in fields:
         fields["answer"] = plain_answer(fields["answer"])
     return fields
-
-
-def _chunks(stream: list[Any]) -> list[Any]:
-    """Return a stream's chunks. Mistral's SDK wraps each in an event whose only field is `data`."""
-    if stream and (fields_of(stream[0]) or {}).keys() == {"data"}:
-        return [(fields_of(event) or {}).get("data", event) for event in stream]
-    return stream
 
 
 def _from_run(result: RunResult) -> dict[str, Any]:
@@ -130,7 +123,7 @@ def _from_run(result: RunResult) -> dict[str, Any]:
     return {} if result.text == output else {"text": output}
 
 
-def _is_answer(value: object) -> bool:
+def _is_answer(value: object, index: int) -> bool:
     """Return whether `value` is a number, an enum's member, or an instance of the user's own model or dataclass."""
     if isinstance(value, int | float | np.number | enum.Enum):
         return True
@@ -143,7 +136,16 @@ def _is_answer(value: object) -> bool:
         fields = fields_of(value) if hasattr(value, "model_dump") else None
     if fields is None or as_run_result(value) or ("error" in fields and fields.keys() <= _ERROR_FIELDS):
         return False
-    return not is_response({n: v for n, v in fields.items() if n not in _CONTAINERS or not _holds_scalars(v)})
+    if is_response({n: v for n, v in fields.items() if n not in _CONTAINERS or not _holds_scalars(v)}):
+        return False
+    if is_sdk_object(value, fields):
+        raise invalid(
+            f"agents[{index}]",
+            f"is a {type(value).__name__}, which looks like an SDK's object but is no response that Saucepan can read; "
+            'pass the whole response, its text as {"text": …}, or a structured answer as {"answer": …}',
+            code="unknown_response",
+        )
+    return True
 
 
 def _holds_scalars(value: object) -> bool:

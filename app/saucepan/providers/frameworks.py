@@ -1,8 +1,17 @@
-"""The results of agent frameworks as agents. They are recognised by their attributes, so no framework is imported."""
+"""Recognising the results of agent frameworks and the objects of SDKs, without importing any of them."""
 
 import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+_SDK_PACKAGES = (
+    *("openai", "anthropic", "google", "vertexai", "mistralai", "cohere", "groq", "together", "fireworks", "cerebras"),
+    *("ollama", "xai_sdk", "azure", "huggingface_hub", "litellm", "llama_index", "haystack", "crewai", "smolagents"),
+    *("langchain_core", "autogen_core", "autogen_agentchat", "pydantic_ai", "claude_agent_sdk", "strands"),
+)
+# What a server says about a reply, which no model is asked to write. Names are in lower case, with no underscores.
+_REPLY_DETAILS = frozenset(("usage", "usagemetadata", "tokenusage", "finishreason", "stopreason", "incompletedetails"))
+_ENVELOPE = frozenset(("id", "object", "model", "created", "createdat", "status"))
 
 
 class RunResult(NamedTuple):
@@ -30,6 +39,21 @@ def as_run_result(value: Any) -> RunResult | None:
     return None
 
 
+def is_sdk_object(value: object, fields: Mapping[str, Any]) -> bool:
+    """Return whether an object with these fields comes from a provider's SDK, and is not the user's own model."""
+    if type(value).__module__.partition(".")[0] in _SDK_PACKAGES:
+        return True
+    names = {name.replace("_", "").lower(): member for name, member in fields.items()}
+    # A user's `usage` is a word or a number, and a server's is an object.
+    details = {
+        name
+        for name in _REPLY_DETAILS & names.keys()
+        if name != "usage" or not isinstance(names[name], str | int | float)
+    }
+    envelope = _ENVELOPE & names.keys()
+    return bool(details and len(details | envelope) >= 2) or ("object" in envelope and len(envelope) >= 3)
+
+
 def _pydantic_ai(result: Any) -> RunResult:
     if not getattr(result, "is_complete", True):
         return RunResult(None, None, "the run is still streaming")
@@ -49,11 +73,18 @@ def _openai_agents(result: Any) -> RunResult:
     if result.final_output is None and not getattr(result, "interruptions", None):
         return RunResult(None, None, "the run has no final output")
     items = result.raw_responses[-1].output if result.raw_responses else []
-    response = {"output": items, "model": _model_name(result.last_agent)}
+    response: dict[str, Any] = {"output": items, "model": _model_name(result.last_agent)}
+    response["id"] = result.last_response_id
     # After a handoff to another model, the run's tokens have no one price.
     if all(_model_name(item.agent) == response["model"] for item in result.new_items):
         response["usage"] = result.context_wrapper.usage
-    return RunResult(response, result.final_output)
+    # For chat completions the SDK drops the finish reason, so only the count of tokens shows that they ran out.
+    limit = result.last_agent.model_settings.max_tokens
+    if limit and result.raw_responses and result.raw_responses[-1].usage.output_tokens >= limit:
+        response["incomplete_details"] = {"reason": "max_output_tokens"}
+    messages = [item for item in items if getattr(item, "type", None) == "message"]
+    text = "".join(getattr(part, "text", "") for message in messages[-1:] for part in message.content)
+    return RunResult(response, result.final_output, text=text)
 
 
 def _model_name(agent: Any) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import UNSET, Struct, UnsetType
 
 from saucepan.providers.completion import Completion, ResponseFormat
-from saucepan.providers.content import Block, Message, add_message, add_tool_uses
+from saucepan.providers.content import Block, Message, add_message, add_other_block, add_tool_uses
 from saucepan.providers.tool_calls import arguments_text
 
 
@@ -17,6 +17,7 @@ class Delta(Struct, gc=False):
 
 
 class Start(Struct, gc=False):
+    id: str | None = None
     usage: Any = None
     model: str | None = None
     stop_reason: str | UnsetType | None = UNSET
@@ -39,7 +40,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         add_tool_uses(completion, chunk.content, path)
         completion.ended_by(chunk.stop_reason)
         if chunk.message:
-            completion.model = chunk.message.model
+            completion.id, completion.model = chunk.message.id, chunk.message.model
             completion.expects_reason = chunk.message.stop_reason is None
         # The SDK's stream helper repeats the finished block in content_block_stop.
         if chunk.content_block and chunk.type == "content_block_start":
@@ -55,11 +56,9 @@ def _begin_block(completion: Completion, index: int | None, block: Block, path: 
     if block.type == "text":
         completion.begin_text_block(cited=block.is_cited)
         return
-    completion.end_block()
+    add_other_block(completion, block)
     if block.type == "tool_use":
-        # The input here is an empty placeholder, unless the call is not streamed.
-        arguments = arguments_text(block.input, path)
-        completion.calls.add_fragment(index, block.name, "" if "".join(arguments.split()) == "{}" else arguments)
+        completion.calls.begin_call(index, block.name, arguments_text(block.input, path))
 
 
 _TYPES = ("type=message", "type=message_start", "type=content_block_start", "type=content_block_delta")

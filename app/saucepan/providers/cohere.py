@@ -1,4 +1,4 @@
-"""Cohere's v2 chat, which has the sampled tokens' logprobs only."""
+"""Cohere's v2 chat, which has the sampled tokens' logprobs only. Its TypeScript SDK uses camel case."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,10 +17,12 @@ class Message(Struct, gc=False):
 
     content: list[Block | str] | Block | str | None = None
     tool_calls: list[ListedCall] | ListedCall | None = None
+    toolCalls: list[ListedCall] | ListedCall | None = None
 
 
 class Delta(Struct, gc=False):
     finish_reason: str | None = None
+    finishReason: str | None = None
     message: Message | None = None
     error: Any = None
     usage: Any = None
@@ -31,6 +33,7 @@ class Body(Struct, gc=False):
     index: int | None = None
     message: Message | None = None
     finish_reason: str | None = None
+    finishReason: str | None = None
     delta: Delta | None = None
     logprobs: list[Entry | None] | Entry | None = None
 
@@ -41,14 +44,14 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         if chunk.type == "content-start":
             completion.end_block()
         if message := chunk.delta.message if chunk.delta else chunk.message:
-            content, calls = message.content, message.tool_calls
+            content, calls = message.content, message.tool_calls or message.toolCalls
             add_content(completion, [content] if isinstance(content, Block) else content, streamed=bool(chunk.delta))
             if isinstance(calls, ListedCall):
                 completion.calls.add_listed([replace(calls, index=chunk.index)], path, streamed=True)
             else:
                 completion.calls.add_listed(calls or (), path)
         add_entries(completion.tokens, chunk.logprobs if isinstance(chunk.logprobs, list) else [chunk.logprobs])
-        completion.ended_by((chunk.delta or chunk).finish_reason)
+        completion.ended_by((chunk.delta or chunk).finish_reason or (chunk.delta or chunk).finishReason)
         if chunk.delta and chunk.delta.error:
             completion.failure = ("provider_error", error_text(chunk.delta.error))
     return [completion]
@@ -59,7 +62,11 @@ _EVENTS = ("type=message-start", "type=content-start", "type=content-delta", "ty
 FORMAT = ResponseFormat(
     "Cohere",
     Body,
-    lambda fields: fields >= {"message", "finish_reason"} or not fields.isdisjoint(_EVENTS),
+    lambda fields: (
+        fields >= {"message", "finish_reason"}
+        or fields >= {"message", "finishReason"}
+        or not fields.isdisjoint(_EVENTS)
+    ),
     read,
     other_usage=lambda body: body.delta and body.delta.usage,
 )

@@ -24,8 +24,10 @@ class Completion:
 
     tokens: Tokens = field(default_factory=Tokens)
     calls: ToolCalls = field(default_factory=ToolCalls)
-    # The id and the usage are those of the whole response, so all its choices have the same.
+    # `read_response` adds the choice's index to the response's id, so that equal ids mean a copy.
     id: str | None = None
+    index: int | None = None
+    # The usage of the whole response, which all its choices share.
     usage: Usage = field(default_factory=Usage)
     model: str | None = None
     # An error or a refusal that the response states. `reason` can imply one too.
@@ -36,7 +38,7 @@ class Completion:
     expects_reason: bool = False
     _pieces: list[str] = field(default_factory=list)
     _block_ended: bool = False
-    _cited: bool = False
+    _next_block_joins: bool = False
 
     @property
     def text(self) -> str:
@@ -73,9 +75,16 @@ class Completion:
 
     def begin_text_block(self, *, cited: bool = False) -> None:
         """Start a block of text. Anthropic splits a sentence into blocks around a citation, and those stay joined."""
-        if not (cited or self._cited):
+        if not (cited or self._next_block_joins):
             self.end_block()
-        self._cited = cited
+        self._next_block_joins = cited
+
+    def hand_over(self, model: object) -> None:
+        """Let another model carry on. It continues the text in mid-sentence, and the calls made so far are void."""
+        self._block_ended, self._next_block_joins = False, True
+        self.calls.clear()
+        if isinstance(model, str):
+            self.model = model
 
     def ended_by(self, reason: object) -> None:
         """Record a provider's reason for ending. A later chunk cannot make an abnormal end normal."""

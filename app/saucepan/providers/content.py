@@ -10,6 +10,10 @@ from saucepan.providers.logprobs import Entry
 from saucepan.providers.tool_calls import Function, ListedCall, arguments_text
 
 
+class FallbackModel(Struct, gc=False):
+    model: Any = None
+
+
 class Block(Struct, gc=False):
     type: str = "text"
     text: Any = None
@@ -21,6 +25,8 @@ class Block(Struct, gc=False):
     # Anthropic's tool_use.
     name: Any = None
     input: Raw = ABSENT
+    # Anthropic's fallback, where one model declines and another takes over.
+    to: FallbackModel | str | None = None
 
     @property
     def is_cited(self) -> bool:
@@ -58,7 +64,7 @@ def add_content(completion: Completion, content: Content, *, streamed: bool = Fa
     for position, each in enumerate(content):
         block = Block(text=each) if isinstance(each, str) else each
         if block.type not in ("text", "output_text"):
-            completion.end_block()
+            add_other_block(completion, block)
             continue
         if position or not streamed:
             completion.begin_text_block(cited=block.is_cited)
@@ -66,8 +72,18 @@ def add_content(completion: Completion, content: Content, *, streamed: bool = Fa
             completion.add_text(block.text, commentary=block.phase == "commentary")
 
 
+def add_other_block(completion: Completion, block: Block) -> None:
+    """Take note of a block that is not text."""
+    if block.type == "fallback":
+        completion.hand_over(isinstance(block.to, FallbackModel) and block.to.model)
+    else:
+        completion.end_block()
+
+
 def add_tool_uses(completion: Completion, content: Content, path: str) -> None:
     """Add the calls in Anthropic's blocks."""
     for block in content if isinstance(content, list) else ():
         if isinstance(block, Block) and block.type == "tool_use":
             completion.calls.add(block.name, arguments_text(block.input, path))
+        elif isinstance(block, Block) and block.type == "fallback":
+            completion.calls.clear()

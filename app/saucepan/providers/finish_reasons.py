@@ -12,6 +12,7 @@ UNFINISHED = "the stream has no last chunk"
 
 _NORMAL_REASONS = (
     *("stop", "stop_sequence", "end_turn", "complete", "completed", "eos", "eos_token", "end_of_text", "word"),
+    *("finish", "finished", "stop_criteria_met"),
     *("tool_call", "tool_calls", "tool_use", "function_call", "function_calls"),
 )
 # xAI adds a prefix. LangChain repeats the reason when it adds up two chunks that both have one.

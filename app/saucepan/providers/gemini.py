@@ -59,6 +59,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
         for position, candidate in enumerate(chunk.candidates or ()):
             # Vertex leaves out an index of 0.
             completion = found[position if len(chunks) == 1 else candidate.index or 0]
+            completion.index = candidate.index
             completion.expects_reason = len(chunks) > 1 and reports_usage
             _add_parts(completion, (candidate.content and candidate.content.parts) or (), len(chunks) > 1, path)
             if logprobs := candidate.logprobs_camel or candidate.logprobs_result:

@@ -24,7 +24,9 @@ class Choice(Struct, gc=False):
     logprobs: Logprobs | list[Entry | None] | float | None = None
     finish_reason: Any = UNSET
     # Mistral's TypeScript SDK renames the fields.
-    finishReason: Any = None
+    finishReason: Any = UNSET
+    # Bedrock's name for it. vLLM has both, and means the stop sequence by this one.
+    stop_reason: Any = None
     error: Any = None
 
 
@@ -51,15 +53,16 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 
 def _add(completion: Completion, choice: Choice, path: str) -> None:
+    completion.index = choice.index
     message = choice.delta or choice.message
     if message:
         add_message(completion, message, path, streamed=choice.delta is not None)
     text = (message and message.content) or choice.text
     if not (message and message.content):
         completion.add_text(choice.text)
-    if reason := choice.finish_reason or choice.finishReason:
-        completion.ended_by(reason)
-    elif choice.delta and choice.finish_reason is None:
+    reason = choice.finishReason if choice.finish_reason is UNSET else choice.finish_reason
+    completion.ended_by(choice.stop_reason if reason is UNSET else reason)
+    if choice.delta and reason is None:
         completion.expects_reason = True
     if choice.error:
         completion.failure = ("provider_error", error_text(choice.error))
@@ -83,6 +86,6 @@ FORMAT = ResponseFormat(
 CHOICE_FORMAT = ResponseFormat(
     "One choice of an OpenAI chat",
     Choice,
-    lambda fields: fields >= {"index", "message", "finish_reason"},
+    lambda fields: fields >= {"index", "message"} and not fields.isdisjoint(("finish_reason", "finishReason")),
     lambda choices, path: read([Body([choice]) for choice in choices], path),
 )

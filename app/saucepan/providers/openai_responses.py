@@ -1,6 +1,6 @@
 """OpenAI's Responses API, whole or as its events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec import Raw, Struct
@@ -12,8 +12,8 @@ from saucepan.providers.logprobs import add_any, add_entries
 from saucepan.providers.tool_calls import CUT_OFF, arguments_text, free_text_arguments
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
-# Tools that OpenAI defines and the caller runs. Those that OpenAI runs itself are steps on the way to the reply.
-_BUILT_IN_CALLS = ("computer_call", "local_shell_call", "shell_call", "apply_patch_call")
+# Tools that OpenAI defines and that the caller can run.
+_BUILT_IN_CALLS = ("computer_call", "local_shell_call", "shell_call", "apply_patch_call", "tool_search_call")
 
 
 class Item(Struct, gc=False):
@@ -27,9 +27,13 @@ class Item(Struct, gc=False):
     action: Raw = ABSENT
     actions: Raw = ABSENT
     operation: Raw = ABSENT
+    call_id: str | None = None
+    execution: Any = None
+    environment: Any = None
 
 
 class Body(Struct, gc=False):
+    id: str | None = None
     output: list[Item] | None = None
     model: Any = None
     error: Any = None
@@ -68,15 +72,15 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     if whole.text or whole.calls:
         whole.tokens, whole.failure = streamed.tokens, streamed.failure
         return [whole]
-    streamed.model, streamed.reason = whole.model, whole.reason
+    streamed.id, streamed.model, streamed.reason = whole.id, whole.model, whole.reason
     return [streamed]
 
 
 def _whole(response: Body, path: str) -> Completion:
-    completion = Completion(model=response.model if isinstance(response.model, str) else None)
+    completion = Completion(id=response.id, model=response.model if isinstance(response.model, str) else None)
     completion.ended_by(response.incomplete_details)
     completion.ended_by(response.status)
-    for item in response.output or ():
+    for item in _without_hosted_calls(response.output or ()):
         if item.type == "message":
             _add_message(completion, item)
         elif item.type == "function_call":
@@ -88,6 +92,15 @@ def _whole(response: Body, path: str) -> Completion:
     if response.error:
         completion.failure = ("provider_error", error_text(response.error))
     return completion
+
+
+def _without_hosted_calls(items: Sequence[Item]) -> Iterator[Item]:
+    """Leave out the calls that the provider runs itself, of any tool. They are steps on the way to the reply."""
+    answered = {item.call_id for item in items if item.call_id and item.type.endswith("_output")}
+    for item in items:
+        in_container = isinstance(item.environment, dict) and item.environment.get("type") not in (None, "local")
+        if not (item.call_id in answered or item.execution == "server" or in_container):
+            yield item
 
 
 def _add_message(completion: Completion, item: Item) -> None:
@@ -104,8 +117,10 @@ def _add_other_call(completion: Completion, item: Item, path: str) -> bool:
     """Add the call of a custom or built-in tool, and return whether the item is one."""
     if item.type == "custom_tool_call":
         completion.calls.add(item.name, free_text_arguments(item.input))
+    elif item.type == "mcp_approval_request":
+        completion.calls.add(item.name, arguments_text(item.arguments, path))
     elif item.type in _BUILT_IN_CALLS:
-        texts = (arguments_text(raw, path) for raw in (item.action, item.actions, item.operation))
+        texts = (arguments_text(raw, path) for raw in (item.action, item.actions, item.operation, item.arguments))
         completion.calls.add(item.type, next(filter(None, texts), CUT_OFF))
     else:
         return False
@@ -114,7 +129,7 @@ def _add_other_call(completion: Completion, item: Item, path: str) -> bool:
 
 def _streamed(chunks: Sequence[Body], path: str) -> Completion:
     completion = Completion(expects_reason=chunks[0].type == "response.created")
-    commentary, block = set(), None
+    commentary, block, done = set(), None, []
     for chunk in chunks:
         if chunk.type == "response.output_text.delta" and isinstance(chunk.delta, str):
             if block != (block := (chunk.output_index, chunk.content_index)):
@@ -130,11 +145,13 @@ def _streamed(chunks: Sequence[Body], path: str) -> Completion:
         elif chunk.type == "response.function_call_arguments.delta" and isinstance(chunk.delta, str):
             completion.calls.add_fragment(chunk.output_index, None, chunk.delta)
         elif chunk.type == "response.output_item.done" and chunk.item and not completion.tokens:
-            _add_other_call(completion, decode_part(chunk.item, Item, f"{path}.item"), path)
+            done.append(decode_part(chunk.item, Item, f"{path}.item"))
         elif chunk.type == "response.refusal.delta":
             completion.failure = ("refusal", "")
         elif chunk.type == "error":
             completion.failure = ("provider_error", error_text(chunk.message))
+    for item in _without_hosted_calls(done):
+        _add_other_call(completion, item, path)
     return completion
 
 

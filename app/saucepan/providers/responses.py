@@ -16,10 +16,13 @@ from saucepan.providers import (
     anthropic,
     autogen,
     bedrock,
+    bedrock_invoke,
     cohere,
     gemini,
+    gemini_interactions,
     langchain,
     llamacpp,
+    mistral_conversations,
     ollama,
     openai_chat,
     openai_responses,
@@ -37,6 +40,8 @@ FORMATS: tuple[ResponseFormat[Any], ...] = (
     openai_chat.FORMAT,
     openai_chat.CHOICE_FORMAT,
     gemini.FORMAT,
+    gemini_interactions.FORMAT,
+    mistral_conversations.FORMAT,
     langchain.FORMAT,
     pydantic_ai.FORMAT,
     bedrock.FORMAT,
@@ -49,15 +54,23 @@ FORMATS: tuple[ResponseFormat[Any], ...] = (
     cohere.FORMAT,
     autogen.FORMAT,
     anthropic.FORMAT,
+    bedrock_invoke.FORMAT,
 )
 
 _MODEL_FIELDS = ("model", "modelVersion", "model_version")
-_ID_FIELDS = ("id", "responseId", "response_id")
+_ID_FIELDS = ("id", "responseId", "response_id", "provider_response_id")
 _ERROR_FIELDS = ("error", "Error", "Message", "detail", "object")
+# InvokeModel adds these to the body of any model.
+_BEDROCK_FIELDS = {
+    "bedrock_metrics": "amazon-bedrock-invocationMetrics",
+    "bedrock_guardrail": "amazon-bedrock-guardrailAction",
+}
 _TYPES = {each.name: {f.name: f.type for f in msgspec.structs.fields(each.body)} for each in FORMATS}
 _BULK = {name: _TYPES[each.name][name] for each in FORMATS for name in each.bulk}
 _RAW = sorted(
-    {*_MODEL_FIELDS, *_ID_FIELDS, *_ERROR_FIELDS, "type", "usage", "service_tier"}.union(*_TYPES.values())
+    {*_MODEL_FIELDS, *_ID_FIELDS, *_ERROR_FIELDS, "type", "usage", "service_tier", *_BEDROCK_FIELDS}.union(
+        *_TYPES.values()
+    )
     - _BULK.keys()
 )
 # A stream's format is known from its first few chunks.
@@ -73,6 +86,7 @@ else:
             *((n, Raw, ABSENT) for n in _RAW),
         ],
         module=__name__,
+        rename=_BEDROCK_FIELDS,
     )
 
 # The strings in a stream are `[DONE]`, or AutoGen's pieces of a text that its last item repeats.
@@ -82,8 +96,10 @@ Response = Document | list[Document | str | None]
 def read_response(response: Response, path: str) -> list[Completion]:
     """Return one completion for each choice, and at least one."""
     chunks = [c for c in response if c and not isinstance(c, str)] if isinstance(response, list) else [response]
-    failure = next(filter(None, (_error(chunk, path) for chunk in chunks)), None)
-    response_format = next(filter(None, (_recognise(chunk, path) for chunk in chunks[:_CHUNKS_TO_RECOGNISE])), None)
+    if (response_format := _format_of(chunks, path)) is None and chunks and all(map(_is_wrapper, chunks)):
+        chunks = [decode_part(chunk.data, Document, f"{path}.data") for chunk in chunks]
+        response_format = _format_of(chunks, path)
+    failure = next(filter(None, (_error(chunk, path) for chunk in chunks if chunk.error or chunk.message)), None)
     if response_format is None and chunks:
         failure = failure or _server_error(chunks[0], path)
     if response_format is None and failure is None and response not in ([], ["[DONE]"]):
@@ -95,12 +111,17 @@ def read_response(response: Response, path: str) -> list[Completion]:
     bodies = _bodies(response_format, chunks, path) if response_format else []
     completions = (response_format and response_format.read(bodies, path)) or [Completion()]
     model, id = _first_string(chunks, _MODEL_FIELDS, path), _first_string(chunks, _ID_FIELDS, path)
-    for completion in completions:
-        completion.model, completion.id = completion.model or model, id
+    for position, completion in enumerate(completions):
+        completion.model = completion.model or model
+        if own_id := completion.id or id:
+            # A choice that is sent apart from the others still has its own index.
+            completion.id = f"{own_id}/{position if len(completions) > 1 else completion.index or 0}"
         if isinstance(response, list) and response[-1:] == ["[DONE]"]:
             completion.expects_reason = False
         if failure:
             completion.failure = ("provider_error", failure)
+        elif chunks and _string(chunks[-1].bedrock_guardrail, path) == "INTERVENED":
+            completion.failure = ("refusal", "")
     if response_format:
         report = _usage_report(response_format, chunks, bodies, path)
         report.is_incomplete |= any(each.cut_short_by == UNFINISHED for each in completions)
@@ -114,6 +135,15 @@ def is_response(value: Mapping[str, Any]) -> bool:
     """Return whether a dict has the fields of some provider's response."""
     kind = value.get("type")
     return _format_with(set(value), kind if isinstance(kind, str) else None) is not None
+
+
+def _format_of(chunks: Sequence[Document], path: str) -> ResponseFormat[Any] | None:
+    return next(filter(None, (_recognise(chunk, path) for chunk in chunks[:_CHUNKS_TO_RECOGNISE])), None)
+
+
+def _is_wrapper(chunk: Document) -> bool:
+    """Return whether a chunk holds an object as its `data`, which is how Mistral's SDKs hand out a stream."""
+    return bool(chunk.data) and memoryview(chunk.data)[0] == ord("{")
 
 
 def _recognise(chunk: Document, path: str) -> ResponseFormat[Any] | None:
@@ -130,9 +160,10 @@ def _format_with(fields: set[str], kind: str | None) -> ResponseFormat[Any] | No
 
 def _bodies(response_format: ResponseFormat[Any], chunks: Sequence[Document], path: str) -> list[Any]:
     bodies = []
+    types = _TYPES[response_format.name].items()
     for chunk in chunks:
         values = {}
-        for name, kind in _TYPES[response_format.name].items():
+        for name, kind in types:
             if value := getattr(chunk, name):
                 ready = name in _BULK or kind is Raw
                 values[name] = value if ready else decode_part(value, kind, f"{path}.{name}")
@@ -144,11 +175,11 @@ def _usage_report(
     response_format: ResponseFormat[Any], chunks: Sequence[Document], bodies: Sequence[Any], path: str
 ) -> UsageReport:
     report = UsageReport()
-    if response_format.other_usage:
-        for usage in filter(None, map(response_format.other_usage, bodies)):
+    for chunk, body in zip(chunks, bodies, strict=True):
+        if response_format.other_usage and (usage := response_format.other_usage(body)):
             report.add(usage, is_increment=response_format.usage_adds_up)
-    for raw in [chunk.usage for chunk in chunks if len(chunk.usage) > len(b"null")]:
-        report.add(decode_part(raw, Any, f"{path}.usage"))
+        if len(raw := chunk.usage or chunk.bedrock_metrics) > len(b"null"):
+            report.add(decode_part(raw, Any, f"{path}.usage"))
     report.add({"service_tier": _string(chunks[-1].service_tier, path)})
     return report
 

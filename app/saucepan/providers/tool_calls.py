@@ -70,6 +70,14 @@ class ToolCalls:
         if arguments:
             call.fragments.append(arguments)
 
+    def begin_call(self, index: Hashable, name: object, arguments: str) -> None:
+        """Add a call whose arguments may follow. If they do, those given here are an empty placeholder."""
+        self.add_fragment(index, name, "" if "".join(arguments.split()) == "{}" else arguments)
+
+    def clear(self) -> None:
+        self._calls.clear()
+        self._by_index.clear()
+
     def continue_call(self, index: Hashable, arguments: str) -> None:
         """Add arguments to the call at `index`, if one began there. A tool that the provider runs itself is no call."""
         if index in self._by_index:

@@ -1,4 +1,4 @@
-"""vLLM's offline `RequestOutput` and `CompletionOutput`, dumped as JSON, and xAI's protobuf, which is alike."""
+"""vLLM's offline `RequestOutput` and `CompletionOutput`, dumped as JSON, and xAI's and Bedrock's lists of `outputs`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -44,6 +44,8 @@ class ListedOutput(Output, gc=False):
     message: Message | None = None
     delta: Message | None = None
     finishReason: Any = None
+    # Mistral on Bedrock gives its reason here. vLLM means the stop sequence.
+    stop_reason: Any = None
 
 
 class Body(Output, gc=False):
@@ -63,7 +65,8 @@ def _join(outputs: list[Output], path: str) -> Completion:
     for output in outputs[-1:] if cumulative([output.text or "" for output in outputs]) else outputs:
         completion.ended_by(output.finish_reason)
         if isinstance(output, ListedOutput):
-            completion.ended_by(output.finishReason)
+            is_bedrock = output.finish_reason is None and output.token_ids is None
+            completion.ended_by(output.finishReason or (is_bedrock and output.stop_reason))
             if message := output.message or output.delta:
                 add_message(completion, message, path)
                 _add_xai_logprobs(completion.tokens, output, path)

@@ -26,7 +26,11 @@ export function splitChoices(response: object): Choice[] | undefined {
 
 function splitWhole(response: Fields): Choice[] | undefined {
   if (Array.isArray(response.choices)) {
-    return response.choices.map((each) => gather((found) => ({ ...response, choices: [stripChoice(each, found)] })));
+    // The service tells choices from copies by their index, which some servers leave 0.
+    const apart = response.choices.length > 1;
+    return response.choices.map((each, index) =>
+      gather((found) => ({ ...response, choices: [{ ...stripChoice(each, found), ...(apart && { index }) }] })),
+    );
   }
   if (Array.isArray(response.output)) return [gather((found) => stripOutput(response, found))];
   return undefined;

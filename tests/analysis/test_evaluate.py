@@ -104,7 +104,7 @@ def test_the_authors_format_is_scored_from_its_signals():
     assert render(many, ["authors"]).count("<svg") == 2
 
 
-def test_the_report_has_four_charts_and_loads_nothing():
+def test_the_report_has_five_charts_and_loads_nothing():
     page = render(evaluate(read_debates(log_lines([data("debates/smollm2-arithmetic.jsonl.gz")]))), ["<b>.jsonl"])
-    assert page.count("<svg") == 4 and "&lt;b&gt;.jsonl" in page
+    assert page.count('class="chart"') == 5 and "&lt;b&gt;.jsonl" in page
     assert "src=" not in page and 'href="http' not in page

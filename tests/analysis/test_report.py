@@ -12,6 +12,7 @@ from saucepan.analysis.evaluating import evaluate
 from saucepan.analysis.logs import log_lines, read_debates
 from saucepan.analysis.report import render
 from saucepan.certify.calibrating import calibrate
+from tests.harness.panels import debates_of, public_panel
 from tests.harness.service import votes
 from tests.harness.shared import ROOT, data, program
 
@@ -74,9 +75,18 @@ def test_a_calibrated_gate_is_shown_among_other_probabilities(show, sums):
     expect(page.get_by_text("Each grey dot is a min_probability")).to_be_visible()
 
 
+@pytest.mark.slow
+def test_the_certified_policies_are_drawn_by_what_they_accept_and_cost(show):
+    logged, settings = public_panel("juries/winogrande", 1000)
+    page = show(evaluate(debates_of(logged, **settings), target_error=0.2))
+    expect(page.locator(".findings")).to_contain_text("Certified at 20% error, Saucepan accepts")
+    plan, vote = (boxes(page, f"#{name} use")[0] for name in ("saucepan", "plain_vote"))
+    assert plan["right"] < vote["left"]
+
+
 def test_a_log_of_one_round_has_no_chart_by_rounds(show):
     page = show(evaluate(read_debates(itertools.islice(log_lines([data("juries/winogrande.jsonl.gz")]), 300))))
-    expect(page.locator("svg")).to_have_count(4)
+    expect(page.get_by_role("img", name="Confidence of right and wrong answers")).to_be_visible()
     expect(page.locator("svg text", has_text="Round")).to_have_count(0)
     expect(page.get_by_role("img", name="against the share accepted").locator("#gate-in-use")).to_be_visible()
 
@@ -87,13 +97,13 @@ def test_very_few_debates_are_too_few_to_tell(show, count):
     page = show(evaluate(read_debates([("log", json.dumps(line).encode()) for line in lines])), 375)
     expect(page.locator("svg")).to_have_count(0)
     expect(page.locator(".gate")).to_contain_text("too few to tell")
-    expect(page.locator(".chart", has_text="too few to tell")).to_have_count(4)
+    expect(page.locator(".chart", has_text="too few to tell")).to_have_count(5)
     expect(page.get_by_text("no better than chance")).to_have_count(0)
 
 
 def test_a_gate_that_accepts_too_few_is_not_plotted():
     lines = [{"gold": "A", "rounds": [{"agents": votes(*"ABC")}]}] * 30
     evaluated = evaluate(read_debates([("log", json.dumps(line).encode()) for line in lines]))
-    gates = charts(evaluated)[0]
+    gates = charts(evaluated)[1]
     assert gates.draw is None and "too few to tell" in gates.caption
     assert "It accepts no answer." in render(evaluated, [])

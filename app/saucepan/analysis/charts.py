@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,14 +11,23 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Bbox
 
 from saucepan.analysis import metrics
+from saucepan.analysis.alternatives import Certified, Comparison
 from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluated
-from saucepan.analysis.rules import Replayed
+from saucepan.analysis.rules import RuleResult
+from saucepan.analysis.tables import NAMES
 from saucepan.certify.arrays import Floats
 from saucepan.certify.rounds import Rounds, at_thresholds
+from saucepan.core.wording import percent
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#767676"
 _LINES = {"sauce": BLUE, "support": GREEN, "probability": ORANGE, "conviction": SKY, "mean_agreement": PINK}
+_POLICY_MARKS: dict[str, dict[str, Any]] = {
+    "saucepan": {"marker": "o", "mfc": "none", "mec": BLUE, "mew": 2.5, "ms": 13},
+    "best_member": {"marker": "D", "color": PINK},
+    "plain_vote": {"marker": "s", "color": ORANGE},
+    "first_round_unanimity": {"marker": "^", "color": GREEN},
+}
 _THRESHOLDS = [twentieths / 20 for twentieths in range(1, 21)]
 # Where a threshold's label may stand, in points from its dot.
 _LABEL_OFFSETS = ((42, 0), (-42, 0), (0, 20), (0, -20), (36, -16), (-36, 16))
@@ -45,6 +54,7 @@ class _Gate(NamedTuple):
 def charts(evaluated: Evaluated) -> list[Chart]:
     one_round = all(len(debate.agreement) == 1 for debate in evaluated.debates)
     every = [
+        _comparison_chart(evaluated.summary.comparison),
         _gates_chart(evaluated, one_round),
         Chart(
             "Error against coverage",
@@ -59,6 +69,27 @@ def charts(evaluated: Evaluated) -> list[Chart]:
     return every
 
 
+def _comparison_chart(comparison: Comparison | None) -> Chart:
+    title = "Accepted against cost"
+    if comparison is None:
+        return Chart(title, "This needs each agent's answer, in debates that share their settings.")
+    target, certified = percent(comparison.target_error), {n: each for n, each in comparison.policies.items() if each}
+    if not certified:
+        return Chart(title, f"No policy can be certified at {target} error. Try a higher --target-error.")
+    caption = f"Each policy is certified at {target} error on the same labels. Up and to the left is better."
+    if missing := [NAMES[name] for name in comparison.policies if name not in certified]:
+        caption += f" Not certified: {', '.join(missing)}."
+    return Chart(title, caption, partial(_draw_comparison, certified))
+
+
+def _draw_comparison(certified: dict[str, Certified], axes: Axes) -> None:
+    for name, each in certified.items():
+        axes.plot(each.spent, each.accepted, linestyle="", label=NAMES[name], gid=name, **_POLICY_MARKS[name])
+    unit = "Calls" if any(each.cost_saved is None for each in certified.values()) else "Cost"
+    _percentages(axes, f"{unit}, as a share of the full run", "Answers accepted")
+    axes.set(xlim=(0, 1.05), ylim=(0, 1.05))
+
+
 def _gates_chart(evaluated: Evaluated, one_round: bool) -> Chart:
     title = f"Error of accepted answers against {'the share accepted' if one_round else 'rounds saved'}"
     if evaluated.summary.policy is None:
@@ -68,7 +99,7 @@ def _gates_chart(evaluated: Evaluated, one_round: bool) -> Chart:
         return Chart(title, _TOO_FEW.format(FEWEST_TO_TELL, "accepted answers"))
     labels = f"Each grey dot is a {setting}" + ("." if one_round else ", with the share that it accepts in brackets.")
     caption = f"Down and to the right is better. {labels}"
-    if not _accepts_enough(evaluated.summary.policy, evaluated):
+    if evaluated.summary.policy.accepted_count < FEWEST_TO_TELL:
         caption += " The gate in use accepts too few to tell its error."
     return Chart(title, caption, partial(_draw_gates, evaluated, setting, gates, one_round))
 
@@ -93,24 +124,20 @@ def _other_gates(evaluated: Evaluated) -> tuple[str, list[_Gate]]:
     return f"min_{name}", gates
 
 
-def _accepts_enough(rule: Replayed, evaluated: Evaluated) -> bool:
-    return round(rule.accepted * evaluated.summary.debates) >= FEWEST_TO_TELL
-
-
 def _draw_gates(evaluated: Evaluated, setting: str, gates: list[_Gate], one_round: bool, axes: Axes) -> None:
-    def x(gate: _Gate | Replayed) -> float:
+    def x(gate: _Gate | RuleResult) -> float:
         return gate.accepted if one_round else gate.rounds_saved
 
     summary = evaluated.summary
     points = [(x(gate), gate.error) for gate in gates]
     axes.plot(*zip(*points, strict=True), ".", color=GREY, markersize=8, label=setting)
     marks = (
-        (summary.rules["every_round"], "accept all", {"marker": "s", "color": ORANGE}),
-        (summary.rules["unanimity"], "unanimity", {"marker": "^", "color": GREEN}),
-        (summary.policy, "gate in use", {"marker": "o", "mfc": "none", "mec": BLUE, "mew": 2.5, "ms": 13}),
+        (summary.rules["every_round"], "accept all", _POLICY_MARKS["plain_vote"]),
+        (summary.rules["unanimity"], "unanimity", _POLICY_MARKS["first_round_unanimity"]),
+        (summary.policy, "gate in use", _POLICY_MARKS["saucepan"]),
     )
     for rule, label, style in marks:
-        if rule and rule.accepted_error is not None and _accepts_enough(rule, evaluated):
+        if rule and rule.accepted_error is not None and rule.accepted_count >= FEWEST_TO_TELL:
             axes.plot(x(rule), rule.accepted_error, linestyle="", label=label, gid=label.replace(" ", "-"), **style)
             points.append((x(rule), rule.accepted_error))
     _percentages(axes, "Answers accepted" if one_round else "Rounds saved", "Error of accepted answers")

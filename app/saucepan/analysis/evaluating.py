@@ -6,16 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from saucepan.analysis import metrics, rules
+from saucepan.analysis.alternatives import Comparison, compare
 from saucepan.analysis.estimators import ESTIMATORS, Estimator, signal_estimators
 from saucepan.analysis.metrics import Ranking, finite, interval
+from saucepan.analysis.rules import RuleResult
 from saucepan.analysis.tuning import Progress
 from saucepan.certify import arrays, platt
 from saucepan.certify.arrays import Flags, Floats
 from saucepan.certify.debates import Debate, no_labels, run_filter
-from saucepan.certify.fitting import held_out_probability
+from saucepan.certify.fitting import held_out_probability, shared_settings
 from saucepan.certify.rounds import Rounds
+from saucepan.certify.sampling import fair_sample
+from saucepan.core.promise.checkpoints import CONFIDENCE
+from saucepan.core.session import scored_rounds
 from saucepan.errors import Invalid
 
 Interval = tuple[float, float] | None
@@ -23,6 +29,7 @@ Interval = tuple[float, float] | None
 # An estimator that fewer debates than this lack is scored, with those debates given its median.
 MOST_MISSING = 0.1
 SLOW_ESTIMATORS = ("matu",)
+DEFAULT_TARGET_ERROR = 0.1
 SHUFFLE_SEEDS = (0, 1, 2)
 # With fewer questions than this, an interval or a chart would show only noise.
 FEWEST_TO_TELL = 20
@@ -56,7 +63,10 @@ class RoundScores(Struct, frozen=True):
 
 
 class Evaluation(Struct, frozen=True):
-    """What `evaluate --json` prints. `gate` names the gate of `policy`. Those and `rules` need the votes."""
+    """What `evaluate --json` prints. `gate` names the gate of `policy`, and `segments` splits up its result.
+
+    Those, `rules` and `comparison` need each agent's vote, which the authors' format lacks.
+    """
 
     debates: int
     groups: int
@@ -66,10 +76,12 @@ class Evaluation(Struct, frozen=True):
     calibration_error: float | None
     order_test: dict[str, float | None]
     by_round: list[RoundScores]
-    policy: rules.Replayed | None
-    rules: dict[str, rules.Replayed]
+    policy: RuleResult | None
+    rules: dict[str, RuleResult]
     notes: list[str]
     gate: str | None
+    segments: dict[str, RuleResult]
+    comparison: Comparison | None
 
 
 class Evaluated(NamedTuple):
@@ -86,9 +98,14 @@ def evaluate(
     logged: Sequence[Debate],
     progress: Progress = lambda items, _: items,
     extra: Mapping[str, Estimator] | None = None,
+    target_error: float | None = None,
 ) -> Evaluated:
-    """Score the labelled debates with every estimator, and with those in `extra` too."""
-    debates = [debate for debate in logged if debate.right is not None]
+    """Score the labelled debates with every estimator, and with those in `extra` too.
+
+    The alternatives are compared at `target_error`, by default that of the debates' profile or certificate.
+    """
+    labelled = [debate for debate in logged if debate.right is not None]
+    debates = [_as_scored(debate) for debate in labelled]
     if not debates:
         raise no_labels(logged)
     notes = []
@@ -116,8 +133,9 @@ def evaluate(
             "SAUCE is no better than chance on this data: its AUROC's interval reaches 0.5. Do not gate on it."
         )
 
-    sessions = [debate.session for debate in debates if debate.session]
-    voted = len(sessions) == len(debates)
+    sessions = [debate.session for debate in labelled if debate.session]
+    voted = len(sessions) == len(labelled)
+    endings = [rules.policy(session) for session in sessions]
     summary = Evaluation(
         debates=len(debates),
         groups=len(set(groups)),
@@ -127,12 +145,45 @@ def evaluate(
         calibration_error=None if probability is None else metrics.calibration_error(probability, right),
         order_test=_order_test(debates, right),
         by_round=_by_round(debates),
-        policy=rules.replay(sessions, rules.policy) if voted else None,
-        rules={name: rules.replay(sessions, rule) for name, rule in rules.PLAIN_RULES.items() if voted},
+        policy=rules.result(labelled, endings) if voted else None,
+        rules={
+            name: rules.result(labelled, [*map(rule, sessions)]) for name, rule in rules.PLAIN_RULES.items() if voted
+        },
         notes=notes,
         gate=rules.gate_name(sessions) if voted else None,
+        segments=rules.by_segment(labelled, endings) if voted else {},
+        comparison=_comparison(logged, target_error, notes) if voted else None,
     )
     return Evaluated(summary, debates, scores, right, probability)
+
+
+def _as_scored(debate: Debate) -> Debate:
+    """Return a panel that came in several steps as one round, which is how it is scored."""
+    if not debate.settings.is_panel or not (session := debate.session) or len(session.rounds) == 1:
+        return debate
+    one_round = replace(session, rounds=scored_rounds(session, len(session.rounds)))
+    return Debate.of(one_round, debate.place, audited=debate.audited, cut_short=debate.cut_short)
+
+
+def _comparison(logged: Sequence[Debate], target: float | None, notes: list[str]) -> Comparison | None:
+    if len({debate.group for debate in logged}) < FEWEST_TO_TELL or not all(debate.session for debate in logged):
+        return None
+    sample = fair_sample(logged).debates
+    try:
+        shared_settings(sample)
+    except Invalid as error:
+        notes.append(f"The alternatives are not compared. {error.detail}.")
+        return None
+    first = sample[0].voted
+    if not first.settings.is_panel and all(len(debate.agreement) == 1 for debate in sample):
+        notes.append(
+            "These agents answered once. To see what a plan saves, set protocol panel and agents in --settings."
+        )
+    certificate = first.calibration.certificate if first.calibration else None
+    target = (
+        target or first.settings.target_error or (certificate.target_error if certificate else DEFAULT_TARGET_ERROR)
+    )
+    return compare(sample, target, certificate.confidence if certificate else CONFIDENCE)
 
 
 def _scores(

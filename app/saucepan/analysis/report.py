@@ -30,6 +30,7 @@ def render(evaluated: Evaluated, sources: Sequence[str]) -> str:
     return templates.get_template("report.html").render(
         sources=sources,
         gate=tables.gate_sentence(summary),
+        findings=tables.findings(summary),
         headline=tables.headline(summary),
         remarks=tables.remarks(summary),
         tables=tables.tables(summary),

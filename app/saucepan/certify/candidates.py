@@ -39,9 +39,6 @@ class Candidates(Protocol):
     def order(self, p_values: Floats) -> Sequence[int]:
         """Return the candidates to test, in order, given their p-values on the fitting part."""
 
-    def calibration(self, debates: Sequence[Debate], decisions: Decisions) -> Calibration:
-        """Return the calibration, still without a certificate, for a candidate that made these decisions."""
-
 
 class Thresholds(NamedTuple):
     """A debate's candidates: one set of curves, at each `min_probability` of THRESHOLDS."""
@@ -62,10 +59,15 @@ class Thresholds(NamedTuple):
         return Rounds(debates).replay_calibrated(self.curves, self.bounds)
 
     def order(self, p_values: Floats) -> Sequence[int]:
-        return sorted(range(len(p_values)), key=lambda each: (p_values[each], -each))
+        return by_p_value(p_values)
 
     def calibration(self, debates: Sequence[Debate], decisions: Decisions) -> Calibration:
         return Calibration(self.curves, fitted_on(debates, len(self.curves)))
+
+
+def by_p_value(p_values: Floats) -> list[int]:
+    """Return the candidates from the lowest p-value, and the later ones first among equals."""
+    return sorted(range(len(p_values)), key=lambda each: (p_values[each], -each))
 
 
 def _bounds(rounds: Rounds, probability: Floats, patient: Decisions, threshold: float) -> tuple[Bounds, ...]:

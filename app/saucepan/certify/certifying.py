@@ -118,6 +118,7 @@ class Study:
 
     def calibration(self, candidate: int, target: float, confidence: float) -> Calibration:
         """Return a candidate that passed, with its certificate."""
+        assert isinstance(self.candidates, Thresholds | Plans)
         trial, settings = self.testing.groups, self.finished[0].settings
         *early, last = self.candidates.bounds[candidate]
         certificate = Certificate(

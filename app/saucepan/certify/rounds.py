@@ -111,10 +111,9 @@ class Decisions(NamedTuple):
         """Whether the answer is known to be right."""
         return self.rows.right[self.row]
 
-    def spent(self, per_row: Floats) -> Floats:
-        """Return each debate's total of `rows.calls` or `rows.cost` up to its decision. An unknown cost is NaN."""
-        used = np.arange(len(per_row)) <= self.row[self.rows.debate]
-        return np.add.reduceat(np.where(used, per_row, 0), self.rows.first)
+    def total(self, per_row: Floats) -> float:
+        """Return the sum of `rows.calls` or `rows.cost` up to each decision. An unknown cost makes it NaN."""
+        return float(per_row[np.arange(len(per_row)) <= self.row[self.rows.debate]].sum())
 
 
 class Rounds(Rows):

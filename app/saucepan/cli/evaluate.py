@@ -21,6 +21,10 @@ DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 def evaluate(
     logs: Logs,
     settings: SettingsFile = None,
+    target_error: Annotated[
+        float | None,
+        Option(help="Compare the alternatives at this certified error.", show_default="the profile's, or 0.1"),
+    ] = None,
     json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
     report: Annotated[Path | None, Option(help="Also write one HTML page with charts.")] = None,
     matu: Annotated[bool, Option("--matu", help="Also score the baseline MATU, which is slow.")] = False,
@@ -32,9 +36,11 @@ def evaluate(
     matcher_model: MatcherModel = None,
     matcher_seconds: MatcherSeconds = DEFAULT_SECONDS,
 ) -> None:
-    """Score SAUCE, the baselines and the policy on labelled debates."""
+    """Compare the policy with simple alternatives, and score SAUCE and the baselines, on labelled debates."""
     if embedding_model and not matu:
         raise Invalid("--embedding-model needs --matu")
+    if target_error is not None and not 0 < target_error < 1:
+        raise Invalid("--target-error is a fraction between 0 and 1: write 10% as 0.1")
     require_extra()
     check_target(report, *logs)
     from saucepan.analysis import evaluating, tables
@@ -42,7 +48,7 @@ def evaluate(
     judge = model_judge(matcher_url, matcher_model, matcher_seconds)
     profile, embedding_model = read_profile(settings), embedding_model or DEFAULT_EMBEDDING_MODEL
     extra = {"matu": _matu(embedding_model)} if matu else {}
-    evaluated = evaluating.evaluate(load(logs, profile, judge, keep_texts=matu), terminal.progress, extra)
+    evaluated = evaluating.evaluate(load(logs, profile, judge, keep_texts=matu), terminal.progress, extra, target_error)
     if "matu" in evaluated.scores:
         evaluated.summary.notes.append(
             f"`matu` embeds each turn with {embedding_model}, and has one matrix for each agent. That is our reading "
@@ -53,7 +59,7 @@ def evaluate(
     else:
         if gate := tables.gate_sentence(evaluated.summary):
             terminal.show(gate, "bold")
-        terminal.show(tables.headline(evaluated.summary) + "\n")
+        terminal.show("\n".join([*tables.findings(evaluated.summary), tables.headline(evaluated.summary), ""]))
         for table in tables.tables(evaluated.summary):
             terminal.show(table.title, "bold")
             terminal.table(table.heads, table.rows)

@@ -58,6 +58,8 @@ class Blocking:
 
     def __getattr__(self, name):
         member = getattr(self._wrapped, "aclose" if name == "close" else name)
+        if inspect.iscoroutine(member):
+            return self._runner.run(member)
         return functools.partial(self._call, member) if callable(member) else member
 
     def _call(self, method, *args, **kwargs):

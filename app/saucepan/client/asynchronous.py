@@ -48,6 +48,7 @@ class AsyncClient(BaseClient[httpx.AsyncClient, httpx.AsyncBaseTransport]):
     profile = _async_method(ClientCalls.profile)
     put_profile = _async_method(ClientCalls.put_profile)
     update_profile = _async_method(ClientCalls.update_profile)
+    plan = _async_method(ClientCalls.plan)
     promise = _async_method(ClientCalls.promise)
     metrics = _async_method(ClientCalls.metrics)
     healthy = _async_method(ClientCalls.healthy)
@@ -120,7 +121,7 @@ class AsyncClient(BaseClient[httpx.AsyncClient, httpx.AsyncBaseTransport]):
 
 
 class AsyncSession(BaseSession):
-    """One debate. It keeps its rounds, so that it can resend those that the service missed or lost."""
+    """One debate or panel. It keeps its rounds, so that it can resend those that the service missed or lost."""
 
     add_round = _async_method(SessionCalls.add_round)
     add_agent = _async_method(SessionCalls.add_agent)
@@ -131,6 +132,12 @@ class AsyncSession(BaseSession):
     set_outcome = _async_method(SessionCalls.set_outcome)
     withdraw_outcome = _async_method(SessionCalls.withdraw_outcome)
     delete = _async_method(SessionCalls.delete)
+
+    @property
+    async def ask(self) -> tuple[str, ...] | None:
+        """The members of a panel to call next, as in `while names := await session.ask`."""
+        names: tuple[str, ...] | None = await self._run(self._calls.ask())
+        return names
 
 
 class AsyncEvents(BaseEvents, AsyncIterator[FeedEvent]):

@@ -9,6 +9,7 @@ from saucepan.client import paths
 from saucepan.client.arguments import Document, Filters
 from saucepan.client.calls import Call
 from saucepan.client.state import ClientState
+from saucepan.core.panel_views import PlanView
 from saucepan.core.profiles import Profile, ProfileList
 from saucepan.core.promise.views import PromiseView
 from saucepan.core.views import Scored, SessionPage
@@ -80,6 +81,10 @@ class ClientCalls:
             operation.headers = {"If-Match": f'"{if_version}"'}
         request = {"body": body, "expect": {"name": name}, "idempotent": if_version is None}
         return self._endpoint.call("PATCH", paths.profile(name), Profile, operation, **request)
+
+    def plan(self, name: str) -> Call[PlanView]:
+        """Return the steps in which a profile asks its panel."""
+        return self._get(f"{paths.profile(name)}/plan", PlanView)
 
     def promise(self, name: str) -> Call[PromiseView]:
         """Return the state of a profile's promise to keep its `target_error`."""

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from saucepan.client.rounds import BufferedRound
 from saucepan.client.settings import KnownSettings
+from saucepan.core import panels
 from saucepan.core.records import Session
 from saucepan.core.session import new_session
 from saucepan.core.views import verdict, warning_view
@@ -54,7 +55,10 @@ def local_verdict(
 
     local = verdict(session)
     if why_unchecked:
-        local = _unchecked(local, number, last=new.final or number >= settings.max_rounds)
+        last = new.final or number >= settings.max_rounds
+        # Without a panel's earlier steps, it is not known who is left.
+        ask = _rest_of_panel(session, ended=last or len(earlier) < number - 1)
+        local = replace(_unchecked(local, number, last=last or ask == ()), ask=ask)
     detail = (
         f"the session's gate could not be checked, as {why_unchecked}"
         if why_unchecked
@@ -93,7 +97,14 @@ def _compared_fields(verdict: Verdict) -> tuple[object, ...]:
     scores = (verdict.confidence, verdict.support, verdict.probability)
     broken = any(warning.code == "promise_broken" for warning in verdict.warnings)
     failed = [check.check for check in verdict.gate.failed]
-    return verdict.action, failed, broken, [None if score is None else round(score, 6) for score in scores]
+    return verdict.action, verdict.ask, failed, broken, [None if score is None else round(score, 6) for score in scores]
+
+
+def _rest_of_panel(session: Session, *, ended: bool) -> tuple[str, ...] | None:
+    if session.settings.agents is None:
+        return None
+    answered = {agent.name for agent in panels.members(session, len(session.rounds))}
+    return () if ended else tuple(name for name in session.settings.agents if name not in answered)
 
 
 def _unchecked(local: Verdict, number: int, *, last: bool) -> Verdict:

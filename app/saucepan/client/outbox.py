@@ -11,9 +11,11 @@ from saucepan.client.calls import Call, Operation
 from saucepan.client.endpoint import Endpoint, Reply
 from saucepan.client.rounds import BufferedRound
 from saucepan.client.settings import KnownSettings, Profiles
+from saucepan.core.panel_views import NextStep
 from saucepan.core.settings import ReadingOptions, SessionOptions
 from saucepan.core.views import SessionSettings, SessionView
 from saucepan.errors import Conflict, NotFound
+from saucepan.inputs.python_objects import to_json
 from saucepan.verdict import Verdict, Waiting
 
 logger = logging.getLogger("saucepan.client")
@@ -86,6 +88,20 @@ class Outbox:
             # This is a retry of a session that began before this process, on an older version of the profile.
             self.resuming, self.known = True, None
             return (yield from self.deliver(number, round, operation))
+
+    def next_step(self, operation: Operation) -> Call[NextStep]:
+        """Ask the service whom to call next, and prepare to post that round."""
+        request = {"body": to_json({"settings": self.options}), "expect": {"session": self.id}}
+        step: NextStep = yield from self._endpoint.call(
+            "POST", f"{paths.session(self.id)}/ask", NextStep, operation, **request
+        )
+        if step.round > self.acknowledged + 1:
+            self.resuming, self.known = True, None
+        elif step.round == 1:
+            # The round must be judged by the version of the profile that chose its members.
+            profile = yield from self._profiles.fetch(self.options.wanted_profile[0], step.profile_version, operation)
+            self.known = KnownSettings.for_new_session(profile, self.options)
+        return step
 
     def _post_in_order(
         self, number: int, new: BufferedRound, known: KnownSettings, operation: Operation

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self, Unpack
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from saucepan import tracing
 from saucepan.client import paths
@@ -51,6 +52,37 @@ class SessionCalls:
         check_metadata(self._options)
         self._reset()
 
+    def _reset(self) -> None:
+        self._outbox = Outbox(self._endpoint, self._state.profiles, self.id, self._options, self._state.reduce)
+        self._agents = SingleAgents(self._state, self.id, self._options)
+        self._latest = 0
+        # The `ask` of the latest verdict. It is unset while only the service knows it.
+        self._ask: tuple[str, ...] | UnsetType | None = UNSET
+        self._unconfirmed: _UnconfirmedRound | None = None
+
+    @property
+    def latest_round(self) -> int:
+        return self._latest
+
+    def ask(self) -> Call[tuple[str, ...] | None]:
+        """Return the members of a panel to call next. A panel that has begun elsewhere is resumed."""
+        if self._ask is not UNSET:
+            return self._ask
+        operation = self._endpoint.begin(strict=True)
+        try:
+            yield from self._send_missing_rounds(operation)
+            step = yield from self._state.breaker.guard(self._outbox.next_step(operation), operation)
+        except Unavailable:
+            everyone = self._state.profiles.guess(self._options).settings.agents
+            if self._state.on_unavailable == "raise" or everyone is None or self._latest or self._unconfirmed:
+                raise
+            self._ask = everyone
+            return everyone
+        if step.ask is not None:
+            self._latest, self._unconfirmed = step.round - 1, None
+        self._ask = step.ask
+        return step.ask
+
     def add_round(self, responses: object, *, round: int | None = None, final: bool = False) -> Call[Verdict]:
         """Add what the agents said: SDK objects, dicts of them, agent dicts, strings or exceptions.
 
@@ -78,7 +110,7 @@ class SessionCalls:
     def add_agent(
         self, name: str, response: object, *, round: int | None = None, expected: int | None = None, final: bool = False
     ) -> Call[Verdict | Waiting]:
-        """Add one agent to a round of `expected` agents, by default `team_size`. Sending it again is safe.
+        """Add one agent to a round of `expected` agents, by default `team_size` or a panel's `ask`. Retrying is safe.
 
         The agent that completes the round gets the `Verdict`, and the others get `Waiting`. `round` defaults to the
         one after the last verdict that this object returned.
@@ -87,9 +119,10 @@ class SessionCalls:
         with tracing.client_span("add_agent", self.id) as span:
             operation = self._endpoint.begin(strict=True, headers=span.headers())
             yield from self._send_missing_rounds(operation)
+            self._ask = UNSET
             state = yield from self._agents.post(name, response, number, expected, final, operation)
             if isinstance(state, Verdict):
-                self._latest = number
+                self._latest, self._ask = number, state.ask
                 span.record(state)
             return state
 
@@ -107,7 +140,8 @@ class SessionCalls:
         verdict = yield from self._agents.wait(number, timeout)
         # Another process may have begun the session during the wait.
         yield from self._check_question(self._endpoint.begin(strict=True))
-        self._latest = max(self._latest, number)
+        if number >= self._latest:
+            self._latest, self._ask = number, verdict.ask
         return verdict
 
     def sync(self) -> Call[Verdict | None]:
@@ -179,12 +213,6 @@ class SessionCalls:
         other._outbox = self._outbox.branch(id, round)
         return other
 
-    def _reset(self) -> None:
-        self._outbox = Outbox(self._endpoint, self._state.profiles, self.id, self._options, self._state.reduce)
-        self._agents = SingleAgents(self._state, self.id, self._options)
-        self._latest = 0
-        self._unconfirmed: _UnconfirmedRound | None = None
-
     def _number(self, round: int | None) -> int:
         number = self._latest + 1 if round is None else round
         check_round_number(number)
@@ -231,7 +259,7 @@ class SessionCalls:
     def _add(self, new: BufferedRound, round: int | None, operation: Operation) -> Call[Verdict]:
         number, earlier = self._number(round), self._unconfirmed
         # Only a verdict or a refusal clears this, so it outlasts a cancellation at any step below.
-        self._unconfirmed = _UnconfirmedRound(number, new)
+        self._unconfirmed, self._ask = _UnconfirmedRound(number, new), UNSET
         try:
             verdict = yield from self._deliver_or_judge(number, new, operation)
         except RequestError as error:
@@ -239,7 +267,7 @@ class SessionCalls:
                 self._unconfirmed = earlier
             raise
         new.release_responses(self._outbox.reduce_with)
-        self._latest, self._unconfirmed = number, None
+        self._latest, self._unconfirmed, self._ask = number, None, verdict.ask
         return verdict
 
     def _deliver_or_judge(self, number: int, new: BufferedRound, operation: Operation) -> Call[Verdict]:

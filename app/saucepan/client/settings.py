@@ -94,6 +94,9 @@ class Profiles:
             names = ", ".join(sorted(fetched.unknown))
             logger.warning("this client is too old to apply the %s of the profile %s; upgrade it", names, name)
         self._last_seen[name, version] = fetched
+        latest = self._last_seen.get((name, None))
+        if latest is None or (latest.profile.version or 0) < (fetched.profile.version or 0):
+            self._last_seen[name, None] = fetched
         return fetched
 
     def guess(self, options: SessionOptions) -> KnownSettings:
@@ -101,6 +104,9 @@ class Profiles:
         settings = merge(self._last_seen.get(options.wanted_profile, FetchedProfile(Profile())).profile, options)
         if options.max_rounds is UNSET:
             settings = replace(settings, max_rounds=max(settings.min_rounds, settings.max_rounds))
+        if settings.is_panel != bool(settings.agents):
+            # The other of the two settings is in a profile that has not been seen.
+            settings = replace(settings, protocol="panel" if settings.agents else "debate")
         return KnownSettings(settings, None, options)
 
 

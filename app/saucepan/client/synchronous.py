@@ -55,6 +55,7 @@ class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
     profile = _blocking_method(ClientCalls.profile)
     put_profile = _blocking_method(ClientCalls.put_profile)
     update_profile = _blocking_method(ClientCalls.update_profile)
+    plan = _blocking_method(ClientCalls.plan)
     promise = _blocking_method(ClientCalls.promise)
     metrics = _blocking_method(ClientCalls.metrics)
     healthy = _blocking_method(ClientCalls.healthy)
@@ -144,7 +145,7 @@ class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
 
 
 class Session(BaseSession):
-    """One debate. It keeps its rounds, so that it can resend those that the service missed or lost."""
+    """One debate or panel. It keeps its rounds, so that it can resend those that the service missed or lost."""
 
     add_round = _blocking_method(SessionCalls.add_round)
     add_agent = _blocking_method(SessionCalls.add_agent)
@@ -155,6 +156,12 @@ class Session(BaseSession):
     set_outcome = _blocking_method(SessionCalls.set_outcome)
     withdraw_outcome = _blocking_method(SessionCalls.withdraw_outcome)
     delete = _blocking_method(SessionCalls.delete)
+
+    @property
+    def ask(self) -> tuple[str, ...] | None:
+        """The members of a panel to call next. Before the first verdict, reading it asks the service."""
+        names: tuple[str, ...] | None = self._run(self._calls.ask())
+        return names
 
 
 class Events(BaseEvents, Iterator[FeedEvent]):

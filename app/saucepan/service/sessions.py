@@ -12,6 +12,7 @@ from saucepan import steps
 from saucepan.core import open_rounds, outcomes
 from saucepan.core.events import Change, Deleted
 from saucepan.core.ordering import check_order
+from saucepan.core.panel_views import NextStep, PlanView, next_step, plan_view
 from saucepan.core.promise.sessions import begin_session
 from saucepan.core.records import ParsedRound, Session
 from saucepan.core.settings import SessionOptions, merge
@@ -114,6 +115,18 @@ class Sessions:
     def view(self, tenant: str, session: Session) -> SessionView:
         """Return the session's view, where `label_counts` takes its profile's promise into account."""
         return view(session, self.promises.last_read(tenant, session.settings.profile))
+
+    async def next_step(self, tenant: str, id: str, options: SessionOptions | None) -> NextStep:
+        """Return whom to ask next, in the stored session or else in the one that these options would begin."""
+        if (stored := await self._store.load(tenant, id)) is None:
+            return next_step(await self._begin(tenant, id, options))
+        check_order(stored.session, 1, options)
+        return next_step(stored.session)
+
+    async def plan(self, tenant: str, name: str) -> PlanView:
+        if (await self.profiles.get(tenant, name)).protocol != "panel":
+            raise NotFound(f"the profile {name} has no plan, since its protocol is not panel", code="not_a_panel")
+        return plan_view(await self._begin(tenant, "plan", SessionOptions(profile=name)))
 
     async def gate(self, tenant: str, id: str, minimums: Mapping[str, Any], answer: str | None) -> GateVerdict:
         session = (await self.get(tenant, id)).session

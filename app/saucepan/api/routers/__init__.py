@@ -8,6 +8,7 @@ from fastapi import APIRouter
 _MODULES = (
     "rounds",
     "sessions",
+    "panels",
     "outcomes",
     "events",
     "debate_logs",

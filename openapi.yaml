@@ -636,6 +636,99 @@ paths:
           $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
+  /v1/sessions/{id}/ask:
+    post:
+      tags:
+      - panels
+      summary: Ask
+      description: Name the members to call next, also for a session that has not begun. Nothing is stored.
+      operationId: ask
+      security:
+      - key:
+        - read
+      - {}
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - q-17
+          title: Id
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NextStep'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '408':
+          $ref: '#/components/responses/408'
+        '409':
+          $ref: '#/components/responses/409'
+        '413':
+          $ref: '#/components/responses/413'
+        '415':
+          $ref: '#/components/responses/415'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AskInput'
+            examples: {}
+  /v1/profiles/{name}/plan:
+    get:
+      tags:
+      - panels
+      summary: Get Plan
+      description: List the steps in which a new session of this profile asks the panel, unless it is audited.
+      operationId: get_plan
+      security:
+      - key:
+        - read
+      - {}
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - strict
+          title: Name
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlanView'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
   /v1/sessions/{id}/outcome:
     put:
       tags:
@@ -1699,6 +1792,18 @@ components:
       required:
       - code
       additionalProperties: false
+    AskInput:
+      title: AskInput
+      description: The settings that the session's rounds are sent with.
+      type: object
+      properties:
+        settings:
+          anyOf:
+          - $ref: '#/components/schemas/SessionOptions'
+          - type: 'null'
+          default: null
+      required: []
+      additionalProperties: false
     Bounds:
       title: Bounds
       description: A round accepts from the probability `accept`, or never if that is null, and escalates below
@@ -2408,6 +2513,28 @@ components:
       required:
       - models
       additionalProperties: false
+    NextStep:
+      title: NextStep
+      description: The names to call for `round`. `ask` is empty once the session is done, and null in a debate.
+      type: object
+      properties:
+        session:
+          type: string
+        round:
+          type: integer
+        ask:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+        profile_version:
+          type: integer
+      required:
+      - session
+      - round
+      - ask
+      - profile_version
     OutcomeInput:
       title: OutcomeInput
       description: 'The right answer as `gold`, or a judgement of one `answer` as `correct` or not.
@@ -2537,6 +2664,19 @@ components:
       - members
       - steps
       additionalProperties: false
+    PlanView:
+      title: PlanView
+      description: The names that each step asks, for as long as a session goes on.
+      type: object
+      properties:
+        steps:
+          type: array
+          items:
+            type: array
+            items:
+              type: string
+      required:
+      - steps
     Price:
       title: Price
       description: A model's price, in US dollars a million tokens. With no `cached_input`, cached tokens cost as

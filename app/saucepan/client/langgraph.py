@@ -42,17 +42,32 @@ def saucepan_node(
     begins a new one. A node that runs again after an interrupt gets the first verdict back. Advice that is `done` ends
     the session, unless `shadow` says that the graph does not obey it.
     """
-    node = _Node(client._state, responses, shadow, settings)
+    return _runnable(client, _Node(client._state, responses, shadow, settings).post, "saucepan")
+
+
+def saucepan_start(
+    client: Client | AsyncClient, **settings: Unpack[SessionArguments]
+) -> RunnableLambda[Any, dict[str, Any]]:
+    """Return a node that begins a panel, so that the state's `verdict["ask"]` names the first members to call.
+
+    Put it before the agents' node, and give it the settings of `saucepan_node`.
+    """
+    return _runnable(client, _Node(client._state, "responses", False, settings).start, "saucepan_start")
+
+
+def _runnable(
+    client: Client | AsyncClient, call: Callable[[Any, GraphRun], Call[dict[str, Any]]], name: str
+) -> RunnableLambda[Any, dict[str, Any]]:
     run: Any = client._run
 
     def blocking(state: Any, config: RunnableConfig) -> Any:
-        return run(node.post(state, GraphRun(config)))
+        return run(call(state, GraphRun(config)))
 
     async def awaiting(state: Any, config: RunnableConfig) -> Any:
-        return await run(node.post(state, GraphRun(config)))
+        return await run(call(state, GraphRun(config)))
 
     function: Any = awaiting if isinstance(client, AsyncClient) else blocking
-    return RunnableLambda(function, name="saucepan")
+    return RunnableLambda(function, name=name)
 
 
 def saucepan_router(state: Any) -> Action:
@@ -89,6 +104,19 @@ class _Node:
         self._sessions: dict[str, SessionCalls] = {}
         self._locks = PerProcess(threading.Lock)
 
+    def start(self, state: Any, run: GraphRun) -> Call[dict[str, Any]]:
+        """Write a verdict of round 0, which has only the session's id and its first `ask`."""
+        named, last = _field(state, "session_id") or None, _field(state, "verdict") or {}
+        session = SessionCalls(self._client, named or _new_id(run), self._settings)
+        if (ask := (yield from session.ask())) is None:
+            raise invalid("protocol", "must be panel for saucepan_start; a debate needs only saucepan_node")
+        if not ask:
+            raise invalid("session_id", f"{named} has ended; give each question a new one")
+        # Without an `input_id`, the next node takes this verdict as its own question's.
+        mark = last.get("langgraph", {}) | {"session_id": named, "input_id": None}
+        verdict = {"session": session.id, "round": session.latest_round, "action": "continue", "done": False}
+        return {"verdict": verdict | {"ask": list(ask), "langgraph": mark}}
+
     def post(self, state: Any, run: GraphRun) -> Call[dict[str, Any]]:
         named, last = _field(state, "session_id") or None, _field(state, "verdict") or {}
         mark = msgspec.convert(last.get("langgraph") or {"session_id": last.get("session")}, _Bookmark)
@@ -120,7 +148,7 @@ class _Node:
         if same_debate and named:
             advice = "give each question a new one, or pass shadow=True to go on"
             raise invalid("session_id", f"{named} has ended; {advice}")
-        return _Position(named or (uuid.uuid5(uuid.NAMESPACE_OID, run.task) if run.task else uuid.uuid4()).hex, 1)
+        return _Position(named or _new_id(run), 1)
 
     def _new_replies(self, state: Any, mark: _Bookmark, run: GraphRun) -> tuple[object, _Bookmark]:
         """Return the replies that no earlier round or question has had, and where they are in the state's list."""
@@ -128,6 +156,10 @@ class _Node:
         said = self._responses(state) if callable(self._responses) else _field(state, self._responses)
         if said is None:
             raise invalid(key or "responses", "is not in the graph's state; put the agents' messages there")
+        ask = (_field(state, "verdict") or {}).get("ask")
+        if ask and isinstance(said, Mapping) and not said.keys().isdisjoint(ask) and not (key and run.is_replaced(key)):
+            # A dict of replies by name may still hold those of earlier steps and questions.
+            said = {name: said[name] for name in ask if name in said}
         if not isinstance(said, list | tuple) or (key and run.is_replaced(key)):
             return said, _Bookmark()
         # A stored bookmark may have been made with the messages' ids.
@@ -154,6 +186,11 @@ class _Node:
             if len(self._sessions) > OPEN_SESSIONS:
                 del self._sessions[next(iter(self._sessions))]
         return session
+
+
+def _new_id(run: GraphRun) -> str:
+    """Return a session id that is the same if this step runs again."""
+    return (uuid.uuid5(uuid.NAMESPACE_OID, run.task) if run.task else uuid.uuid4()).hex
 
 
 def _is_new_input(mark: _Bookmark, run: GraphRun) -> bool:

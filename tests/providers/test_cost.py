@@ -301,3 +301,8 @@ assert saucepan.Tracker(prices={PRICES}).add_round({billed()}).cost and "genai_p
 assert saucepan.Tracker().add_round({billed(GPT)}).cost
 """
     subprocess.run([sys.executable, "-c", program], check=True, env=environment())
+
+
+def test_coheres_cached_preamble_is_not_taken_from_the_billed_tokens():
+    usage = {"billed_units": {"input_tokens": 1000, "output_tokens": 100}, "cached_tokens": 1024}
+    assert spent({"message": TEXT, "finish_reason": "COMPLETE", "usage": usage}, model="m") == (1000, 100, 3000)

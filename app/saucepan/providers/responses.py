@@ -11,7 +11,7 @@ import msgspec
 from msgspec import UNSET, Raw, UnsetType
 
 from saucepan.errors import invalid
-from saucepan.formats.decoding import ABSENT, decode_part
+from saucepan.formats.decoding import decode_part
 from saucepan.providers import (
     anthropic,
     autogen,
@@ -67,12 +67,8 @@ _BEDROCK_FIELDS = {
 }
 _TYPES = {each.name: {f.name: f.type for f in msgspec.structs.fields(each.body)} for each in FORMATS}
 _BULK = {name: _TYPES[each.name][name] for each in FORMATS for name in each.bulk}
-_RAW = sorted(
-    {*_MODEL_FIELDS, *_ID_FIELDS, *_ERROR_FIELDS, "type", "usage", "service_tier", *_BEDROCK_FIELDS}.union(
-        *_TYPES.values()
-    )
-    - _BULK.keys()
-)
+_IN_ANY_FORMAT = (*_MODEL_FIELDS, *_ID_FIELDS, *_ERROR_FIELDS, *_BEDROCK_FIELDS, "type", "usage", "service_tier")
+_RAW = sorted(set(_IN_ANY_FORMAT).union(*_TYPES.values()) - _BULK.keys())
 # A stream's format is known from its first few chunks.
 _CHUNKS_TO_RECOGNISE = 100
 
@@ -83,9 +79,10 @@ else:
         "Document",
         [
             *((name, kind | UnsetType, UNSET) for name, kind in _BULK.items()),
-            *((n, Raw, ABSENT) for n in _RAW),
+            *((name, Raw, None) for name in _RAW),
         ],
         module=__name__,
+        gc=False,
         rename=_BEDROCK_FIELDS,
     )
 
@@ -160,12 +157,11 @@ def _format_with(fields: set[str], kind: str | None) -> ResponseFormat[Any] | No
 
 def _bodies(response_format: ResponseFormat[Any], chunks: Sequence[Document], path: str) -> list[Any]:
     bodies = []
-    types = _TYPES[response_format.name].items()
+    types = [(name, kind, name in _BULK or kind is Raw) for name, kind in _TYPES[response_format.name].items()]
     for chunk in chunks:
         values = {}
-        for name, kind in types:
+        for name, kind, ready in types:
             if value := getattr(chunk, name):
-                ready = name in _BULK or kind is Raw
                 values[name] = value if ready else decode_part(value, kind, f"{path}.{name}")
         bodies.append(response_format.body(**values))
     return bodies
@@ -178,7 +174,7 @@ def _usage_report(
     for chunk, body in zip(chunks, bodies, strict=True):
         if response_format.other_usage and (usage := response_format.other_usage(body)):
             report.add(usage, is_increment=response_format.usage_adds_up)
-        if len(raw := chunk.usage or chunk.bedrock_metrics) > len(b"null"):
+        if (raw := chunk.usage or chunk.bedrock_metrics) and len(raw) > len(b"null"):
             report.add(decode_part(raw, Any, f"{path}.usage"))
     report.add({"service_tier": _string(chunks[-1].service_tier, path)})
     return report
@@ -205,6 +201,5 @@ def _first_string(chunks: Sequence[Document], names: Sequence[str], path: str) -
     return next(filter(None, (_string(raw, path) for raw in values if raw)), None)
 
 
-def _string(raw: Raw, path: str) -> str | None:
-    is_string = bool(raw) and memoryview(raw)[0] == ord('"')
-    return decode_part(raw, str, path) if is_string else None
+def _string(raw: Raw | None, path: str) -> str | None:
+    return decode_part(raw, str, path) if raw and memoryview(raw)[0] == ord('"') else None

@@ -1,7 +1,7 @@
 """The tokens that a response was billed for, however its provider reports them."""
 
+import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -25,91 +25,42 @@ class Usage(Struct, frozen=True):
     is_incomplete: bool = False
 
 
-class _Layout(NamedTuple):
-    """Where a family of providers puts each count. Names are in lower case, with no underscores.
-
-    The input and the output are the sum of their fields, of which the first must be there. For each other count, the
-    first field that is there is used.
-    """
-
-    input: tuple[str, ...]
-    output: tuple[str, ...]
-    cache_read: tuple[str, ...] = ()
-    cache_write: tuple[str, ...] = ()
-    # False where the input's fields leave out the tokens that were read from the cache or written to it.
-    input_has_cached: bool = True
-
-
-# The first layout whose first input or output field is there is used.
-_LAYOUTS = (
-    # OpenAI chat and the servers that follow it, Mistral, xAI, SGLang and AutoGen.
-    _Layout(
-        ("prompttokens", "connectortokens"),
-        ("completiontokens",),
-        (
-            "prompttokensdetails.cachedtokens",
-            "promptcachehittokens",
-            "cachedtokens",
-            "numcachedtokens",
-            "cachedprompttexttokens",
-            "cachereadinputtokens",
-        ),
-        ("prompttokensdetails.cachewritetokens", "cachecreationinputtokens"),
-    ),
-    # Gemini, and its Interactions API.
-    _Layout(
-        ("prompttokencount", "tooluseprompttokencount"),
-        ("candidatestokencount", "thoughtstokencount"),
-        ("cachedcontenttokencount",),
-    ),
-    _Layout(
-        ("totalinputtokens", "totaltoolusetokens"), ("totaloutputtokens", "totalthoughttokens"), ("totalcachedtokens",)
-    ),
-    # Cohere does not bill the tokens of its own preamble.
-    _Layout(("billedunits.inputtokens",), ("billedunits.outputtokens",)),
-    # Bedrock's InvokeModel.
-    _Layout(
-        ("inputtokencount",),
-        ("outputtokencount",),
-        ("cachereadinputtokencount",),
-        ("cachewriteinputtokencount",),
-        False,
-    ),
+# Providers' names for each count, in snake case. The first that a response has is used.
+_INPUT = (
+    *("prompt_tokens", "input_tokens", "prompt_token_count", "total_input_tokens", "input_token_count"),
+    "billed_units.input_tokens",
 )
-# Anthropic and Bedrock call the uncached input `input_tokens`. OpenAI Responses and the frameworks mean all of it.
-_UNCACHED_INPUT = _Layout(
-    ("inputtokens",),
-    ("outputtokens",),
-    ("cachereadinputtokens", "cachereadinputtokencount"),
-    ("cachecreationinputtokens", "cachewriteinputtokens", "cachewriteinputtokencount"),
-    input_has_cached=False,
+_OUTPUT = (
+    *("completion_tokens", "output_tokens", "candidates_token_count", "total_output_tokens", "output_token_count"),
+    "billed_units.output_tokens",
 )
-_WHOLE_INPUT = _Layout(
-    ("inputtokens",),
-    ("outputtokens",),
-    (
-        "inputtokensdetails.cachedtokens",
-        "cachereadtokens",
-        "inputtokendetails.cacheread",
-        "inputtokendetails.prioritycacheread",
-        "inputtokendetails.flexcacheread",
-    ),
-    (
-        "inputtokensdetails.cachewritetokens",
-        "cachewritetokens",
-        "inputtokendetails.cachecreation",
-        "inputtokendetails.ephemeral5minputtokens",
-    ),
+_TOTAL = ("total_tokens", "total_token_count")
+# Gemini and Mistral count these beside the input and the output.
+_TOOL_INPUT = ("tool_use_prompt_token_count", "total_tool_use_tokens", "connector_tokens")
+_THINKING = ("thoughts_token_count", "total_thought_tokens")
+# Anthropic and Bedrock count these beside the input. Other providers' cached tokens are a part of it.
+_READ_BESIDE_INPUT = ("cache_read_input_tokens", "cache_read_input_token_count")
+_WRITTEN_BESIDE_INPUT = ("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_input_token_count")
+_CACHE_READ = (
+    *("prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens", "prompt_cache_hit_tokens"),
+    *("cached_tokens", "num_cached_tokens", "cached_prompt_text_tokens", "cache_read_tokens"),
+    *("cached_content_token_count", "total_cached_tokens"),
+    *(f"input_token_details.{tier}cache_read" for tier in ("", "priority_", "flex_")),
+    *_READ_BESIDE_INPUT,
 )
-_TOTALS = ("totaltokens", "totaltokencount")
-_WRITTEN_FOR_AN_HOUR = (
-    "cachecreation.ephemeral1hinputtokens",
-    "inputtokendetails.ephemeral1hinputtokens",
-    "cachewrite1htokens",
+_CACHE_WRITE = (
+    *("prompt_tokens_details.cache_write_tokens", "input_tokens_details.cache_write_tokens", "cache_write_tokens"),
+    *("input_token_details.cache_creation", "input_token_details.ephemeral_5m_input_tokens"),
+    *_WRITTEN_BESIDE_INPUT,
+)
+_CACHE_WRITE_1H = (
+    *("cache_creation.ephemeral_1h_input_tokens", "input_token_details.ephemeral_1h_input_tokens"),
+    "cache_write_1h_tokens",
 )
 # Audio has prices of its own.
-_AUDIO = ("prompttokensdetails.audiotokens", "completiontokensdetails.audiotokens")
-_PRICE_CONTEXT = {"servicetier": "service_tier", "speed": "speed"}
+_AUDIO = ("prompt_tokens_details.audio_tokens", "completion_tokens_details.audio_tokens")
+_PRICE_CONTEXT = ("service_tier", "speed")
+_CAPITAL = re.compile("(?=[A-Z])")
 _XAI_TICKS_A_DOLLAR = 1e10
 
 
@@ -128,7 +79,7 @@ class UsageReport:
         for name, value in _flatten(usage):
             if isinstance(value, str):
                 if name in _PRICE_CONTEXT:
-                    self._context[_PRICE_CONTEXT[name]] = value
+                    self._context[name] = value
             elif isinstance(value, int | float) and 0 <= value < 2**63:
                 before = self._counts.get(name, 0)
                 self._counts[name] = before + value if is_increment else value or before
@@ -137,27 +88,36 @@ class UsageReport:
             self.is_incomplete |= sum(map(_tokens_in, iterations)) > _tokens_in(usage) and len(iterations) > 1
 
     def usage(self) -> Usage:
-        layout = _layout_of(self._counts)
-        input, output = self._sum(layout.input), self._sum(layout.output)
-        read, written = self._first(layout.cache_read), self._first(layout.cache_write)
-        if input is not None and not layout.input_has_cached:
-            input += read + written
-        if input is not None and (total := self._first(_TOTALS)) >= input:
-            # xAI, and Gemini behind OpenAI's format, count the reasoning only in the total.
-            output = max(output or 0, total - input)
+        input, output = self._input_and_output()
         if not (input or output) or max(input or 0, output or 0) > MAX_COUNT:
             # Frameworks write zeros where the provider reported nothing.
             return Usage(cost=self._cost())
-        for_an_hour = self._first(_WRITTEN_FOR_AN_HOUR)
-        is_incomplete = self.is_incomplete or bool(self._first(_AUDIO))
-        searches = self._first(("servertooluse.websearchrequests",))
-        context = tuple(self._context.items())
         return Usage(
-            input, output, read, max(written, for_an_hour), for_an_hour, searches, self._cost(), context, is_incomplete
+            input,
+            output,
+            # Cohere's cached tokens are those of its own preamble, which it does not bill.
+            cache_read_tokens=0 if "billed_units.input_tokens" in self._counts else self._first(_CACHE_READ),
+            cache_write_tokens=max(self._first(_CACHE_WRITE), self._first(_CACHE_WRITE_1H)),
+            cache_write_1h_tokens=self._first(_CACHE_WRITE_1H),
+            web_searches=self._first(("server_tool_use.web_search_requests",)),
+            cost=self._cost(),
+            price_context=tuple(self._context.items()),
+            is_incomplete=self.is_incomplete or bool(self._first(_AUDIO)),
         )
 
-    def _sum(self, names: tuple[str, ...]) -> int | None:
-        return int(sum(self._counts.get(name, 0) for name in names)) if names[0] in self._counts else None
+    def _input_and_output(self) -> tuple[int | None, int | None]:
+        names = self._counts.keys()
+        output = None if names.isdisjoint(_OUTPUT) else self._first(_OUTPUT) + self._first(_THINKING)
+        if names.isdisjoint(_INPUT):
+            return None, output
+        input = self._first(_INPUT) + self._first(_TOOL_INPUT)
+        # LiteLLM passes on Anthropic's fields, but has added them to `prompt_tokens` already.
+        if "prompt_tokens" not in names:
+            input += self._first(_READ_BESIDE_INPUT) + self._first(_WRITTEN_BESIDE_INPUT)
+        if (total := self._first(_TOTAL)) >= input:
+            # xAI, and Gemini behind OpenAI's format, count the reasoning only in the total.
+            output = max(output or 0, total - input)
+        return input, output
 
     def _first(self, names: tuple[str, ...]) -> int:
         return int(next(filter(None, map(self._counts.get, names)), 0))
@@ -165,22 +125,14 @@ class UsageReport:
     def _cost(self) -> float | None:
         """Return the charge that OpenRouter, Perplexity or xAI reports."""
         counts = self._counts
-        cost = counts.get("cost", counts.get("cost.totalcost"))
-        if cost is not None and counts.get("isbyok"):
+        cost = counts.get("cost", counts.get("cost.total_cost"))
+        if cost is not None and counts.get("is_byok"):
             # With the caller's own key, OpenRouter's `cost` is only its fee.
-            upstream = counts.get("costdetails.upstreaminferencecost")
+            upstream = counts.get("cost_details.upstream_inference_cost")
             cost = None if upstream is None else cost + upstream
-        if ticks := counts.get("costinusdticks"):
+        if ticks := counts.get("cost_in_usd_ticks"):
             cost = ticks / _XAI_TICKS_A_DOLLAR
         return None if cost is None or cost > MAX_DOLLARS else float(cost)
-
-
-def _layout_of(counts: dict[str, float]) -> _Layout:
-    for layout in _LAYOUTS:
-        if layout.input[0] in counts or layout.output[0] in counts:
-            return layout
-    has_cache_apart = not counts.keys().isdisjoint(_UNCACHED_INPUT.cache_read + _UNCACHED_INPUT.cache_write)
-    return _UNCACHED_INPUT if has_cache_apart else _WHOLE_INPUT
 
 
 def usage_object(input_tokens: object, output_tokens: object) -> dict[str, object]:
@@ -189,12 +141,16 @@ def usage_object(input_tokens: object, output_tokens: object) -> dict[str, objec
 
 
 def _flatten(usage: object) -> Iterator[tuple[str, object]]:
-    """Yield the fields of an object and of the objects in it, named alike in snake case and in camel case."""
+    """Yield the fields of an object and of the objects in it, by their paths in snake case."""
     for name, value in usage.items() if isinstance(usage, dict) else ():
         if isinstance(value, dict):
-            yield from ((f"{name}.{inner}".replace("_", "").lower(), each) for inner, each in value.items())
+            yield from ((_snake_case(f"{name}.{inner}"), each) for inner, each in value.items())
         else:
-            yield name.replace("_", "").lower(), value
+            yield _snake_case(name), value
+
+
+def _snake_case(name: str) -> str:
+    return name if name.islower() else _CAPITAL.sub("_", name).lower()
 
 
 def _tokens_in(usage: object) -> int:

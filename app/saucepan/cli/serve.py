@@ -13,7 +13,7 @@ def serve(
     no_auth: Annotated[bool, Option("--no-auth", help="Listen beyond loopback with no API keys.")] = False,
     allowed_hosts: Annotated[str | None, Option(help="With no keys: more names to answer to.")] = None,
     wait_replicas: Annotated[
-        int | None, Option(help="Redis replicas that must have a write.", show_default="0")
+        int | None, Option(help="Redis replicas that must have a write.", show_default="one, while one is up")
     ] = None,
     body_budget_mib: Annotated[
         int | None, Option(help="Bodies that a worker holds at once.", show_default="256")

@@ -27,7 +27,7 @@ class Config(BaseSettings):
     metrics_key: SecretStr = SecretStr("")
     no_auth: bool = False
     allowed_hosts: str = ""
-    wait_replicas: int = Field(0, ge=0)
+    wait_replicas: int | None = Field(None, ge=0)
     body_budget_mib: int = Field(256, ge=128)
     queue_seconds: float = Field(10, ge=0)
     body_seconds: float = Field(60, gt=0)
@@ -95,6 +95,7 @@ class Config(BaseSettings):
         return {
             f"{PREFIX}{name.upper()}": value.get_secret_value() if isinstance(value, SecretStr) else str(value)
             for name, value in self
+            if value is not None
         }
 
 

@@ -18,7 +18,7 @@ __all__ = [
 ]
 
 
-def open_store(url: str, *, wait_replicas: int = 0, must_exist: bool = False) -> Store:
+def open_store(url: str, *, wait_replicas: int | None = None, must_exist: bool = False) -> Store:
     """Return the store at `url`. It connects when it is first used. `must_exist` refuses a new SQLite file."""
     scheme = url.partition("://")[0]
     if scheme == "sqlite":

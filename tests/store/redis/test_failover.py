@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import signal
 
 import pytest
 
@@ -21,7 +22,7 @@ def managed(tmp_path):
         yield running
 
 
-@pytest.mark.parametrize("wait_replicas", [0, 1])
+@pytest.mark.parametrize("wait_replicas", [None, 0, 1])
 async def test_the_first_write_after_a_failover_reaches_the_new_primary(managed, connect, tenant, wait_replicas):
     store = connect(managed.url, wait_replicas)
     await store.save(tenant, session("q"), None)
@@ -73,3 +74,23 @@ async def test_a_write_that_arrives_late_after_a_partition_overwrites_nothing(ma
     managed.proxy.partitioned = False
     await asyncio.sleep(0.1)
     assert (await cut_off.load(tenant, "q")).session == newer
+
+
+async def test_by_default_a_write_waits_for_a_live_replica_but_is_not_refused(managed, connect, tenant):
+    store, replica = connect(managed.url, None), managed.replica.popen
+    await store.save(tenant, session("first"), None)
+    replica.send_signal(signal.SIGSTOP)
+    try:
+        writing = asyncio.create_task(store.save(tenant, session("second"), None))
+        async with asyncio.timeout(20):
+            while not managed.primary.client.info("clients")["blocked_clients"]:
+                assert not writing.done(), "it was acknowledged at once, although the replica lacks it"
+                await asyncio.sleep(0.005)
+        assert await writing
+    finally:
+        replica.send_signal(signal.SIGCONT)
+
+
+async def test_by_default_a_redis_with_no_replica_is_not_waited_for(redis, connect, tenant):
+    assert await connect(redis.url, None).save(tenant, session("q"), None)
+    assert "cmdstat_wait" not in redis.client.info("commandstats")

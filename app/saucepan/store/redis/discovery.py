@@ -19,7 +19,11 @@ class Discovered(Topology, ABC):
     """A topology whose primaries can change. With `connect_sentinel`, the seeds are sentinels."""
 
     def __init__(
-        self, connect: Connector, seeds: list[Address], wait_replicas: int, connect_sentinel: Connector | None = None
+        self,
+        connect: Connector,
+        seeds: list[Address],
+        wait_replicas: int | None,
+        connect_sentinel: Connector | None = None,
     ) -> None:
         super().__init__(connect, seeds, wait_replicas)
         self._connect_sentinel = connect_sentinel
@@ -80,7 +84,12 @@ class Discovered(Topology, ABC):
 
 class Sentinels(Discovered):
     def __init__(
-        self, connect: Connector, seeds: list[Address], wait_replicas: int, connect_sentinel: Connector, name: str
+        self,
+        connect: Connector,
+        seeds: list[Address],
+        wait_replicas: int | None,
+        connect_sentinel: Connector,
+        name: str,
     ) -> None:
         super().__init__(connect, seeds, wait_replicas, connect_sentinel)
         self._name = name

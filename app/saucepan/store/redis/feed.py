@@ -37,7 +37,7 @@ class Feed(Client):
             numbers = event_codec.unpack_cursor(tenant, cursor, len(numbers))
         read_to: list[StreamId] = list(zip(numbers[::2], numbers[1::2], strict=True))
         # An event that a failover could still lose would come again under another id, so wait until replicas have it.
-        wait = self._redis.wait_replicas > 0
+        wait = bool(self._redis.wait_replicas)
 
         async def read(stream: int, last: _Entry | None, count: int) -> list[_Entry]:
             after = last.id if last else read_to[stream]

@@ -20,17 +20,30 @@ Command = tuple[str | bytes | int, ...]
 
 # Below the store's timeout, so that a missing replica is reported as such.
 WAIT_MILLISECONDS = 1000
+# Short enough that the pipeline behind this one, which may wait as long, does not time out.
+BEST_EFFORT_WAIT_MILLISECONDS = 500
 
 # redis-py's own packing takes several times as long. The type that hiredis declares allows only one argument.
 _pack = cast(Callable[[Command], bytes], hiredis.pack_command)
 
 
 class Link:
-    def __init__(self, connection: Connection, timeout: float, wait_replicas: int = 0, sentinel: bool = False) -> None:
+    """With `best_effort`, a write succeeds even if `wait_replicas` replicas have not acknowledged it in time."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        timeout: float,
+        wait_replicas: int = 0,
+        *,
+        best_effort: bool = False,
+        sentinel: bool = False,
+    ) -> None:
         self._connection = connection
         self._address = (connection.host, int(connection.port))
         self._timeout = timeout
         self._wait_replicas = wait_replicas
+        self._best_effort = best_effort
         self._sentinel = sentinel
         self._queue: list[tuple[bytes, asyncio.Future[Any]]] = []
         self._deadline = 0.0
@@ -74,7 +87,8 @@ class Link:
 
     async def _exchange(self, commands: list[bytes]) -> list[Any]:
         """Return each command's reply, or an `Unavailable` in its place."""
-        wait = [_pack(("WAIT", self._wait_replicas, WAIT_MILLISECONDS))] if self._wait_replicas else []
+        milliseconds = BEST_EFFORT_WAIT_MILLISECONDS if self._best_effort else WAIT_MILLISECONDS
+        wait = [_pack(("WAIT", self._wait_replicas, milliseconds))] if self._wait_replicas else []
         try:
             async with asyncio.timeout_at(self._deadline):
                 await self._connect()
@@ -89,6 +103,8 @@ class Link:
         return replies
 
     def _unreplicated(self, acknowledged: int | ResponseError) -> Unavailable | None:
+        if self._best_effort:
+            return None
         if isinstance(acknowledged, ResponseError):
             self.reconnect()  # A replica refuses WAIT, and the address may lead to the new primary by now.
             return refused(acknowledged, self._address)

@@ -1,6 +1,7 @@
 """Sends each command to the primary of its key, and again where Redis says that it did not run it."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -22,20 +23,30 @@ LAST_SLOT = 16383
 # How long a command follows redirections and waits for a migrating slot. One more reply then takes at most 2 s.
 REDIRECT_SECONDS = 0.9
 MIGRATION_PAUSE_SECONDS = 0.03
+REPLICA_CHECK_SECONDS = 1.0
+
+# In the reply to INFO. A replica reports once a second, so a longer lag means that it hangs.
+_LIVE_REPLICA = re.compile(rb"state=online,offset=\d+,lag=[01]\b")
 
 
 class Topology:
-    """A single server. The subclasses in `discovery` find their primaries by asking the seeds."""
+    """A single server. The subclasses in `discovery` find their primaries by asking the seeds.
+
+    A write fails unless `wait_replicas` replicas acknowledge it. With None, it waits for one replica while the primary
+    has a live one, and succeeds either way.
+    """
 
     follows_redirects = False
 
-    def __init__(self, connect: Connector, seeds: list[Address], wait_replicas: int) -> None:
+    def __init__(self, connect: Connector, seeds: list[Address], wait_replicas: int | None) -> None:
         self.connect = connect
         self.wait_replicas = wait_replicas
         # How often a server turned out to be a replica. Whoever has a connection of their own should then renew it.
         self.resets = 0
         self._seeds = seeds
         self._links: dict[tuple[Address, bool], Link] = {}
+        # Whether each primary has a live replica, and when that was asked.
+        self._replicated: dict[Address, tuple[bool, float]] = {}
 
     async def ranges(self) -> Ranges:
         return [(0, LAST_SLOT, self._seeds[0])]
@@ -94,17 +105,30 @@ class Topology:
 
     async def _send(self, address: Address, command: Command, write: bool, asking: bool) -> Any:
         # Where writes wait for replicas, reads have a separate connection and so do not wait with them.
-        waits = write and self.wait_replicas > 0
-        if (link := self._links.get((address, waits))) is None:
-            link = Link(self.connect(address), TIMEOUT_SECONDS, self.wait_replicas if waits else 0)
-            self._links[address, waits] = link
+        replicas = self.wait_replicas if write else 0
+        if replicas is None:
+            replicas = int(await self._has_live_replica(address))
+        if (link := self._links.get((address, replicas > 0))) is None:
+            link = Link(self.connect(address), TIMEOUT_SECONDS, replicas, best_effort=self.wait_replicas is None)
+            self._links[address, replicas > 0] = link
         if asking:
             link.send(("ASKING",)).cancel()  # It is still sent, just before the command. Only its reply is dropped.
         return await link.send(command)
 
+    async def _has_live_replica(self, address: Address) -> bool:
+        known, now = self._replicated.get(address), time.monotonic()
+        if known and now - known[1] < REPLICA_CHECK_SECONDS:
+            return known[0]
+        if known:
+            self._replicated[address] = known[0], now  # Other writes need not ask too.
+        info = await self._send(address, ("INFO", "replication"), False, False)
+        self._replicated[address] = isinstance(info, bytes) and bool(_LIVE_REPLICA.search(info)), now
+        return self._replicated[address][0]
+
     def _reconnect(self, address: Address) -> None:
         """After a failover behind one address, open connections still lead to the old primary."""
         self.resets += 1
+        self._replicated.pop(address, None)
         self.invalidate()
         for (linked, _), link in self._links.items():
             if linked == address:

@@ -13,7 +13,7 @@ from saucepan.store.redis.discovery import Cluster, Sentinels
 from saucepan.store.redis.topology import Connector, Topology
 
 
-def connect(url: str, wait_replicas: int) -> Topology:
+def connect(url: str, wait_replicas: int | None) -> Topology:
     """Read `redis[s][+sentinel|+cluster]://[user:password@]host:port,…[/name][/db][?options]`."""
     try:
         return _connect(url, wait_replicas)
@@ -23,7 +23,7 @@ def connect(url: str, wait_replicas: int) -> Topology:
         raise Invalid(f"the store's URL is not usable: {cause}") from None
 
 
-def _connect(url: str, wait_replicas: int) -> Topology:
+def _connect(url: str, wait_replicas: int | None) -> Topology:
     head, _, rest = url.partition("://")
     scheme, _, mode = head.partition("+")
     location, _, query = rest.partition("?")

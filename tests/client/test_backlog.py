@@ -106,7 +106,7 @@ def test_a_full_backlog_hands_over_its_oldest_session_even_to_a_callback_that_fa
     monkeypatch.setattr(backlog, "MAX_SESSIONS", 2)
     saved, link = [], Watched()
     link.down = True
-    client = Client(plain.url, transport=link, timeout=0.05, on_undelivered=save)
+    client = Client(plain.url, transport=link, timeout=0.05, on_undelivered=save, spool=None)
     assert all(client.session(id).add_round(ROUNDS[0]).degraded for id in "abc")
     assert (saved, [line["id"] for line in client.undelivered()]) == (["a"], ["b", "c"])
 

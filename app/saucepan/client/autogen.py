@@ -1,5 +1,6 @@
 """AutoGen AgentChat: a termination condition that follows Saucepan's advice. Needs the extra `autogen`."""
 
+import os
 import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, Self, Unpack
@@ -34,6 +35,7 @@ class SaucepanTerminationConfig(BaseModel):
     settings: dict[str, Any]
     team: str
     agents: list[str]
+    spool: str | bool | None = True
 
 
 class SaucepanTermination(TerminationCondition, Component[SaucepanTerminationConfig]):
@@ -160,6 +162,7 @@ class SaucepanTermination(TerminationCondition, Component[SaucepanTerminationCon
 
     def _to_config(self) -> SaucepanTerminationConfig:
         state = self.client._state
+        spool = state.spool_option
         return SaucepanTerminationConfig(
             url=state.endpoint.url_without_password,
             timeout=state.endpoint.timeout,
@@ -168,12 +171,13 @@ class SaucepanTermination(TerminationCondition, Component[SaucepanTerminationCon
             settings=dict(self._settings),
             team=self._team,
             agents=list(self._models),
+            spool=os.fspath(spool) if isinstance(spool, os.PathLike) else spool,
         )
 
     @classmethod
     def _from_config(cls, config: SaucepanTerminationConfig) -> Self:
-        url, timeout = config.url, config.timeout
-        client = AsyncClient(url, timeout=timeout, reduce=config.reduce, on_unavailable=config.on_unavailable)
+        options = config.model_dump(include={"timeout", "reduce", "on_unavailable", "spool"})
+        client = AsyncClient(config.url, **options)
         loaded = cls(client, **config.settings)
         loaded._team, loaded._models = config.team, dict.fromkeys(config.agents)
         loaded._find_loaded_models()

@@ -12,6 +12,7 @@ from saucepan.client.client_calls import ClientCalls
 from saucepan.client.events import EventReader
 from saucepan.client.forks import PerProcess
 from saucepan.client.session_calls import SessionCalls
+from saucepan.client.spool import SpoolOption
 from saucepan.client.state import ClientState, OnUnavailable
 
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
@@ -33,11 +34,12 @@ class BaseClient(Generic[Http, Transport]):
         reduce: bool = True,
         on_unavailable: OnUnavailable = "degrade",
         on_undelivered: OnUndelivered | None = None,
+        spool: SpoolOption = True,
         headers: Mapping[str, str] | None = None,
         verify: ssl.SSLContext | bool = True,
         transport: Transport | None = None,
     ) -> None:
-        self._state = ClientState(url, api_key, timeout, reduce, on_unavailable, headers, on_undelivered)
+        self._state = ClientState(url, api_key, timeout, reduce, on_unavailable, headers, on_undelivered, spool)
         self._calls = ClientCalls(self._state)
         self._transport: Transport | None = transport
         self._connections: PerProcess[Http] = PerProcess(lambda: self._http_class(verify=verify, transport=transport))

@@ -71,6 +71,11 @@ class Endpoint:
             login = base64.b64encode(f"{parsed.username}:{parsed.password}".encode()).decode()
             self._headers["Authorization"] = f"Basic {login}"
 
+    @property
+    def account(self) -> str:
+        """The URL and the key, which decide whose sessions a request reaches."""
+        return f"{self.url_without_password} {self._headers.get('Authorization', '')}"
+
     def begin(self, *, retry: bool = True, strict: bool = False, headers: Mapping[str, str] | None = None) -> Operation:
         return Operation(time.monotonic() + self.timeout, retry, strict, headers or {})
 

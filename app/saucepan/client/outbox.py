@@ -4,21 +4,35 @@ import contextlib
 import copy
 import json
 import logging
-from typing import Any, Self
+from typing import Any, Literal, Self
+
+import msgspec
 
 from saucepan.client import paths
 from saucepan.client.calls import Call, Operation
 from saucepan.client.endpoint import Endpoint, Reply
-from saucepan.client.rounds import BufferedRound
+from saucepan.client.rounds import BufferedRound, SavedRound
 from saucepan.client.settings import KnownSettings, Profiles
 from saucepan.core.panel_views import NextStep
-from saucepan.core.settings import ReadingOptions, SessionOptions
+from saucepan.core.settings import ReadingOptions, SessionOptions, named
 from saucepan.core.views import SessionSettings, SessionView
 from saucepan.errors import Conflict, NotFound
 from saucepan.inputs.python_objects import to_json
 from saucepan.verdict import Verdict, Waiting
 
 logger = logging.getLogger("saucepan.client")
+
+
+class _SavedOutbox(msgspec.Struct):
+    """The content of a file in the spool. Later releases read these files, so a change needs a new `format`."""
+
+    format: Literal[1]
+    id: str
+    options: SessionOptions
+    reduce: bool
+    acknowledged: int
+    resuming: bool
+    rounds: dict[int, SavedRound]
 
 
 class Outbox:
@@ -39,6 +53,23 @@ class Outbox:
         self._profiles = profiles
         self._reduce = reduce
 
+    @classmethod
+    def decode(cls, endpoint: Endpoint, profiles: Profiles, content: bytes) -> Self:
+        saved = msgspec.json.decode(content, type=_SavedOutbox)
+        outbox = cls(endpoint, profiles, saved.id, saved.options, saved.reduce)
+        outbox.acknowledged, outbox.resuming = saved.acknowledged, saved.resuming
+        outbox.rounds = {number: BufferedRound.from_saved(round) for number, round in saved.rounds.items()}
+        return outbox
+
+    def encode(self) -> bytes:
+        rounds = {number: round.as_saved() for number, round in self.rounds.items()}
+        resuming = self.resuming and self.known is None
+        return to_json(_SavedOutbox(1, self.id, self._sent_options, self._reduce, self.acknowledged, resuming, rounds))
+
+    @property
+    def _sent_options(self) -> SessionOptions:
+        return self.known.pinned if self.known else self.options
+
     @property
     def size(self) -> int:
         return sum(len(round.agents) for round in self.rounds.values())
@@ -51,6 +82,17 @@ class Outbox:
     def reduce_with(self) -> ReadingOptions | None:
         """The options to reduce rounds with, or None if they are to be kept as they were given."""
         return self.known.reading if self._reduce and self.known and self.known.can_read else None
+
+    def has_options(self, options: SessionOptions) -> bool:
+        """Return whether every setting that `options` name has that value here."""
+        return all(getattr(self.options, name) == value for name, value in named(options).items())
+
+    def is_same_session(self, other: "Outbox") -> bool:
+        """Return whether two outboxes hold parts of one session, and not two sessions that were given the same id."""
+        if self.id != other.id or not (self.has_options(other.options) or other.has_options(self.options)):
+            return False
+        pairs = ((round, other.rounds[number]) for number, round in self.rounds.items() if number in other.rounds)
+        return all(ours.restored or theirs.restored or ours.agents == theirs.agents for ours, theirs in pairs)
 
     def copy(self) -> Self:
         other = copy.copy(self)
@@ -66,8 +108,7 @@ class Outbox:
 
     def as_debate(self) -> dict[str, Any]:
         """Return a line of a debate log, in which each round is also a body that can be posted."""
-        options = self.known.pinned if self.known else self.options
-        bodies = [json.loads(self.rounds[each].body(each, options)) for each in sorted(self.rounds)]
+        bodies = [json.loads(self.rounds[each].body(each, self._sent_options)) for each in sorted(self.rounds)]
         return {"id": self.id, "cut_short": True, "rounds": bodies}
 
     def sync(self, operation: Operation) -> Call[Verdict | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 from msgspec.structs import asdict, replace
 
 from saucepan.answers.stored_votes import contains
@@ -27,6 +27,15 @@ class _Encoded(NamedTuple):
 
     agents: bytes
     reduced_with: ReadingOptions | None
+
+
+class SavedRound(Struct):
+    """A round in the spool. `agents` is JSON text, so that it comes back byte for byte."""
+
+    agents: str
+    final: bool
+    restored: bool
+    exact: bool
 
 
 class BufferedRound:
@@ -55,6 +64,16 @@ class BufferedRound:
         kept.restored, kept.exact = True, all(len(answer) < MAX_ANSWER_CHARS for answer in verdict.votes)
         kept.release_responses(None)
         return kept
+
+    @classmethod
+    def from_saved(cls, saved: SavedRound) -> Self:
+        round = cls([], saved.final)
+        round.restored, round.exact = saved.restored, saved.exact
+        round._given, round._encoded = None, _Encoded(saved.agents.encode(), None)
+        return round
+
+    def as_saved(self) -> SavedRound:
+        return SavedRound(self.agents.decode(), self.final, self.restored, self.exact)
 
     @property
     def agents(self) -> bytes:

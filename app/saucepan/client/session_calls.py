@@ -229,9 +229,9 @@ class SessionCalls:
             check_question(self._options, waiting.options.question)
 
     def _resume(self) -> None:
-        """Prepare for a session that may have begun elsewhere, even through another object of this client."""
-        waiting = self._state.backlog.outbox_of(self.id)
-        if waiting and waiting.options == self._options:
+        """Prepare for a session that may have begun elsewhere, through another object or in another process."""
+        waiting = self._state.backlog.outbox_of(self.id, from_spool=True)
+        if waiting and waiting.has_options(self._options):
             self._outbox = waiting.copy()
         else:
             self._outbox.resuming = True
@@ -280,10 +280,10 @@ class SessionCalls:
             verdict = yield from operation.compute(self._judge_locally, outbox.copy(), number, new)
             logger.warning("round %d of session %s was judged locally: %s", number, self.id, error)
             outbox.rounds.setdefault(number, new)
-            backlog.add(outbox)
+            yield from backlog.add(outbox, operation)
             return verdict
         outbox.rounds[number] = new
-        backlog.discard(self.id, up_to_round=outbox.acknowledged)
+        backlog.discard_delivered(outbox)
         yield from backlog.send_some(operation)
         return verdict
 
@@ -294,13 +294,16 @@ class SessionCalls:
         return local_verdict(self.id, known, outbox.rounds, number, new, guessed=guessed, from_service=last)
 
     def _send_missing_rounds(self, operation: Operation) -> Call[None]:
-        if not self._outbox.is_delivered:
+        if not (self._outbox.rounds and self._outbox.is_delivered):
             yield from self._sync(operation)
 
     def _sync(self, operation: Operation) -> Call[Verdict | None]:
+        if not self._outbox.rounds:
+            # Another object or process may have left rounds of this session undelivered.
+            yield from self._state.backlog.send_session(self.id, self._endpoint.begin(retry=False, strict=True))
         if verdict := (yield from self._outbox.sync(operation)):
             self._state.breaker.close()
-            self._state.backlog.discard(self.id, up_to_round=verdict.round)
+            self._state.backlog.discard_delivered(self._outbox)
         return verdict
 
     def _write_outcome(

@@ -41,8 +41,9 @@ class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
 
     `timeout` bounds a whole call, retries included. With `reduce`, responses are read here and only answers and
     their scores are sent. While the service is unavailable, `add_round` returns a local verdict marked `degraded`, or
-    with `on_unavailable="raise"` raises `Unavailable`. `on_undelivered` gets each session whose rounds will never
-    reach the service, as a line of a debate log. `api_key` defaults to SAUCEPAN_API_KEY.
+    with `on_unavailable="raise"` raises `Unavailable`. Such rounds wait in the folder `spool`, by default one of the
+    user's, until this client or a later one has sent them. `on_undelivered` gets each session that this client gives
+    up on, as a line of a debate log. `api_key` defaults to SAUCEPAN_API_KEY.
     """
 
     _http_class = httpx.Client

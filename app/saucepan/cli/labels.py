@@ -12,7 +12,6 @@ import typer
 from typer import Argument, Option
 
 from saucepan import answers
-from saucepan.cli import spreadsheet
 from saucepan.cli.files import check_target, write
 from saucepan.cli.terminal import progress, say, show
 from saucepan.client.arguments import Filters
@@ -22,6 +21,7 @@ from saucepan.core.settings import ReadingOptions
 from saucepan.core.views import SessionView
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, NotFound, SaucepanError
+from saucepan.formats import spreadsheet
 from saucepan.formats.csv_tables import Row, read_table
 from saucepan.inputs.outcomes import answer_in_row, gold_in_cell, named_answers
 from saucepan.inputs.schemas import UnparsedOutcome

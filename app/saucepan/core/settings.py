@@ -81,7 +81,7 @@ class Settings(ReadingOptions, frozen=True, kw_only=True):
     audit_rate: Share = 0.0
     retention: Retention = Retention()
     group: ShortText | None = None
-    segment: Annotated[str, Meta(min_length=1, max_length=64)] | None = None
+    segment: Annotated[str, Meta(min_length=1, max_length=limits.MAX_SEGMENT_CHARS)] | None = None
     metadata: dict[str, Any] | None = None
     round_seconds: Annotated[float, Meta(gt=0, le=limits.MAX_ROUND_SECONDS)] = 300.0
     target_error: limits.TargetError | None = None

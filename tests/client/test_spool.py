@@ -171,3 +171,28 @@ def test_a_damaged_file_is_left_alone_and_holds_up_no_other(plain, offline, defa
     (damaged := min(default_spool.iterdir())).write_bytes(b'{"id": "\xff')
     Client(plain.url, timeout=30).close()
     assert [is_stored(plain, id) for id in ids] == [False, True] and damaged.exists()
+
+
+@pytest.mark.parametrize("gap_seconds", [3600, 0])
+def test_a_round_waits_a_while_for_earlier_ones_in_another_machines_spool(
+    plain, offline, tmp_path, monkeypatch, gap_seconds
+):
+    monkeypatch.setattr(backlog, "GAP_SECONDS", gap_seconds)
+    first, second, id = tmp_path / "first", tmp_path / "second", new_id()
+    offline(spool=first).session(id).add_round(ROUNDS[0])
+    offline(spool=second).session(id).add_round(ROUNDS[1], round=2)
+    for folder in (second, first, second):
+        Client(plain.url, spool=folder, timeout=30).close()
+    assert stored(plain, id) == unbroken()[: 2 if gap_seconds else 1]
+    assert not any(second.iterdir())
+
+
+def test_what_a_killed_writer_left_half_written_is_removed(plain, offline, default_spool, monkeypatch):
+    offline().session().add_round(ROUNDS[0])
+    (file,) = default_spool.iterdir()
+    partial = file.rename(file.with_suffix(".part"))
+    Client(plain.url).close()
+    assert partial.exists()
+    monkeypatch.setattr(spool, "WRITE_SECONDS", 0)
+    Client(plain.url).close()
+    assert not partial.exists()

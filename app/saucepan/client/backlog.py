@@ -12,7 +12,7 @@ import msgspec
 from saucepan.client.calls import Call, Operation
 from saucepan.client.endpoint import Outage
 from saucepan.client.outbox import Outbox
-from saucepan.client.spool import Spool
+from saucepan.client.spool import Spool, age_seconds
 from saucepan.errors import Conflict, Invalid, RequestError, TooLarge, Unavailable
 
 logger = logging.getLogger("saucepan.client")
@@ -32,6 +32,8 @@ MAX_FAILURES_PER_FLUSH = 3
 LONGEST_PAUSE_SECONDS = 60.0
 # How often successful rounds look for what other processes have left in the spool.
 SPOOL_CHECK_SECONDS = 5.0
+# How long a round stays in the spool while the service lacks an earlier one, which another machine may still send.
+GAP_SECONDS = 24 * 3600
 
 # A wrong key or URL is Saucepan's refusal too, but not of the round, and the operator may correct it.
 _REFUSALS_OF_THE_ROUND = (Conflict, Invalid, TooLarge)
@@ -48,6 +50,14 @@ class _Entry:
     reported: bool = False
     failures: int = 0
     not_before: float = 0.0
+    # The service answered, but lacks rounds that come before these.
+    is_early: bool = False
+
+    def postpone(self, error: Unavailable | RequestError) -> None:
+        self.failures, self.is_early = self.failures + 1, error.code == "round_gap"
+        pause = min(2 ** min(self.failures, 8) / 2, LONGEST_PAUSE_SECONDS)
+        self.not_before = time.monotonic() + max(pause, error.retry_after if isinstance(error, Outage) else 0)
+        logger.info("session %s still waits to be sent: %s", self.outbox.id, error)
 
 
 class Backlog:
@@ -126,7 +136,7 @@ class Backlog:
             if not untried:
                 return sent
             for entry in untried:
-                if len(failed) == MAX_FAILURES_PER_FLUSH or operation.seconds_left <= 0:
+                if sum(not each.is_early for each in failed) == MAX_FAILURES_PER_FLUSH or operation.seconds_left <= 0:
                     return sent
                 if (yield from self._send(entry, operation)):
                     sent += 1
@@ -190,15 +200,13 @@ class Backlog:
         try:
             if not self._was_taken_by_another_client(entry):
                 yield from entry.outbox.sync(operation)
-        except _REFUSALS_OF_THE_ROUND as error:
+        except (Unavailable, RequestError) as error:
+            is_early = error.code == "round_gap" and any(age_seconds(name) < GAP_SECONDS for name in entry.files)
+            if is_early or not isinstance(error, _REFUSALS_OF_THE_ROUND):
+                entry.postpone(error)
+                return False
             logger.warning("session %s will not reach the service, which refused it: %s", entry.outbox.id, error)
             self._report_undelivered([entry])
-        except (Unavailable, RequestError) as error:
-            entry.failures += 1
-            pause = min(2 ** min(entry.failures, 8) / 2, LONGEST_PAUSE_SECONDS)
-            entry.not_before = time.monotonic() + max(pause, error.retry_after if isinstance(error, Outage) else 0)
-            logger.info("session %s still waits to be sent: %s", entry.outbox.id, error)
-            return False
         finally:
             entry.sending = False
         self._remove(entry)

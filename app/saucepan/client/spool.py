@@ -23,6 +23,8 @@ SpoolOption = str | os.PathLike[str] | bool | None
 
 MAX_FILES = 10_000
 MAX_BYTES = 256 * 2**20
+# A file that is still partial after this long was left by a process that was killed.
+WRITE_SECONDS = 3600
 
 # Names sort by time. The TypeScript client names its files alike, so the bound holds for both together.
 _NAME = re.compile(r"\d{16}-(?P<account>\w{24})-(?P<session>\w{24})-(?P<size>\d+)-\w{8}\.(?P<suffix>json|part)")
@@ -69,7 +71,9 @@ class Spool:
         found: dict[str, list[str]] = {}
         for file in self._files():
             is_parents = self._writers.get(file[0], os.getpid()) != os.getpid()
-            if (file["account"], file["suffix"]) == (self._account, "json") and not is_parents:
+            if file["suffix"] == "part" and age_seconds(file[0]) > WRITE_SECONDS:
+                self.remove([file[0]])
+            elif (file["account"], file["suffix"]) == (self._account, "json") and not is_parents:
                 found.setdefault(file["session"], []).append(file[0])
         wanted = None if id is None else _digest(id)
         return [names for session, names in found.items() if wanted in (None, session)]
@@ -107,6 +111,11 @@ class Spool:
             if count > MAX_FILES or size > MAX_BYTES:
                 logger.warning("the spool in %s is full, so its oldest session is dropped", self.folder)
                 self.remove([file[0]])
+
+
+def age_seconds(name: str) -> float:
+    """Return how long ago the file with this name was written."""
+    return time.time() - int(name.partition("-")[0]) / 1e6
 
 
 def _folder(option: SpoolOption) -> Path | None:

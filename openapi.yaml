@@ -2515,7 +2515,8 @@ components:
       additionalProperties: false
     NextStep:
       title: NextStep
-      description: The names to call for `round`. `ask` is empty once the session is done, and null in a debate.
+      description: The names to call for `round`, and the whole panel. `ask` is empty once it is done. A debate
+        has neither.
       type: object
       properties:
         session:
@@ -2528,12 +2529,19 @@ components:
             items:
               type: string
           - type: 'null'
+        agents:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
         profile_version:
           type: integer
       required:
       - session
       - round
       - ask
+      - agents
       - profile_version
     OutcomeInput:
       title: OutcomeInput
@@ -2666,7 +2674,13 @@ components:
       additionalProperties: false
     PlanView:
       title: PlanView
-      description: The names that each step asks, for as long as a session goes on.
+      description: 'The names that each step asks, for as long as a session goes on.
+
+
+        A calibration adds `shares`, the expected share of sessions that reach each step, and `costs`, the dollars
+        that each
+
+        step''s calls cost in such a session.'
       type: object
       properties:
         steps:
@@ -2675,6 +2689,22 @@ components:
             type: array
             items:
               type: string
+        shares:
+          anyOf:
+          - type: array
+            items:
+              type: number
+          - type: 'null'
+          default: null
+        costs:
+          anyOf:
+          - type: array
+            items:
+              anyOf:
+              - type: number
+              - type: 'null'
+          - type: 'null'
+          default: null
       required:
       - steps
     Price:

@@ -25,6 +25,7 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.targets = set()
+        self.keys = set()
         self.paths = {"/v1/chat/completions"}
         self.intercept = lambda request: None
         self._served = collections.Counter()
@@ -57,6 +58,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.targets.add(self.path)
+        self.server.keys.add(self.headers["Authorization"])
         known = self.path.partition("?")[0] in self.server.paths
         status, body, headers = self.server.reply(request) if known else (404, {"error": "Not Found"}, {})
         content = json.dumps(body).encode()

@@ -18,6 +18,7 @@ from saucepan.core.limits import MAX_AGENTS
 from saucepan.core.wording import counted
 from saucepan.debates.choices import NumericGold
 from saucepan.debates.log import DebateLog
+from saucepan.debates.members import Member
 from saucepan.debates.protocols import PlayedRound
 from saucepan.debates.questions import Question, read_questions
 from saucepan.debates.runner import Runner
@@ -36,18 +37,24 @@ MAX_FAILURES_IN_A_ROW = 5
 
 def debate(
     base_url: Annotated[
-        str, Option(envvar="OPENAI_BASE_URL", help="The model server, such as http://127.0.0.1:8080/v1.")
+        list[str],
+        Option(
+            envvar="OPENAI_BASE_URL", help="A model server such as http://127.0.0.1:8080/v1, or one for each model."
+        ),
     ],
     model: Annotated[list[str], Option(help="The model. Repeat it to give each agent its own.")],
     question: Annotated[str | None, Argument(help="The question, or a file as for --questions.")] = None,
     questions: Annotated[
         Path | None, Option(help="JSON Lines or CSV of `question` and `gold`: run every round of each.")
     ] = None,
+    key_env: Annotated[
+        list[str] | None, Option(help="For each --base-url, the variable that holds its key, or - for none.")
+    ] = None,
     out: Annotated[Path, Option(help="With questions: the debate log to write, or to resume.")] = Path("debates.jsonl"),
     numeric_gold: Annotated[
         NumericGold | None, Option(help="With questions that have `choices`: what a number as `gold` means.")
     ] = None,
-    protocol: Annotated[str | None, Option(help="debate or dylan.", show_default="debate")] = None,
+    protocol: Annotated[str | None, Option(help="debate, dylan or panel.", show_default="debate")] = None,
     agents: Annotated[int | None, Option(min=2, max=MAX_AGENTS, help="How many agents.", show_default="3")] = None,
     max_rounds: Annotated[int | None, Option(help="The budget of rounds.", show_default="3")] = None,
     answer_kind: Annotated[
@@ -74,7 +81,7 @@ def debate(
     timeout: Annotated[float, Option(min=0, help="Seconds to wait for one reply.")] = 300,
     json: Annotated[bool, Option("--json", help="Print the last verdict as JSON, with `rounds`.")] = False,
 ) -> None:
-    """Run a debate on an OpenAI-compatible server. Keys come from OPENAI_API_KEY and SAUCEPAN_API_KEY."""
+    """Run a debate or a panel on OpenAI-compatible servers. Keys come from OPENAI_API_KEY and SAUCEPAN_API_KEY."""
     if question and (question.endswith(_QUESTION_FILES) or os.path.isfile(question)) and not questions:
         questions, question = Path(question), None
     if bool(question and question.strip()) == bool(questions):
@@ -83,9 +90,8 @@ def debate(
         raise Invalid("--profile names a profile in the service at --url, and --settings is for running without one")
     if len(model) > 1 and agents not in (None, len(model)):
         raise Invalid(f"--agents is {agents}, but {len(model)} models are named; name one, or one for each agent")
-    if not is_http_url(base_url):
-        raise Invalid("--base-url must be like http://127.0.0.1:8080/v1")
-    models = model if len(model) > 1 else model * (agents or 3)
+    models = model if len(model) > 1 else model * (agents or (len(base_url) if len(base_url) > 1 else 3))
+    endpoints = _endpoints(base_url, key_env, len(models))
     flags = {
         "profile": profile,
         "protocol": protocol,
@@ -101,19 +107,44 @@ def debate(
     options: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     sampling = Sampling(None if no_temperature else temperature, None if no_top_p else top_p, max_tokens, top_logprobs)
     judge = model_judge(matcher_url, matcher_model, matcher_seconds)
-    key = os.environ.get("OPENAI_API_KEY")
 
     async def run() -> None:
         async with contextlib.AsyncExitStack() as stack:
-            server = await stack.enter_async_context(ChatClient(base_url, key, sampling, timeout=timeout, notify=say))
+            servers = {
+                endpoint: await stack.enter_async_context(ChatClient(*endpoint, sampling, timeout=timeout, notify=say))
+                for endpoint in set(endpoints)
+            }
+            members = [Member(name, servers[endpoint]) for name, endpoint in zip(models, endpoints, strict=True)]
             client = await stack.enter_async_context(AsyncClient(url)) if url else None
-            runner = await Runner.create(server, models, client, read_profile(settings), options, judge)
+            runner = await Runner.create(members, client, read_profile(settings), options, judge)
             if questions:
                 await _run_file(runner, questions, out, numeric_gold)
             else:
                 await _run_question(runner, question or "", json)
 
     asyncio.run(run())
+
+
+def _endpoints(urls: list[str], variables: list[str] | None, agents: int) -> list[tuple[str, str | None]]:
+    """Return each agent's server and key. OPENAI_API_KEY is a default for one server only, so that it cannot leak."""
+    if not all(map(is_http_url, urls)):
+        raise Invalid("--base-url must be like http://127.0.0.1:8080/v1")
+    if len(urls) not in (1, agents):
+        raise Invalid(f"--base-url is given {len(urls)} times for {agents} agents; give it once, or once for each")
+    keys: list[str | None]
+    if variables:
+        if len(variables) != len(urls):
+            raise Invalid("give --key-env once for each --base-url, with - for a server that needs no key")
+        if not all(name == "-" or name in os.environ for name in variables):
+            raise Invalid("--key-env must name variables that are set, such as OPENAI_API_KEY, and not give a key")
+        keys = [os.environ.get(name) for name in variables]
+    else:
+        key = os.environ.get("OPENAI_API_KEY")
+        if key and len(set(urls)) > 1:
+            say("There are several servers, so OPENAI_API_KEY is sent to none. Name each one's key with --key-env.")
+            key = None
+        keys = [key] * len(urls)
+    return list(zip(urls, keys, strict=True)) * (agents // len(urls))
 
 
 def _listed(values: list[str] | None, flag: str) -> object:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from saucepan.core.settings import Settings
+from saucepan.core.settings import CERTIFIED_SETTINGS, Options, Settings, merge
 from saucepan.debates.protocols import PlayedRound
 from saucepan.debates.questions import Question
 from saucepan.errors import Invalid
@@ -19,7 +19,6 @@ from saucepan.inputs.rounds import read_round
 from saucepan.inputs.schemas import AgentInput, DebateInput
 
 _ALWAYS_LOGGED = ("protocol", "answer_kind", "max_rounds", "top_k")
-_LOGGED_IF_SET = ("answer_fields", "answer_options", "answer_pattern", "tolerance", "non_answers", "matcher")
 
 
 class DebateLog:
@@ -46,7 +45,8 @@ class DebateLog:
                 self.done.add(str(decode(content, DebateInput).id))
 
     def append(self, question: Question, settings: Settings, rounds: Sequence[PlayedRound]) -> None:
-        changed = [name for name in _LOGGED_IF_SET if getattr(settings, name) != getattr(Settings(), name)]
+        defaults = merge(Options(protocol=settings.protocol))
+        changed = [name for name in CERTIFIED_SETTINGS if getattr(settings, name) != getattr(defaults, name)]
         line = {
             "id": question.id,
             "group": question.group,

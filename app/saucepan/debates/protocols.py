@@ -1,7 +1,7 @@
-"""The Debate (Du et al. 2024) and DyLAN (Liu et al. 2023) protocols."""
+"""The Debate (Du et al. 2024) and DyLAN (Liu et al. 2023) protocols, and panels."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ from msgspec import Raw
 from saucepan.answers.reasoning import visible_text
 from saucepan.core.settings import Settings
 from saucepan.debates import prompts
+from saucepan.debates.members import Member
 from saucepan.debates.questions import Question
 from saucepan.errors import Unavailable
 from saucepan.providers.chat import ChatClient, Message, Reply
@@ -24,6 +25,7 @@ SURVIVORS = 2
 class Debater:
     name: str
     model: str
+    server: ChatClient
     messages: list[Message] = field(default_factory=list)
     # Its reply in the last round, as the others see it. Empty if it failed.
     reply: str = ""
@@ -50,14 +52,23 @@ class Debate:
 
     question: Question
     settings: Settings
-    server: ChatClient
+    members: Mapping[str, Member]
     add_round: Callable[[Agents, bool], Awaitable[Verdict]]
     count_leading: Callable[[Agents], int]
     needs_every_reply: bool
 
-    async def play(self, models: Sequence[str]) -> AsyncIterator[PlayedRound]:
+    async def play_panel(self, names: Sequence[str]) -> AsyncIterator[PlayedRound]:
+        """Yield each step of a panel. The first asks `names`, and each later one those that the verdict asks for."""
+        while names:
+            team = [Debater(name, *self.members[name]) for name in names]
+            agents = await self._ask(team)
+            verdict = await self.add_round(agents, False)
+            yield PlayedRound(agents, [each.reply for each in team], verdict, None)
+            names = verdict.ask or ()
+
+    async def play(self) -> AsyncIterator[PlayedRound]:
         """Yield each round, up to the protocol's own end. A caller that obeys the advice stops sooner."""
-        team = [Debater(str(number), model) for number, model in enumerate(models, 1)]
+        team = [Debater(name, *member) for name, member in self.members.items()]
         is_dylan = self.settings.protocol == "dylan"
         for number in range(1, self.settings.max_rounds + 1):
             ranking = None
@@ -73,11 +84,13 @@ class Debate:
 
     async def _ask(self, team: list[Debater]) -> Agents:
         conversations = [self._conversation(debater, team) for debater in team]
-        asked = map(self.server.complete, (debater.model for debater in team), conversations)
+        asked = (each.server.complete(each.model, said) for each, said in zip(team, conversations, strict=True))
         replies = await asyncio.gather(*asked, return_exceptions=True)
         errors = [reply for reply in replies if isinstance(reply, BaseException)]
+        # A panel's other members can still answer.
+        nobody_left = len(errors) == len(self.members if self.settings.is_panel else team)
         for error in sorted(errors, key=lambda error: isinstance(error, Unavailable)):
-            if not isinstance(error, Unavailable) or self.needs_every_reply or len(errors) == len(team):
+            if not isinstance(error, Unavailable) or self.needs_every_reply or nobody_left:
                 raise error
 
         agents = []
@@ -104,7 +117,9 @@ class Debate:
         if len(replied) > SURVIVORS:
             prompt = prompts.ranking(self.question.text, [debater.reply for debater in replied])
             try:
-                reply = await self.server.complete(team[0].model, [{"role": "user", "content": prompt}], logprobs=False)
+                reply = await team[0].server.complete(
+                    team[0].model, [{"role": "user", "content": prompt}], logprobs=False
+                )
                 places = prompts.ranked(_text(reply), len(replied))
             except Unavailable:
                 if self.needs_every_reply:

@@ -15,11 +15,11 @@ from saucepan.core.limits import MAX_QUESTION_CHARS
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import SessionOptions, Settings, check, merge
 from saucepan.debates.log import DebateLog
+from saucepan.debates.members import Member, numbered, panel_of
 from saucepan.debates.protocols import Agents, Debate, PlayedRound
 from saucepan.debates.questions import Question
 from saucepan.errors import Unavailable
 from saucepan.formats.decoding import convert
-from saucepan.providers.chat import ChatClient
 from saucepan.steps import check_available
 from saucepan.tracker import Tracker
 from saucepan.verdict import Verdict
@@ -33,8 +33,7 @@ QUESTION_CHARS_IN_METADATA = 600
 class Runner:
     """`options` are the settings that the user gave, and `settings` those with the profile's merged in."""
 
-    server: ChatClient
-    models: Sequence[str]
+    members: dict[str, Member]
     client: AsyncClient | None
     profile: Profile
     options: dict[str, Any]
@@ -44,8 +43,7 @@ class Runner:
     @classmethod
     async def create(
         cls,
-        server: ChatClient,
-        models: Sequence[str],
+        members: Sequence[Member],
         client: AsyncClient | None,
         profile: Profile,
         options: dict[str, Any],
@@ -57,55 +55,62 @@ class Runner:
             with contextlib.suppress(Unavailable):  # Each verdict will say that it is degraded.
                 profile = await client.profile(*parsed.wanted_profile)
         settings = merge(profile, parsed)
+        by_name = panel_of(members, settings.agents) if settings.is_panel else numbered(members)
+        if settings.is_panel and settings.agents is None:
+            options = options | {"agents": list(by_name)}
+            settings = merge(profile, convert(options, SessionOptions))
         check(settings, calibrated=profile.calibration is not None, at="")
         # A service has its own model for matching.
         check_available(replace(settings, matcher="words") if client else settings, judge, at="")
-        return cls(server, models, client, profile, options, settings, judge)
+        return cls(by_name, client, profile, options, settings, judge)
 
     async def run_until_done(self, question: Question) -> AsyncIterator[PlayedRound]:
         """Yield each round until Saucepan's advice ends the debate."""
-        async for played in self._debate(question, self._session(question), in_full=False).play(self.models):
+        session = self._session(question)
+        debate = self._debate(question, session, in_full=False)
+        if self.settings.is_panel:
+            rounds = debate.play_panel((session.ask if isinstance(session, Tracker) else await session.ask) or ())
+        else:
+            rounds = debate.play()
+        async for played in rounds:
             yield played
             if played.verdict.done:
                 return
 
     async def run_in_full(self, question: Question, log: DebateLog) -> None:
-        """Run every round whatever the advice, as a calibration needs, and log the debate.
+        """Run every round, or ask the whole panel, whatever the advice, as a calibration needs, and log it.
 
         If a model is unavailable or refuses the question, that is raised and nothing is logged.
         """
         session = self._session(question, group=question.group)
         debate = self._debate(question, session, in_full=True)
-        log.append(question, debate.settings, [played async for played in debate.play(self.models)])
-        if session:
+        rounds = debate.play_panel(list(self.members)) if self.settings.is_panel else debate.play()
+        log.append(question, debate.settings, [played async for played in rounds])
+        if isinstance(session, AsyncSession):
             try:
                 await session.set_outcome(question.gold)
             except Unavailable as error:
                 logger.warning("the outcome of %s is in the log only: %s", question.id, error)
 
-    def _session(self, question: Question, **settings: Any) -> AsyncSession | None:
+    def _session(self, question: Question, **settings: Any) -> AsyncSession | Tracker:
         if self.client is None:
-            return None
+            return Tracker(profile=self.profile, judge=self.judge, question=_stored(question), **self.options)
         metadata = {"question": question.text[:QUESTION_CHARS_IN_METADATA]}
         return self.client.session(**self.options, **settings, question=_stored(question), metadata=metadata)
 
-    def _debate(self, question: Question, session: AsyncSession | None, *, in_full: bool) -> Debate:
+    def _debate(self, question: Question, session: AsyncSession | Tracker, *, in_full: bool) -> Debate:
         settings = replace(self.settings, question=_stored(question))
-        tracker = None
-        if session is None:
-            tracker = Tracker(profile=self.profile, judge=self.judge, question=settings.question, **self.options)
 
         async def add_round(agents: Agents, final: bool) -> Verdict:
-            if tracker:
-                return await asyncio.to_thread(tracker.add_round, agents, final=final)
-            assert session
+            if isinstance(session, Tracker):
+                return await asyncio.to_thread(session.add_round, agents, final=final)
             return await session.add_round(agents, final=final)
 
         def count_leading(agents: Agents) -> int:
             reading = asdict(settings.reading if self.judge else replace(settings.reading, matcher="words"))
             return max(Tracker(judge=self.judge, **reading).add_round(agents).votes.values(), default=0)
 
-        return Debate(question, settings, self.server, add_round, count_leading, needs_every_reply=in_full)
+        return Debate(question, settings, self.members, add_round, count_leading, needs_every_reply=in_full)
 
 
 def _stored(question: Question) -> str:

@@ -67,3 +67,17 @@ def test_the_jury_decides_or_names_the_field_in_dispute(plain, models, third, pr
     models.intercept = answer
     run = run_example("jury.py", plain, models, MODELS="a,b,c")
     assert run.stdout == printed, run.stderr
+
+
+def test_the_panel_calls_its_third_endpoint_only_on_a_disagreement(plain, models):
+    def answer(request):
+        wrong = request["model"] == "cheap" and "63" in request["messages"][0]["content"]
+        return 200, completion(f"The answer is {15 if wrong else 68}."), {}
+
+    models.intercept = answer
+    names = ("cheap", "medium", "strong")
+    variables = {f"{name.upper()}_{key}": v for name in names for key, v in (("URL", models.url), ("MODEL", name))}
+    run = run_example("panel.py", plain, models, **variables)
+    endings = [line.partition("? ")[2] for line in run.stdout.splitlines()]
+    assert endings == [f"stop 68 after cheap, medium{rest}" for rest in ("", ", strong", "")], run.stderr
+    assert len(models.requests) == 7

@@ -6,7 +6,7 @@ import {
   type SessionBehaviour,
 } from "./session.js";
 import { segment, sleep, Transport, type TransportOptions } from "./transport.js";
-import type { EventPage, FeedEvent, Profile, ProfileChanges, PromiseView, Settings } from "./types.js";
+import type { EventPage, FeedEvent, PlanView, Profile, ProfileChanges, PromiseView, Settings } from "./types.js";
 
 export interface ClientOptions extends TransportOptions, SessionBehaviour {}
 
@@ -26,7 +26,7 @@ export class Client {
     this.#options = options;
   }
 
-  /** Returns a debate's handle, without a request. The default id is random. */
+  /** Returns the handle of a debate or a panel, without a request. The default id is random. */
   session(id?: string, settings: Settings = {}): Session {
     return new Session(this.#transport, id, settings, this.#options);
   }
@@ -37,6 +37,15 @@ export class Client {
 
   async getProfile(name: string, { version, signal }: Abortable & { version?: number } = {}): Promise<Profile> {
     return this.#transport.send(`/v1/profiles/${segment(name)}`, { query: { version }, signal });
+  }
+
+  /** Adds a version of a profile, which inherits nothing from the last. */
+  async putProfile(name: string, profile: Profile, { signal }: Abortable = {}): Promise<Profile> {
+    return this.#transport.send(`/v1/profiles/${segment(name)}`, {
+      method: "PUT",
+      body: JSON.stringify(profile),
+      signal,
+    });
   }
 
   /**
@@ -51,6 +60,11 @@ export class Client {
     const headers = ifVersion === undefined ? undefined : { "If-Match": `"${ifVersion}"` };
     const body = JSON.stringify(changes);
     return this.#transport.send(`/v1/profiles/${segment(name)}`, { method: "PATCH", body, headers, signal });
+  }
+
+  /** Returns the steps in which a profile asks its panel. */
+  async getPlan(name: string, { signal }: Abortable = {}): Promise<PlanView> {
+    return this.#transport.send(`/v1/profiles/${segment(name)}/plan`, { signal });
   }
 
   async getPromise(name: string, { signal }: Abortable = {}): Promise<PromiseView> {

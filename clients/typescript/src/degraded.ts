@@ -1,7 +1,17 @@
 import type { Verdict } from "./types.js";
 
-/** Returns the advice for a round that the service has not judged. It has no answer, and is never `stop`. */
-export function degradedVerdict(session: string, round: number, isLast: boolean, cause: string): Verdict {
+/**
+ * Returns the advice for a round that the service has not judged. It has no answer, and is never `stop`. `unasked` has
+ * the members of a panel that have not answered, and is null in a debate.
+ */
+export function degradedVerdict(
+  session: string,
+  round: number,
+  outOfRounds: boolean,
+  unasked: string[] | null,
+  cause: string,
+): Verdict {
+  const isLast = outOfRounds || unasked?.length === 0;
   const message = `The round was not judged, because ${cause}.`;
   return {
     session,
@@ -9,6 +19,7 @@ export function degradedVerdict(session: string, round: number, isLast: boolean,
     at: new Date().toISOString(),
     action: isLast ? "escalate" : "continue",
     done: isLast,
+    ask: isLast && unasked ? [] : unasked,
     reason: isLast ? "out_of_rounds" : "undecided",
     message,
     degraded: true,

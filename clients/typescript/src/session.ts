@@ -8,6 +8,7 @@ import type {
   Agent,
   Answer,
   GateVerdict,
+  NextStep,
   Outcome,
   Problem,
   Profile,
@@ -39,7 +40,7 @@ export interface RoundOptions extends Abortable {
 
 export interface AgentOptions extends RoundOptions {
   round: number;
-  /** How many agents this round has. The default is the setting `team_size`. */
+  /** How many agents this round has. The default is the setting `team_size`, or the length of a panel's `ask`. */
   expected?: number;
 }
 
@@ -68,7 +69,7 @@ const OTHER_QUESTION: Problem = {
   pointer: "/settings/question",
 };
 
-/** One debate. Get it from `Client.session`. */
+/** One debate or panel. Get it from `Client.session`. */
 export class Session {
   readonly id: string;
   readonly #transport: Transport;
@@ -79,6 +80,12 @@ export class Session {
   // Every round's body, to send again if the service has missed or lost it.
   readonly #bodies = new Map<number, string>();
   #effective: Effective | undefined;
+  // A panel's members, those that this object has posted, and whom the latest verdict asks for.
+  #panel: string[] | null;
+  readonly #posted = new Set<string>();
+  #ask: string[] | null | undefined;
+  // The version of the profile that chose a panel's first members, and so must judge them.
+  #profileVersion: number | undefined;
   #lastRound = 0;
   #isBehind = false;
   #queue: Promise<unknown> = Promise.resolve();
@@ -90,12 +97,33 @@ export class Session {
     this.#path = `/v1/sessions/${segment(this.id)}`;
     this.#settings = finiteCopy(settings);
     this.#behaviour = behaviour;
+    this.#panel = this.#settings.agents ?? null;
   }
 
-  /** Adds what the agents said in one round, and returns the advice. Calls are applied in the order they are made. */
-  async addRound(replies: readonly Reply[], options: RoundOptions = {}): Promise<Verdict> {
-    if (!Array.isArray(replies)) throw new TypeError("addRound takes an array with one reply for each agent");
-    const agents = replies.map(toAgent);
+  /**
+   * Returns the members of a panel to call next: none once it is done, and null in a debate. A panel that began
+   * elsewhere is resumed.
+   */
+  async ask({ signal }: Abortable = {}): Promise<string[] | null> {
+    return this.#inTurn(async () => {
+      if (this.#ask === undefined) this.#ask = await this.#fetchAsk(signal);
+      return this.#ask;
+    });
+  }
+
+  /**
+   * Adds what the agents said in one round, and returns the advice. A panel's replies may be keyed by name. Calls are
+   * applied in the order they are made.
+   */
+  async addRound(
+    replies: readonly Reply[] | Readonly<Record<string, Reply>>,
+    options: RoundOptions = {},
+  ): Promise<Verdict> {
+    if (!Array.isArray(replies) && !this.#panel)
+      throw new TypeError("addRound takes an array with one reply for each agent, or replies by name after ask()");
+    const agents = Array.isArray(replies)
+      ? replies.map(toAgent)
+      : Object.entries(replies).map(([agent, reply]) => ({ ...toAgent(reply), agent }));
     return this.#inTurn(() => this.#addRound(agents, options));
   }
 
@@ -114,6 +142,7 @@ export class Session {
     const path = `${this.#path}/rounds/${options.round}/agents/${segment(name)}`;
     const limits = { signal: options.signal, deadline: this.#transport.deadline() };
     const whole = toAgent(reply);
+    this.#ask = undefined;
     const reduced = await this.#reduce([whole], limits);
     // The service refuses a response with several choices here, and says why.
     const agent = reduced.length === 1 ? reduced[0] : whole;
@@ -131,6 +160,7 @@ export class Session {
       if (reply && isVerdict(reply)) {
         // Another process may have begun the session during the wait.
         await this.#checkQuestion(signal);
+        this.#ask = undefined;
         return reply;
       }
       await sleep(PAUSE_BETWEEN_POLLS_MS, signal);
@@ -171,22 +201,43 @@ export class Session {
     await orMissing(checked.then(() => this.#transport.send(this.#path, { method: "DELETE", signal })));
   }
 
+  async #fetchAsk(signal: AbortSignal | undefined): Promise<string[] | null> {
+    const request: Request = { method: "POST", body: JSON.stringify({ settings: this.#settings }), signal };
+    try {
+      const step = await this.#transport.send<NextStep>(`${this.#path}/ask`, request);
+      this.#panel = step.agents;
+      if (step.ask) [this.#lastRound, this.#profileVersion] = [step.round - 1, step.profile_version];
+      return step.ask;
+    } catch (error) {
+      const mayDegrade = error instanceof UnavailableError && this.#behaviour.onUnavailable !== "throw";
+      if (!mayDegrade || !this.#panel || this.#lastRound > 0) throw error;
+      return this.#panel;
+    }
+  }
+
   async #addRound(agents: Agent[], { round = this.#lastRound + 1, final, signal }: RoundOptions): Promise<Verdict> {
     const limits = { signal, deadline: this.#transport.deadline() };
-    const bodyOf = (sent: Agent[]) => JSON.stringify({ round, final, settings: this.#settings, agents: sent });
+    const settings = { profile_version: this.#profileVersion, ...this.#settings };
+    const bodyOf = (sent: Agent[]) => JSON.stringify({ round, final, settings, agents: sent });
+    this.#ask = undefined;
     let body: string | undefined;
     try {
       body = bodyOf(await this.#reduce(agents, limits));
       const verdict = await this.#post(round, body, limits);
-      this.#keep(round, body);
+      this.#keep(round, body, agents);
+      this.#ask = verdict.ask;
       return verdict;
     } catch (error) {
       if (!(error instanceof UnavailableError) || this.#behaviour.onUnavailable === "throw") throw error;
       // An earlier body for this round may be stored already, so it stays.
-      this.#keep(round, this.#bodies.get(round) ?? body ?? bodyOf(agents));
+      this.#keep(round, this.#bodies.get(round) ?? body ?? bodyOf(agents), agents);
       this.#isBehind = true;
       const maxRounds = this.#settings.max_rounds ?? this.#effective?.max_rounds ?? DEFAULT_MAX_ROUNDS;
-      return degradedVerdict(this.id, round, final === true || round >= maxRounds, error.message);
+      // Only an object that has posted every round knows who is left.
+      const unasked = this.#panel?.filter((name) => this.#bodies.size >= round && !this.#posted.has(name)) ?? null;
+      const verdict = degradedVerdict(this.id, round, final === true || round >= maxRounds, unasked, error.message);
+      this.#ask = verdict.ask;
+      return verdict;
     }
   }
 
@@ -221,7 +272,8 @@ export class Session {
     if (stored.settings.question !== this.#settings.question) throw new RequestError(OTHER_QUESTION);
   }
 
-  #keep(round: number, body: string): void {
+  #keep(round: number, body: string, agents: Agent[]): void {
+    for (const { agent } of agents) this.#posted.add(String(agent));
     this.#bodies.set(round, body);
     this.#lastRound = Math.max(this.#lastRound, round);
   }
@@ -240,7 +292,7 @@ export class Session {
       const stored = await orMissing(this.#transport.send<SessionSettings>(`${this.#path}/settings`, limits));
       if (stored) return stored.settings;
     }
-    const { profile, profile_version } = this.#settings;
+    const { profile, profile_version = this.#profileVersion } = this.#settings;
     const request = { query: { version: profile_version || undefined }, ...limits };
     const found = await orMissing(
       this.#transport.send<Profile>(`/v1/profiles/${segment(profile ?? "default")}`, request),

@@ -22,7 +22,8 @@ from saucepan.verdict import Verdict, Waiting
 
 if TYPE_CHECKING:
     from saucepan.answers.matching.judge import ModelJudge
-    from saucepan.client.asynchronous import AsyncClient, AsyncSession
+    from saucepan.client.asynchronous import AsyncClient
+    from saucepan.client.session import AsyncSession
     from saucepan.client.synchronous import Client, Session
     from saucepan.core.feed import FeedEvent
     from saucepan.core.profiles import Profile
@@ -64,7 +65,7 @@ __all__ = [
 # The module of each name that is imported on first use.
 _LAZY_NAMES = {
     "AsyncClient": "client.asynchronous",
-    "AsyncSession": "client.asynchronous",
+    "AsyncSession": "client.session",
     "Client": "client.synchronous",
     "FeedEvent": "core.feed",
     "GateVerdict": "core.views",

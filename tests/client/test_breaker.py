@@ -46,7 +46,7 @@ TIMEOUT = 40
 @pytest.fixture
 def link(monkeypatch):
     clock = Clock()
-    for module in ("backlog", "breaker", "calls", "endpoint", "synchronous"):
+    for module in ("backlog", "breaker", "connections", "endpoint"):
         monkeypatch.setattr(f"saucepan.client.{module}.time", clock)
     return Link(clock)
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from saucepan.client import paths
-from saucepan.client.calls import Call, Operation
+from saucepan.client.connections import Operation
 from saucepan.client.rounds import BufferedRound
 from saucepan.client.settings import FetchedProfile, KnownSettings, fetch_settings
 from saucepan.client.state import ClientState
@@ -31,29 +31,29 @@ class SingleAgents:
         self._options = options
         self._known: KnownSettings | None = None
 
-    def post(
+    async def post(
         self, name: str, response: object, number: int, expected: int | None, final: bool, operation: Operation
-    ) -> Call[Verdict | Waiting]:
+    ) -> Verdict | Waiting:
         path, expect = paths.agent(self._id, number, name), {"session": self._id, "round": number}
-        round = yield from operation.compute(_round_of_one, name, response, final)
+        round = await operation.compute(_round_of_one, name, response, final)
         self.last_round = number
 
-        def put(known: KnownSettings | None) -> Call[Verdict | Waiting]:
-            body = yield from operation.compute(self._body, round, expected, known)
-            return (yield from self._endpoint.call("PUT", path, Verdict, operation, body=body, expect=expect))
+        async def put(known: KnownSettings | None) -> Verdict | Waiting:
+            body = await operation.compute(self._body, round, expected, known)
+            return await self._endpoint.call("PUT", path, Verdict, operation, body=body, expect=expect)
 
         if not self._state.reduce:
-            return (yield from put(None))
-        known = self._known or (yield from self._learn_settings(operation))
+            return await put(None)
+        known = self._known or await self._learn_settings(operation)
         try:
-            return (yield from put(known))
+            return await put(known)
         except Conflict as error:
             # Another agent may have begun the session meanwhile, with settings that read this response differently.
-            if error.code != "settings_conflict" or (stored := (yield from self._learn_settings(operation))) == known:
+            if error.code != "settings_conflict" or (stored := await self._learn_settings(operation)) == known:
                 raise
-            return (yield from put(stored))
+            return await put(stored)
 
-    def wait(self, number: int, timeout: float | None) -> Call[Verdict]:
+    async def wait(self, number: int, timeout: float | None) -> Verdict:  # noqa: ASYNC109
         path, expect = f"{paths.session(self._id)}/rounds/{number}", {"session": self._id, "round": number}
         started = time.monotonic()
         seconds_to_begin = (self._known.settings if self._known else merge(self._options)).round_seconds
@@ -61,9 +61,7 @@ class SingleAgents:
             waited = time.monotonic() - started
             seconds = float("inf") if timeout is None else timeout - waited
             try:
-                state: Verdict | Waiting = yield from self._endpoint.long_poll(
-                    path, Verdict, seconds, {}, expect=expect
-                )
+                state: Verdict | Waiting = await self._endpoint.long_poll(path, Verdict, seconds, {}, expect=expect)
             except NotFound as error:
                 if error.code != NotFound.code:
                     raise
@@ -87,11 +85,11 @@ class SingleAgents:
         read_with: dict[str, Any] = {name: getattr(known.settings, name) for name in READING_SETTINGS}
         return round.agent_body(expected, replace(SessionOptions(**read_with), **named(self._options)))
 
-    def _learn_settings(self, operation: Operation) -> Call[KnownSettings]:
+    async def _learn_settings(self, operation: Operation) -> KnownSettings:
         try:
-            stored = yield from fetch_settings(self._endpoint, self._id, operation)
+            stored = await fetch_settings(self._endpoint, self._id, operation)
         except NotFound:
-            profile = yield from self._state.profiles.fetch(*self._options.wanted_profile, operation)
+            profile = await self._state.profiles.fetch(*self._options.wanted_profile, operation)
             self._known = KnownSettings.for_new_session(profile, self._options)
         else:
             # No verdict is computed here, so the profile's calibration is not needed.

@@ -1,58 +1,33 @@
-"""The asyncio client. It performs the steps of the calls in `client_calls` and `session_calls`."""
+"""`AsyncClient`, whose methods the blocking `Client` runs too."""
 
-import asyncio
 import contextlib
-import functools
-from collections.abc import AsyncIterator, Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+from collections.abc import AsyncGenerator
+from typing import Any, Self, TypeVar, Unpack
 
 import httpx
 import msgspec
 
-from saucepan.client.arguments import Filters, SessionArguments
-from saucepan.client.base import BaseClient, BaseEvents, BaseSession
-from saucepan.client.calls import Call, Step, seconds_for
-from saucepan.client.client_calls import ClientCalls, ExportLines
-from saucepan.client.events import EventReader
-from saucepan.client.replies import error_in
-from saucepan.client.session_calls import SessionCalls
-from saucepan.core.feed import FeedEvent
+from saucepan.client import paths
+from saucepan.client.arguments import Document, Filters, SessionArguments
+from saucepan.client.connections import AsyncioConnections
+from saucepan.client.events import AsyncEvents
+from saucepan.client.session import AsyncSession
+from saucepan.client.state import BaseClient
+from saucepan.core.panel_views import PlanView
+from saucepan.core.profiles import Profile, ProfileList
+from saucepan.core.promise.views import PromiseView
+from saucepan.core.views import Scored, SessionPage
+from saucepan.formats.decoding import convert
+from saucepan.inputs.python_objects import to_json
+from saucepan.verdict import Verdict
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _async_method(
-    call: Callable[Concatenate[Any, P], Call[T]],
-) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
-    """Return an async method that runs a call of `self._calls` to its end."""
-
-    @functools.wraps(call, assigned=("__name__", "__doc__"))
-    async def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        result: T = await self._run(call(self._calls, *args, **kwargs))
-        return result
-
-    return method
-
-
-class AsyncClient(BaseClient[httpx.AsyncClient, httpx.AsyncBaseTransport]):
+class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
     """`Client` for asyncio. Await its methods, except `session` and `undelivered`; iterate `events` and `export`."""
 
-    _http_class = httpx.AsyncClient
-
-    flush = _async_method(ClientCalls.flush)
-    post_round = _async_method(ClientCalls.post_round)
-    sessions = _async_method(ClientCalls.sessions)
-    score = _async_method(ClientCalls.score)
-    profiles = _async_method(ClientCalls.profiles)
-    profile = _async_method(ClientCalls.profile)
-    put_profile = _async_method(ClientCalls.put_profile)
-    update_profile = _async_method(ClientCalls.update_profile)
-    plan = _async_method(ClientCalls.plan)
-    promise = _async_method(ClientCalls.promise)
-    metrics = _async_method(ClientCalls.metrics)
-    healthy = _async_method(ClientCalls.healthy)
-    ready = _async_method(ClientCalls.ready)
+    _connect = AsyncioConnections
 
     async def __aenter__(self) -> Self:
         return self
@@ -60,91 +35,128 @@ class AsyncClient(BaseClient[httpx.AsyncClient, httpx.AsyncBaseTransport]):
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
 
+    def session(self, id: str | None = None, **settings: Unpack[SessionArguments]) -> AsyncSession:
+        """Return a handle on a session, new or begun. Nothing is sent until it is used."""
+        return AsyncSession(self._state, id, settings)
+
+    def events(self, cursor: str | None = None, *, follow: bool = False) -> AsyncEvents:
+        """Iterate over the events after `cursor`, or from the oldest kept. With `follow`, wait for new ones too."""
+        return AsyncEvents(self._endpoint, cursor, follow)
+
+    async def flush(self) -> int:
+        """Send the rounds that were judged locally, for up to `timeout`, and return how many sessions still wait."""
+        if await self._state.backlog.flush(self._endpoint.begin(strict=True)):
+            self._state.breaker.close()
+        return len(self._state.backlog)
+
     async def aclose(self) -> None:
         """Try once more to send the rounds that the service has missed, and close the connections."""
         try:
-            await self._run(self._calls.close())
+            while await self._state.backlog.flush(self._endpoint.begin(retry=False, strict=True)):
+                pass
         finally:
-            await (await self._http()).aclose()
+            self._state.backlog.report_closed()
+            await self._endpoint.connections.close()
 
-    def session(self, id: str | None = None, **settings: Unpack[SessionArguments]) -> "AsyncSession":
-        """Return a handle on a session, new or begun. Nothing is sent until it is used."""
-        return AsyncSession(self._run, SessionCalls(self._state, id, settings))
+    async def post_round(self, id: str, body: Document) -> Verdict:
+        """Post a round's body as it is: not numbered, reduced or judged locally."""
+        path, operation = f"{paths.session(id)}/rounds", self._endpoint.begin()
+        content, number = await operation.compute(_encode_round, body)
+        expect = {"session": id} | ({} if number is None else {"round": number})
+        return await self._endpoint.call("POST", path, Verdict, operation, body=content, expect=expect)
 
-    def events(self, cursor: str | None = None, *, follow: bool = False) -> "AsyncEvents":
-        """Iterate over the events after `cursor`, or from the oldest kept. With `follow`, wait for new ones too."""
-        return AsyncEvents(self._run, EventReader(self._state.endpoint, cursor, follow))
+    async def sessions(self, *, cursor: str | None = None, limit: int = 50, **filters: Unpack[Filters]) -> SessionPage:
+        """Return a page of sessions, newest first. Pass its `next` as `cursor` for the page after."""
+        return await self._get("/v1/sessions", SessionPage, params={**filters, "cursor": cursor, "limit": limit})
 
-    async def export(self, **filters: Unpack[Filters]) -> AsyncIterator[dict[str, Any]]:
+    async def score(self, debate: Document) -> tuple[Verdict, ...]:
+        """Return every verdict of one debate in the log format. Nothing is stored."""
+        operation = self._endpoint.begin()
+        body = await operation.compute(_encode, debate)
+        return (await self._endpoint.call("POST", "/v1/score", Scored, operation, body=body)).rounds
+
+    async def profiles(self) -> tuple[Profile, ...]:
+        """Return the latest version of every profile."""
+        return (await self._get("/v1/profiles", ProfileList)).profiles
+
+    async def profile(self, name: str, version: int | None = None) -> Profile:
+        """Return a version of a profile, by default the latest."""
+        return await self._get(paths.profile(name), Profile, params={"version": version}, expect={"name": name})
+
+    async def put_profile(self, name: str, profile: Profile | Document) -> Profile:
+        """Add a version of a profile."""
+        body = _encode(profile if isinstance(profile, bytes) else convert(profile, Profile))
+        # Each PUT adds a version, so one that may have arrived is not sent again.
+        request = {"body": body, "expect": {"name": name}, "idempotent": False}
+        return await self._endpoint.call("PUT", paths.profile(name), Profile, self._endpoint.begin(), **request)
+
+    async def update_profile(self, name: str, /, *, if_version: int | None = None, **settings: Any) -> Profile:
+        """Add a version that is the latest with these changes. None returns a setting to its default.
+
+        With `if_version`, it raises `PreconditionFailed` unless that is the latest version.
+        """
+        operation, body = self._endpoint.begin(), to_json(convert(settings, dict[str, Any], "settings"))
+        if if_version is not None:
+            operation.headers = {"If-Match": f'"{if_version}"'}
+        request = {"body": body, "expect": {"name": name}, "idempotent": if_version is None}
+        return await self._endpoint.call("PATCH", paths.profile(name), Profile, operation, **request)
+
+    async def plan(self, name: str) -> PlanView:
+        """Return the steps in which a profile asks its panel."""
+        return await self._get(f"{paths.profile(name)}/plan", PlanView)
+
+    async def promise(self, name: str) -> PromiseView:
+        """Return the state of a profile's promise to keep its `target_error`."""
+        return await self._get(f"{paths.profile(name)}/promise", PromiseView)
+
+    async def metrics(self) -> str:
+        """Return the service's Prometheus metrics, as text."""
+        return await self._get("/metrics", str)
+
+    async def healthy(self) -> bool:
+        """Return whether the service's process answers."""
+        return await self._probe("/healthz")
+
+    async def ready(self) -> bool:
+        """Return whether the service and its store answer."""
+        return await self._probe("/readyz")
+
+    async def export(self, **filters: Unpack[Filters]) -> AsyncGenerator[dict[str, Any], None]:
         """Iterate over sessions as the lines of a debate log. If the stream breaks off, it raises `Unavailable`."""
-        request, lines, http = self._calls.export_request(filters), ExportLines(), await self._http()
+        request, rest = self._endpoint.request("GET", "/v1/export", self._endpoint.begin(), params=filters), b""
         try:
-            async with contextlib.aclosing(await http.send(request, stream=True)) as response:
-                if not response.is_success:
-                    await response.aread()
-                    raise error_in(response)
-                async for chunk in response.aiter_bytes():
-                    for line in lines.feed(chunk):
-                        yield line
+            async with contextlib.aclosing(self._endpoint.connections.stream(request)) as chunks:
+                async for chunk in chunks:
+                    # Only a line feed ends a line, as JSON may hold U+2028.
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    for line in lines:
+                        yield msgspec.json.decode(line)
         except (httpx.HTTPError, msgspec.DecodeError) as error:
-            raise self._state.endpoint.outage(error) from error
+            raise self._endpoint.outage(error) from error
 
-    async def _http(self) -> httpx.AsyncClient:
-        if self._transport and self._connections.is_inherited:
-            # The caller's transport cannot be created again, but closing it drops the parent's connections.
-            with contextlib.suppress(RuntimeError):  # They belong to an event loop that may be closed.
-                await self._transport.aclose()
-        return self._connections.get()
+    async def _get(self, path: str, returns: type[T], **request: Any) -> T:
+        return await self._endpoint.call("GET", path, returns, self._endpoint.begin(), **request)
 
-    async def _run(self, call: Call[T]) -> T:
+    async def _probe(self, path: str) -> bool:
+        request = self._endpoint.request("GET", path, self._endpoint.begin())
         try:
-            step = next(call)
-            while True:
-                try:
-                    result = await self._perform(step)
-                except BaseException as error:
-                    step = call.throw(error)
-                else:
-                    step = call.send(result)
-        except StopIteration as finished:
-            value: T = finished.value
-            return value
-
-    async def _perform(self, step: Step) -> object:
-        if isinstance(step, httpx.Request):
-            async with asyncio.timeout(seconds_for(step)):
-                return await (await self._http()).send(step)
-        if callable(step):
-            return await asyncio.to_thread(step)
-        await asyncio.sleep(step)
-        return None
+            return (await self._endpoint.connections.send(request)).is_success
+        except Exception:
+            return False
 
 
-class AsyncSession(BaseSession):
-    """One debate or panel. It keeps its rounds, so that it can resend those that the service missed or lost."""
-
-    add_round = _async_method(SessionCalls.add_round)
-    add_agent = _async_method(SessionCalls.add_agent)
-    wait = _async_method(SessionCalls.wait)
-    sync = _async_method(SessionCalls.sync)
-    get = _async_method(SessionCalls.get)
-    gate = _async_method(SessionCalls.gate)
-    set_outcome = _async_method(SessionCalls.set_outcome)
-    withdraw_outcome = _async_method(SessionCalls.withdraw_outcome)
-    delete = _async_method(SessionCalls.delete)
-
-    @property
-    async def ask(self) -> tuple[str, ...] | None:
-        """The members of a panel to call next, as in `while names := await session.ask`."""
-        names: tuple[str, ...] | None = await self._run(self._calls.ask())
-        return names
+class _Numbered(msgspec.Struct):
+    round: int
 
 
-class AsyncEvents(BaseEvents, AsyncIterator[FeedEvent]):
-    """The event feed. After it has ended, iterating again returns the events that are new since."""
+def _encode(document: object) -> bytes:
+    return document if isinstance(document, bytes) else to_json(document)
 
-    async def __anext__(self) -> FeedEvent:
-        event: FeedEvent | None = await self._run(self._reader.next())
-        if event is None:
-            raise StopAsyncIteration
-        return event
+
+def _encode_round(body: Document) -> tuple[bytes, int | None]:
+    """Return the body as JSON, with its round's number if that can be read."""
+    content = _encode(body)
+    try:
+        return content, msgspec.json.decode(content, type=_Numbered).round
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return content, None

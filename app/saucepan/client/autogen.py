@@ -12,8 +12,9 @@ from autogen_core.models import ChatCompletionClient
 from pydantic import BaseModel
 
 from saucepan.client.arguments import SessionArguments
-from saucepan.client.asynchronous import AsyncClient, AsyncSession
+from saucepan.client.asynchronous import AsyncClient
 from saucepan.client.autogen_models import RecordingClient, take_loaded
+from saucepan.client.session import AsyncSession
 from saucepan.client.state import OnUnavailable
 from saucepan.errors import invalid
 from saucepan.verdict import Verdict

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from saucepan.client.calls import Call, Operation
+from saucepan.client.connections import Operation
 from saucepan.client.endpoint import Outage
 from saucepan.client.outbox import Outbox
 from saucepan.client.spool import Spool, age_seconds
@@ -79,10 +79,10 @@ class Backlog:
     def __len__(self) -> int:
         return len(self._entries) + self._only_in_spool
 
-    def add(self, outbox: Outbox, operation: Operation) -> Call[None]:
+    async def add(self, outbox: Outbox, operation: Operation) -> None:
         """Add a copy of `outbox`, since the caller may go on with the session on another thread."""
         self._insert(entry := _Entry(outbox.copy(), judged_here=True))
-        yield from operation.compute(self._save, entry)
+        await operation.compute(self._save, entry)
         evicted = []
         with self._lock:
             size = sum(each.size for each in self._entries)
@@ -112,22 +112,22 @@ class Backlog:
         self._load()
         return [entry.outbox.as_debate() for entry in self._waiting()]
 
-    def send_session(self, id: str, operation: Operation) -> Call[None]:
+    async def send_session(self, id: str, operation: Operation) -> None:
         self._load(id=id)
         for entry in self._waiting(id):
-            yield from self._send(entry, operation)
+            await self._send(entry, operation)
 
-    def send_some(self, operation: Operation) -> Call[None]:
+    async def send_some(self, operation: Operation) -> None:
         """Send a few sessions after a round has succeeded, without retries, and leave out those that failed lately."""
         now, operation.retry = time.monotonic(), False
         if self._only_in_spool or now >= self._next_spool_check:
             self._next_spool_check = now + SPOOL_CHECK_SECONDS
             self._only_in_spool = self._load(SESSIONS_PER_ROUND)
         for entry in [each for each in self._waiting() if each.not_before <= now][:SESSIONS_PER_ROUND]:
-            if not (yield from self._send(entry, operation)):
+            if not await self._send(entry, operation):
                 break
 
-    def flush(self, operation: Operation) -> Call[int]:
+    async def flush(self, operation: Operation) -> int:
         """Send sessions until the operation's deadline, and return how many no longer wait."""
         sent, failed = 0, set[_Entry]()
         while True:
@@ -138,7 +138,7 @@ class Backlog:
             for entry in untried:
                 if sum(not each.is_early for each in failed) == MAX_FAILURES_PER_FLUSH or operation.seconds_left <= 0:
                     return sent
-                if (yield from self._send(entry, operation)):
+                if await self._send(entry, operation):
                     sent += 1
                 else:
                     failed.add(entry)
@@ -191,7 +191,7 @@ class Backlog:
     def _was_taken_by_another_client(self, entry: _Entry) -> bool:
         return not entry.judged_here and not any(map(self._spool.has, entry.files))
 
-    def _send(self, entry: _Entry, operation: Operation) -> Call[bool]:
+    async def _send(self, entry: _Entry, operation: Operation) -> bool:
         """Return whether the session has left the backlog."""
         with self._lock:
             if entry.sending or entry not in self._entries:
@@ -199,7 +199,7 @@ class Backlog:
             entry.sending = True
         try:
             if not self._was_taken_by_another_client(entry):
-                yield from entry.outbox.sync(operation)
+                await entry.outbox.sync(operation)
         except (Unavailable, RequestError) as error:
             is_early = error.code == "round_gap" and any(age_seconds(name) < GAP_SECONDS for name in entry.files)
             if is_early or not isinstance(error, _REFUSALS_OF_THE_ROUND):

@@ -1,10 +1,11 @@
 """A circuit breaker, so that an outage does not cost every round its whole timeout."""
 
 import time
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from saucepan.client import paths
-from saucepan.client.calls import Call, Operation
+from saucepan.client.connections import Operation
 from saucepan.client.endpoint import Endpoint, Outage
 from saucepan.core.settings import DEFAULT_PROFILE
 from saucepan.errors import RequestError
@@ -37,7 +38,7 @@ class Breaker:
         self._next_trial = 0.0
         self._probes = 0
 
-    def guard(self, call: Call[T], operation: Operation) -> Call[T]:
+    async def guard(self, call: Callable[[], Awaitable[T]], operation: Operation) -> T:
         """Run `call`, whose requests belong to `operation`, unless the service is known to be unavailable."""
         started, is_trial = time.monotonic(), self._cause is not None
         if (cause := self._cause) and started < self._next_trial:
@@ -45,8 +46,8 @@ class Breaker:
         operation.retry = not is_trial
         try:
             if self._hanging:
-                yield from self._probe()
-            result = yield from call
+                await self._probe()
+            result = await call()
         except Outage as outage:
             pause = min(PAUSE_FACTOR * outage.slowest_seconds, LONGEST_PAUSE_SECONDS) if is_trial else 0
             self._next_trial = time.monotonic() + max(pause, outage.retry_after)
@@ -59,12 +60,12 @@ class Breaker:
         self.close()
         return result
 
-    def _probe(self) -> Call[None]:
+    async def _probe(self) -> None:
         self._probes += 1
         seconds = self._probe_seconds if self._probes % FULL_TIMEOUT_PROBE_EVERY else self._endpoint.timeout
+        operation = self._endpoint.begin(retry=False, strict=True)
         # Other rounds do not wait for the probe's result.
-        self._next_trial = deadline = time.monotonic() + seconds
+        self._next_trial = operation.deadline = time.monotonic() + seconds
         # Unlike /readyz, this route is behind any proxy that passes rounds.
-        path = paths.profile(DEFAULT_PROFILE)
-        yield from self._endpoint.call("GET", path, dict, Operation(deadline, retry=False, strict=True))
+        await self._endpoint.call("GET", paths.profile(DEFAULT_PROFILE), dict, operation)
         self._next_trial = 0.0

@@ -14,7 +14,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import httpx
 import msgspec
 
-from saucepan.client.calls import Call, Operation
+from saucepan.client.connections import Connections, Operation
 from saucepan.client.replies import PROXY_ERROR, decode_reply, error_in, retry_after
 from saucepan.core.credentials import safe_error
 from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, TooManyRequests, TooSlow, Unavailable
@@ -55,7 +55,9 @@ class _WrongReply(Exception):
 class Endpoint:
     """The service's address, the headers of every request, and how long an operation may take in all."""
 
-    def __init__(self, url: str, api_key: str | None, timeout: float, headers: Mapping[str, str] | None) -> None:
+    def __init__(
+        self, connections: Connections, url: str, api_key: str | None, timeout: float, headers: Mapping[str, str] | None
+    ) -> None:
         try:
             parsed = httpx.URL(url)
         except httpx.InvalidURL:
@@ -63,6 +65,7 @@ class Endpoint:
         if parsed.scheme not in ("http", "https") or not parsed.host:
             raise Invalid("the service's URL must be like http://127.0.0.1:8000")
         self.timeout = timeout
+        self.connections = connections
         self.origin = f"{parsed.scheme}://{parsed.netloc.decode()}"
         # httpx logs each request's URL, so the password goes in a header instead.
         self.url_without_password = str(parsed.copy_with(username="", password="")).rstrip("/")
@@ -77,7 +80,7 @@ class Endpoint:
         return f"{self.url_without_password} {self._headers.get('Authorization', '')}"
 
     def begin(self, *, retry: bool = True, strict: bool = False, headers: Mapping[str, str] | None = None) -> Operation:
-        return Operation(time.monotonic() + self.timeout, retry, strict, headers or {})
+        return Operation(self.connections, time.monotonic() + self.timeout, retry, strict, headers or {})
 
     def request(
         self,
@@ -99,11 +102,11 @@ class Endpoint:
         url = self.url_without_password + path
         return httpx.Request(method, url, params=query or None, headers=headers, content=body, extensions=timeout)
 
-    def call(self, method: str, path: str, returns: type[T], operation: Operation, **request: Any) -> Call[T]:
+    async def call(self, method: str, path: str, returns: type[T], operation: Operation, **request: Any) -> T:
         """Return the content of the reply. The arguments are those of `send`."""
-        return (yield from self.send(method, path, returns, operation, **request)).content
+        return (await self.send(method, path, returns, operation, **request)).content
 
-    def send(
+    async def send(
         self,
         method: str,
         path: str,
@@ -114,7 +117,7 @@ class Endpoint:
         params: Mapping[str, Any] | None = None,
         expect: Mapping[str, object] | None = None,
         idempotent: bool = True,
-    ) -> Call[Reply[T]]:
+    ) -> Reply[T]:
         """Send a request, and retry it until the operation's deadline.
 
         `expect` has fields that the reply must have, such as the session's id. A request that is not `idempotent` is
@@ -126,14 +129,14 @@ class Endpoint:
         while operation.seconds_left > 0:
             started, asked_pause = time.monotonic(), 0.0
             try:
-                response: httpx.Response = yield self.request(method, path, operation, body, params)
+                response = await self.connections.send(self.request(method, path, operation, body, params))
             except Exception as error:
                 failure = error
                 maybe_applied |= not isinstance(error, _NEVER_SENT)
             else:
                 asked_pause = retry_after(response)
                 try:
-                    content = yield from self._read(response, returns, expect or {}, operation, maybe_applied)
+                    content = await self._read(response, returns, expect or {}, operation, maybe_applied)
                     return Reply(content, response.headers)
                 except (SaucepanError, _WrongReply) as error:
                     if _is_refusal(error, operation):
@@ -144,7 +147,7 @@ class Endpoint:
             wait = asked_pause + random.uniform(pause / 2, pause)
             if not operation.retry or (maybe_applied and not idempotent) or wait >= operation.seconds_left:
                 break
-            yield wait
+            await self.connections.sleep(wait)
             pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
         if isinstance(failure, RequestError) and not operation.strict:
             raise failure
@@ -152,30 +155,29 @@ class Endpoint:
         outage.retry_after, outage.slowest_seconds = asked_pause, slowest
         raise outage
 
-    def long_poll(
+    async def long_poll(
         self, path: str, returns: type[T], seconds: float, params: Mapping[str, Any], **request: Any
-    ) -> Call[T]:
+    ) -> T:
         """GET a resource, and let the service hold the request for up to `seconds` until there is something new."""
         seconds = round(min(max(seconds, 0), LONG_POLL_SECONDS), 3)
         if seconds:
             operation = self.begin(retry=False, strict=True)
             operation.deadline += seconds
             try:
-                params_with_wait = {**params, "wait": seconds}
-                return (yield from self.call("GET", path, returns, operation, params=params_with_wait, **request))
+                return await self.call("GET", path, returns, operation, params={**params, "wait": seconds}, **request)
             except Outage as outage:
                 # A proxy may have cut off the idle request, or the tenant has too many waits. Ask without waiting.
-                yield min(max(outage.retry_after, LONGEST_PAUSE_SECONDS / 2), seconds)
-        return (yield from self.call("GET", path, returns, self.begin(strict=True), params=params, **request))
+                await self.connections.sleep(min(max(outage.retry_after, LONGEST_PAUSE_SECONDS / 2), seconds))
+        return await self.call("GET", path, returns, self.begin(strict=True), params=params, **request)
 
     def outage(self, cause: Exception | str) -> Outage:
         if not isinstance(cause, str | SaucepanError | _WrongReply):
             cause = safe_error(f"{type(cause).__name__}: {cause}".removesuffix(": "))
         return Outage(f"Saucepan at {self.origin} is unavailable: {cause}")
 
-    def _read(
+    async def _read(
         self, response: httpx.Response, returns: Any, expect: Mapping[str, object], operation: Operation, retried: bool
-    ) -> Call[Any]:
+    ) -> Any:
         if not response.is_success:
             error = error_in(response)
             if retried and returns is type(None) and error.code == "not_found":
@@ -190,7 +192,7 @@ class Endpoint:
         kind = Waiting if response.status_code == 202 else returns
         try:
             if len(response.content) > SMALL_REPLY_BYTES:
-                content = yield from operation.compute(decode_reply, response.content, kind)
+                content = await operation.compute(decode_reply, response.content, kind)
             else:
                 content = decode_reply(response.content, kind)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -2,8 +2,8 @@
 
 import logging
 from collections import deque
+from collections.abc import AsyncIterator
 
-from saucepan.client.calls import Call
 from saucepan.client.endpoint import LONG_POLL_SECONDS, LONGEST_PAUSE_SECONDS, Endpoint, Outage
 from saucepan.core.feed import EventPage, FeedEvent
 
@@ -16,8 +16,11 @@ _AFTER_CURSOR, _BETWEEN_IDS = "~", "."
 _ID_CHARS = 12
 
 
-class EventReader:
-    """The service has a cursor only for the end of a page. Within one, ours also lists the events already returned."""
+class AsyncEvents(AsyncIterator[FeedEvent]):
+    """The event feed. After it has ended, iterating again returns the events that are new since.
+
+    The service has a cursor only for the end of a page. Within one, ours also lists the events already returned.
+    """
 
     def __init__(self, endpoint: Endpoint, cursor: str | None, follow: bool) -> None:
         self._endpoint = endpoint
@@ -29,18 +32,18 @@ class EventReader:
 
     @property
     def cursor(self) -> str | None:
+        """Pass this to `events` to resume after the last event that was returned."""
         if self._returned:
             return self._page_start + _AFTER_CURSOR + _BETWEEN_IDS.join(sorted(self._returned))
         return self._page_start or None
 
-    def next(self) -> Call[FeedEvent | None]:
-        """Return the next event, or None at the end of the feed."""
+    async def __anext__(self) -> FeedEvent:
         while not self._unread:
-            self._page = page = yield from self._fetch()
+            self._page = page = await self._fetch()
             self._unread.extend(event for event in page.events if _short_id(event) not in self._returned)
             self._end_page_if_read(page)
             if not (page.events or self._follow):
-                return None
+                raise StopAsyncIteration
         event = self._unread.popleft()
         self._returned.add(_short_id(event))
         assert self._page
@@ -53,17 +56,17 @@ class EventReader:
             # An event that was returned before a resume may be in a later page now. An empty page ends the feed.
             self._returned = self._returned - set(map(_short_id, page.events)) if page.events else set()
 
-    def _fetch(self) -> Call[EventPage]:
+    async def _fetch(self) -> EventPage:
         params = {"cursor": self._page_start or None, "limit": PAGE_SIZE}
         while True:
             try:
                 seconds = LONG_POLL_SECONDS if self._follow else 0
-                return (yield from self._endpoint.long_poll("/v1/events", EventPage, seconds, params))
+                return await self._endpoint.long_poll("/v1/events", EventPage, seconds, params)
             except Outage as outage:
                 if not self._follow:
                     raise
                 logger.warning("the event feed will be read again: %s", outage)
-                yield max(outage.retry_after, LONGEST_PAUSE_SECONDS)
+                await self._endpoint.connections.sleep(max(outage.retry_after, LONGEST_PAUSE_SECONDS))
 
 
 def _short_id(event: FeedEvent) -> str:

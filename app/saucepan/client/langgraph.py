@@ -1,11 +1,10 @@
 """LangGraph: a node that posts a round, and a router that follows the advice. Needs the extra `langgraph`."""
 
-import functools
 import hashlib
 import json
 import threading
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any, NamedTuple, Unpack
 
 import msgspec
@@ -14,12 +13,11 @@ from langchain_core.runnables import RunnableConfig, RunnableLambda
 
 from saucepan.client.arguments import SessionArguments
 from saucepan.client.asynchronous import AsyncClient
-from saucepan.client.calls import Call
 from saucepan.client.forks import PerProcess
 from saucepan.client.langgraph_runs import GraphRun
-from saucepan.client.session_calls import SessionCalls
+from saucepan.client.session import AsyncSession
 from saucepan.client.state import ClientState
-from saucepan.client.synchronous import Client
+from saucepan.client.synchronous import Client, run_blocking
 from saucepan.errors import Conflict, invalid
 from saucepan.inputs.python_objects import to_json
 from saucepan.verdict import Action
@@ -56,15 +54,13 @@ def saucepan_start(
 
 
 def _runnable(
-    client: Client | AsyncClient, call: Callable[[Any, GraphRun], Call[dict[str, Any]]], name: str
+    client: Client | AsyncClient, call: Callable[[Any, GraphRun], Coroutine[Any, Any, dict[str, Any]]], name: str
 ) -> RunnableLambda[Any, dict[str, Any]]:
-    run: Any = client._run
-
     def blocking(state: Any, config: RunnableConfig) -> Any:
-        return run(call(state, GraphRun(config)))
+        return run_blocking(call(state, GraphRun(config)))
 
     async def awaiting(state: Any, config: RunnableConfig) -> Any:
-        return await run(call(state, GraphRun(config)))
+        return await call(state, GraphRun(config))
 
     function: Any = awaiting if isinstance(client, AsyncClient) else blocking
     return RunnableLambda(function, name=name)
@@ -101,38 +97,39 @@ class _Node:
         self._responses = responses
         self._shadow = shadow
         self._settings = settings
-        self._sessions: dict[str, SessionCalls] = {}
+        self._sessions: dict[str, AsyncSession] = {}
         self._locks = PerProcess(threading.Lock)
 
-    def start(self, state: Any, run: GraphRun) -> Call[dict[str, Any]]:
+    async def start(self, state: Any, run: GraphRun) -> dict[str, Any]:
         """Write a verdict of round 0, which has only the session's id and its first `ask`."""
         named, last = _field(state, "session_id") or None, _field(state, "verdict") or {}
-        session = SessionCalls(self._client, named or _new_id(run), self._settings)
-        if (ask := (yield from session.ask())) is None:
+        session = AsyncSession(self._client, named or _new_id(run), self._settings)
+        if (ask := await session.ask) is None:
             raise invalid("protocol", "must be panel for saucepan_start; a debate needs only saucepan_node")
         if not ask:
             raise invalid("session_id", f"{named} has ended; give each question a new one")
         # Without an `input_id`, the next node takes this verdict as its own question's.
         mark = last.get("langgraph", {}) | {"session_id": named, "input_id": None}
-        verdict = {"session": session.id, "round": session.latest_round, "action": "continue", "done": False}
+        verdict = {"session": session.id, "round": session._latest, "action": "continue", "done": False}
         return {"verdict": verdict | {"ask": list(ask), "langgraph": mark}}
 
-    def post(self, state: Any, run: GraphRun) -> Call[dict[str, Any]]:
+    async def post(self, state: Any, run: GraphRun) -> dict[str, Any]:
         named, last = _field(state, "session_id") or None, _field(state, "verdict") or {}
         mark = msgspec.convert(last.get("langgraph") or {"session_id": last.get("session")}, _Bookmark)
         id, number = self._position(named, last, mark, run)
-        said, new_mark = yield functools.partial(self._new_replies, state, mark, run)
+        compute = self._client.endpoint.connections.compute
+        said, new_mark = await compute(lambda: self._new_replies(state, mark, run))
         session = self._session(id)
         try:
-            verdict = yield from session.add_round(said, round=number)
+            verdict = await session.add_round(said, round=number)
         except Conflict as error:
             # In the first round of a new input, a conflict means that the `session_id` was used before.
             if error.code != Conflict.code or (named and number == 1 and not run.is_resumed):
                 raise
             # The graph went back in time. Stored rounds never change, so this line of history gets its own session.
-            suffix = yield functools.partial(_digest, [id, number, run.task, said])
-            session = self._keep(session.branch(f"{(named or id.partition('.')[0])[:100]}.{suffix}", number))
-            verdict = yield from session.add_round(said, round=number)
+            suffix = await compute(lambda: _digest([id, number, run.task, said]))
+            session = self._keep(session._branch(f"{(named or id.partition('.')[0])[:100]}.{suffix}", number))
+            verdict = await session.add_round(said, round=number)
         new_mark = msgspec.structs.replace(new_mark, session_id=named, input_id=run.input_id)
         return {"verdict": msgspec.json.decode(to_json(verdict)) | {"langgraph": msgspec.to_builtins(new_mark)}}
 
@@ -176,10 +173,10 @@ class _Node:
             start = 0  # The list was emptied, and the agents said the same again.
         return said[start:], _Bookmark(start=start, end=len(said), digest=_list_digest(said))
 
-    def _session(self, id: str) -> SessionCalls:
-        return self._keep(self._sessions.get(id) or SessionCalls(self._client, id, self._settings))
+    def _session(self, id: str) -> AsyncSession:
+        return self._keep(self._sessions.get(id) or AsyncSession(self._client, id, self._settings))
 
-    def _keep(self, session: SessionCalls) -> SessionCalls:
+    def _keep(self, session: AsyncSession) -> AsyncSession:
         with self._locks.get():
             self._sessions.pop(session.id, None)
             self._sessions[session.id] = session

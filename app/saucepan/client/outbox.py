@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from saucepan.client import paths
-from saucepan.client.calls import Call, Operation
+from saucepan.client.connections import Operation
 from saucepan.client.endpoint import Endpoint, Reply
 from saucepan.client.rounds import BufferedRound, SavedRound
 from saucepan.client.settings import KnownSettings, Profiles
@@ -111,51 +111,51 @@ class Outbox:
         bodies = [json.loads(self.rounds[each].body(each, self._sent_options)) for each in sorted(self.rounds)]
         return {"id": self.id, "cut_short": True, "rounds": bodies}
 
-    def sync(self, operation: Operation) -> Call[Verdict | None]:
+    async def sync(self, operation: Operation) -> Verdict | None:
         """Post the last round again, and with it any that the service lacks."""
         own = [number for number, round in self.rounds.items() if not round.restored]
-        return (yield from self.deliver(max(own), self.rounds[max(own)], operation)) if own else None
+        return await self.deliver(max(own), self.rounds[max(own)], operation) if own else None
 
-    def deliver(self, number: int, round: BufferedRound, operation: Operation) -> Call[Verdict]:
+    async def deliver(self, number: int, round: BufferedRound, operation: Operation) -> Verdict:
         """Post a round, after any earlier ones that the service lacks."""
-        known = self.known or (yield from self._learn_settings(operation))
+        known = self.known or await self._learn_settings(operation)
         try:
-            return (yield from self._post_in_order(number, round, known, operation))
+            return await self._post_in_order(number, round, known, operation)
         except Conflict as error:
             if error.verdict and error.verdict.round == number and round.quote(error.verdict):
-                return (yield from self._post_in_order(number, round, known, operation))
+                return await self._post_in_order(number, round, known, operation)
             if self.resuming or self.acknowledged or error.pointer != "/settings/profile_version":
                 raise
             # This is a retry of a session that began before this process, on an older version of the profile.
             self.resuming, self.known = True, None
-            return (yield from self.deliver(number, round, operation))
+            return await self.deliver(number, round, operation)
 
-    def next_step(self, operation: Operation) -> Call[NextStep]:
+    async def next_step(self, operation: Operation) -> NextStep:
         """Ask the service whom to call next, and prepare to post that round."""
         request = {"body": to_json({"settings": self.options}), "expect": {"session": self.id}}
-        step: NextStep = yield from self._endpoint.call(
+        step: NextStep = await self._endpoint.call(
             "POST", f"{paths.session(self.id)}/ask", NextStep, operation, **request
         )
         if step.round > self.acknowledged + 1:
             self.resuming, self.known = True, None
         elif step.round == 1:
             # The round must be judged by the version of the profile that chose its members.
-            profile = yield from self._profiles.fetch(self.options.wanted_profile[0], step.profile_version, operation)
+            profile = await self._profiles.fetch(self.options.wanted_profile[0], step.profile_version, operation)
             self.known = KnownSettings.for_new_session(profile, self.options)
         return step
 
-    def _post_in_order(
+    async def _post_in_order(
         self, number: int, new: BufferedRound, known: KnownSettings, operation: Operation
-    ) -> Call[Verdict]:
+    ) -> Verdict:
         rounds, path = self.rounds | {number: new}, f"{paths.session(self.id)}/rounds"
         sending = min(each for each in rounds if each > self.acknowledged or each == number)
         while True:
             round = rounds[sending]
             if not round.is_encoded(self.reduce_with):
-                yield from operation.compute(round.encode, self.reduce_with)
+                await operation.compute(round.encode, self.reduce_with)
             request = {"body": round.body(sending, known.pinned), "expect": {"session": self.id, "round": sending}}
             try:
-                verdict = yield from self._endpoint.call("POST", path, Verdict, operation, **request)
+                verdict = await self._endpoint.call("POST", path, Verdict, operation, **request)
             except Conflict as error:
                 if error.code != "round_gap" or error.expected_round not in rounds:
                     raise
@@ -169,16 +169,16 @@ class Outbox:
                 return verdict
             sending = min(each for each in rounds if each > sending)
 
-    def _learn_settings(self, operation: Operation) -> Call[KnownSettings]:
+    async def _learn_settings(self, operation: Operation) -> KnownSettings:
         view = None
         if self.resuming:
             with contextlib.suppress(NotFound):
-                view, _ = yield from fetch_session(self._endpoint, self.id, operation)
+                view, _ = await fetch_session(self._endpoint, self.id, operation)
         if view is None:
-            profile = yield from self._profiles.fetch(*self.options.wanted_profile, operation)
+            profile = await self._profiles.fetch(*self.options.wanted_profile, operation)
             self.known = KnownSettings.for_new_session(profile, self.options)
             return self.known
-        profile = yield from self._profiles.fetch(view.settings.profile, view.settings.profile_version, operation)
+        profile = await self._profiles.fetch(view.settings.profile, view.settings.profile_version, operation)
         self.known = KnownSettings.for_stored_session(SessionSettings(view.settings), profile, self.options)
         # Rounds that were judged here in an outage are posted even if their numbers are taken, to find any conflict.
         self.acknowledged, self.last_verdict = min([view.round, *(each - 1 for each in self.rounds)]), view.rounds[-1]
@@ -186,8 +186,8 @@ class Outbox:
         return self.known
 
 
-def fetch_session(endpoint: Endpoint, id: str, operation: Operation) -> Call[Reply[SessionView]]:
-    reply = yield from endpoint.send("GET", paths.session(id), SessionView, operation, expect={"session": id})
+async def fetch_session(endpoint: Endpoint, id: str, operation: Operation) -> Reply[SessionView]:
+    reply = await endpoint.send("GET", paths.session(id), SessionView, operation, expect={"session": id})
     if isinstance(reply.content, Waiting):
         raise NotFound(f"session {id} has no verdict yet, as its first round is open; use wait()", code="round_open")
     return reply

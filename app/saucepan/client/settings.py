@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from saucepan.client import paths
-from saucepan.client.calls import Call, Operation
+from saucepan.client.connections import Operation
 from saucepan.client.endpoint import Endpoint
 from saucepan.core.calibration import Calibration
 from saucepan.core.profiles import Profile
@@ -81,10 +81,10 @@ class Profiles:
         self._endpoint = endpoint
         self._last_seen: dict[tuple[str, int | None], FetchedProfile] = {}
 
-    def fetch(self, name: str, version: int | None, operation: Operation) -> Call[FetchedProfile]:
+    async def fetch(self, name: str, version: int | None, operation: Operation) -> FetchedProfile:
         request = {"params": {"version": version}, "expect": {"name": name}}
         try:
-            document = yield from self._endpoint.call("GET", paths.profile(name), dict, operation, **request)
+            document = await self._endpoint.call("GET", paths.profile(name), dict, operation, **request)
         except NotFound as error:
             if error.code != NotFound.code:
                 raise
@@ -110,8 +110,8 @@ class Profiles:
         return KnownSettings(settings, None, options)
 
 
-def fetch_settings(endpoint: Endpoint, id: str, operation: Operation) -> Call[SessionSettings]:
-    return endpoint.call("GET", f"{paths.session(id)}/settings", SessionSettings, operation)
+async def fetch_settings(endpoint: Endpoint, id: str, operation: Operation) -> SessionSettings:
+    return await endpoint.call("GET", f"{paths.session(id)}/settings", SessionSettings, operation)
 
 
 def check_question(options: SessionOptions, stored: str | None) -> None:

@@ -1,42 +1,44 @@
-"""The blocking client. It performs the steps of the calls in `client_calls` and `session_calls`."""
+"""The blocking client. It runs the coroutines of the asyncio classes on connections that block."""
 
-import contextlib
-import contextvars
 import functools
-import queue
-import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 import httpx
-import msgspec
 
 from saucepan.client.arguments import Filters, SessionArguments
-from saucepan.client.base import BaseClient, BaseEvents, BaseSession
-from saucepan.client.calls import Call, Step, seconds_for
-from saucepan.client.client_calls import ClientCalls, ExportLines
-from saucepan.client.events import EventReader
-from saucepan.client.replies import error_in
-from saucepan.client.session_calls import SessionCalls
+from saucepan.client.asynchronous import AsyncClient
+from saucepan.client.connections import BlockingConnections
+from saucepan.client.events import AsyncEvents
+from saucepan.client.session import AsyncSession
+from saucepan.client.state import BaseClient
 from saucepan.core.feed import FeedEvent
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _blocking_method(call: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concatenate[Any, P], T]:
-    """Return a method that runs a call of `self._calls` to its end."""
+def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Return the result of a coroutine that waits only for `BlockingConnections`, and so ends in its first step."""
+    try:
+        coroutine.send(None)
+    except StopIteration as finished:
+        value: T = finished.value
+        return value
+    raise AssertionError("the blocking client waited for an event loop")
 
-    @functools.wraps(call, assigned=("__name__", "__doc__"))
-    def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        result: T = self._run(call(self._calls, *args, **kwargs))
-        return result
 
-    return method
+def _blocking(method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]) -> Callable[Concatenate[Any, P], T]:
+    """Return a method that runs this one of `self._async` to its end."""
+
+    @functools.wraps(method, assigned=("__name__", "__doc__"))
+    def blocking(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return run_blocking(method(self._async, *args, **kwargs))
+
+    return blocking
 
 
-class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
+class Client(BaseClient[httpx.BaseTransport]):
     """Saucepan over HTTP. Threads may share it and processes may inherit it; a session is for one thread at a time.
 
     `timeout` bounds a whole call, retries included. With `reduce`, responses are read here and only answers and
@@ -46,21 +48,29 @@ class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
     up on, as a line of a debate log. `api_key` defaults to SAUCEPAN_API_KEY.
     """
 
-    _http_class = httpx.Client
+    _connect = BlockingConnections
 
-    flush = _blocking_method(ClientCalls.flush)
-    post_round = _blocking_method(ClientCalls.post_round)
-    sessions = _blocking_method(ClientCalls.sessions)
-    score = _blocking_method(ClientCalls.score)
-    profiles = _blocking_method(ClientCalls.profiles)
-    profile = _blocking_method(ClientCalls.profile)
-    put_profile = _blocking_method(ClientCalls.put_profile)
-    update_profile = _blocking_method(ClientCalls.update_profile)
-    plan = _blocking_method(ClientCalls.plan)
-    promise = _blocking_method(ClientCalls.promise)
-    metrics = _blocking_method(ClientCalls.metrics)
-    healthy = _blocking_method(ClientCalls.healthy)
-    ready = _blocking_method(ClientCalls.ready)
+    flush = _blocking(AsyncClient.flush)
+    post_round = _blocking(AsyncClient.post_round)
+    sessions = _blocking(AsyncClient.sessions)
+    score = _blocking(AsyncClient.score)
+    profiles = _blocking(AsyncClient.profiles)
+    profile = _blocking(AsyncClient.profile)
+    put_profile = _blocking(AsyncClient.put_profile)
+    update_profile = _blocking(AsyncClient.update_profile)
+    plan = _blocking(AsyncClient.plan)
+    promise = _blocking(AsyncClient.promise)
+    metrics = _blocking(AsyncClient.metrics)
+    healthy = _blocking(AsyncClient.healthy)
+    ready = _blocking(AsyncClient.ready)
+    close = _blocking(AsyncClient.aclose)
+
+    @functools.cached_property
+    def _async(self) -> AsyncClient:
+        """An `AsyncClient` with this client's state, and so with its blocking connections."""
+        twin = AsyncClient.__new__(AsyncClient)
+        twin._endpoint, twin._state = self._endpoint, self._state
+        return twin
 
     def __enter__(self) -> Self:
         return self
@@ -68,108 +78,67 @@ class Client(BaseClient[httpx.Client, httpx.BaseTransport]):
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        """Try once more to send the rounds that the service has missed, and close the connections."""
-        try:
-            self._run(self._calls.close())
-        finally:
-            self._http().close()
-
     def session(self, id: str | None = None, **settings: Unpack[SessionArguments]) -> "Session":
         """Return a handle on a session, new or begun. Nothing is sent until it is used."""
-        return Session(self._run, SessionCalls(self._state, id, settings))
+        return Session(self._async.session(id, **settings))
 
     def events(self, cursor: str | None = None, *, follow: bool = False) -> "Events":
         """Iterate over the events after `cursor`, or from the oldest kept. With `follow`, wait for new ones too."""
-        return Events(self._run, EventReader(self._state.endpoint, cursor, follow))
+        return Events(self._async.events(cursor, follow=follow))
 
     def export(self, **filters: Unpack[Filters]) -> Iterator[dict[str, Any]]:
         """Iterate over sessions as the lines of a debate log. If the stream breaks off, it raises `Unavailable`."""
-        request, lines = self._calls.export_request(filters), ExportLines()
+        lines = self._async.export(**filters)
         try:
-            with contextlib.closing(self._http().send(request, stream=True)) as response:
-                if not response.is_success:
-                    response.read()
-                    raise error_in(response)
-                for chunk in response.iter_bytes():
-                    yield from lines.feed(chunk)
-        except (httpx.HTTPError, msgspec.DecodeError) as error:
-            raise self._state.endpoint.outage(error) from error
-
-    def _http(self) -> httpx.Client:
-        if self._transport and self._connections.is_inherited:
-            # The caller's transport cannot be created again, but closing it drops the parent's connections.
-            self._transport.close()
-        return self._connections.get()
-
-    def _run(self, call: Call[T]) -> T:
-        try:
-            step = next(call)
             while True:
-                try:
-                    result = self._perform(step)
-                except BaseException as error:
-                    step = call.throw(error)
-                else:
-                    step = call.send(result)
-        except StopIteration as finished:
-            value: T = finished.value
-            return value
-
-    def _perform(self, step: Step) -> object:
-        if isinstance(step, httpx.Request):
-            return self._send(step)
-        if callable(step):
-            return step()
-        time.sleep(step)
-        return None
-
-    def _send(self, request: httpx.Request) -> httpx.Response:
-        # httpx times each read but not the whole request, and nothing times a DNS lookup. A thread can be abandoned.
-        results: queue.SimpleQueue[httpx.Response | Exception] = queue.SimpleQueue()
-        http = self._http()
-
-        def send() -> None:
-            try:
-                results.put(http.send(request))
-            except Exception as error:
-                results.put(error)
-
-        threading.Thread(target=contextvars.copy_context().run, args=(send,), daemon=True).start()
-        try:
-            result = results.get(timeout=seconds_for(request))
-        except queue.Empty:
-            raise TimeoutError("no reply in time") from None
-        if isinstance(result, Exception):
-            raise result
-        return result
+                yield run_blocking(lines.__anext__())
+        except StopAsyncIteration:
+            return
+        finally:
+            run_blocking(lines.aclose())
 
 
-class Session(BaseSession):
+class Session:
     """One debate or panel. It keeps its rounds, so that it can resend those that the service missed or lost."""
 
-    add_round = _blocking_method(SessionCalls.add_round)
-    add_agent = _blocking_method(SessionCalls.add_agent)
-    wait = _blocking_method(SessionCalls.wait)
-    sync = _blocking_method(SessionCalls.sync)
-    get = _blocking_method(SessionCalls.get)
-    gate = _blocking_method(SessionCalls.gate)
-    set_outcome = _blocking_method(SessionCalls.set_outcome)
-    withdraw_outcome = _blocking_method(SessionCalls.withdraw_outcome)
-    delete = _blocking_method(SessionCalls.delete)
+    def __init__(self, session: AsyncSession) -> None:
+        self.id = session.id
+        self._async = session
+
+    add_round = _blocking(AsyncSession.add_round)
+    add_agent = _blocking(AsyncSession.add_agent)
+    wait = _blocking(AsyncSession.wait)
+    sync = _blocking(AsyncSession.sync)
+    get = _blocking(AsyncSession.get)
+    gate = _blocking(AsyncSession.gate)
+    set_outcome = _blocking(AsyncSession.set_outcome)
+    withdraw_outcome = _blocking(AsyncSession.withdraw_outcome)
+    delete = _blocking(AsyncSession.delete)
 
     @property
     def ask(self) -> tuple[str, ...] | None:
         """The members of a panel to call next. Before the first verdict, reading it asks the service."""
-        names: tuple[str, ...] | None = self._run(self._calls.ask())
-        return names
+        return run_blocking(self._async.ask)
+
+    @property
+    def etag(self) -> str | None:
+        """The session's ETag when this object last read it or wrote its outcome, for `if_match`."""
+        return self._async.etag
 
 
-class Events(BaseEvents, Iterator[FeedEvent]):
+class Events(Iterator[FeedEvent]):
     """The event feed. After it has ended, iterating again returns the events that are new since."""
 
+    def __init__(self, events: AsyncEvents) -> None:
+        self._async = events
+
     def __next__(self) -> FeedEvent:
-        event: FeedEvent | None = self._run(self._reader.next())
-        if event is None:
-            raise StopIteration
-        return event
+        try:
+            return run_blocking(self._async.__anext__())
+        except StopAsyncIteration:
+            raise StopIteration from None
+
+    @property
+    def cursor(self) -> str | None:
+        """Pass this to `events` to resume after the last event that was returned."""
+        return self._async.cursor

@@ -10,7 +10,8 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from saucepan.answers.matching import PairJudge
-from saucepan.client.asynchronous import AsyncClient, AsyncSession
+from saucepan.client.asynchronous import AsyncClient
+from saucepan.client.session import AsyncSession
 from saucepan.core.limits import MAX_QUESTION_CHARS
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import SessionOptions, Settings, check, merge

@@ -1,4 +1,4 @@
-"""The methods of `Session` and `AsyncSession`, as calls."""
+"""`AsyncSession`, whose methods the blocking `Session` runs too."""
 
 import contextlib
 import logging
@@ -12,7 +12,7 @@ from msgspec import UNSET, UnsetType
 from saucepan import tracing
 from saucepan.client import paths
 from saucepan.client.agents import SingleAgents
-from saucepan.client.calls import Call, Operation
+from saucepan.client.connections import Operation
 from saucepan.client.fallback import local_verdict
 from saucepan.client.outbox import Outbox, fetch_session
 from saucepan.client.rounds import BufferedRound
@@ -38,8 +38,12 @@ class _UnconfirmedRound(NamedTuple):
     round: BufferedRound
 
 
-class SessionCalls:
-    """One session: it numbers the rounds, and judges them locally while the service is unavailable."""
+class AsyncSession:
+    """One debate or panel. It numbers the rounds, and judges them locally while the service is unavailable.
+
+    It also keeps them, so that it can resend those that the service missed or lost. `etag` is the session's ETag when
+    this object last read it or wrote its outcome, for `if_match`.
+    """
 
     def __init__(self, state: ClientState, id: str | None, settings: Mapping[str, object]) -> None:
         self.id = uuid.uuid4().hex if id is None else id
@@ -61,17 +65,14 @@ class SessionCalls:
         self._unconfirmed: _UnconfirmedRound | None = None
 
     @property
-    def latest_round(self) -> int:
-        return self._latest
-
-    def ask(self) -> Call[tuple[str, ...] | None]:
-        """Return the members of a panel to call next. A panel that has begun elsewhere is resumed."""
+    async def ask(self) -> tuple[str, ...] | None:
+        """The members of a panel to call next. Before the first verdict, reading it asks the service."""
         if self._ask is not UNSET:
             return self._ask
         operation = self._endpoint.begin(strict=True)
         try:
-            yield from self._send_missing_rounds(operation)
-            step = yield from self._state.breaker.guard(self._outbox.next_step(operation), operation)
+            await self._send_missing_rounds(operation)
+            step = await self._state.breaker.guard(lambda: self._outbox.next_step(operation), operation)
         except Unavailable:
             everyone = self._state.profiles.guess(self._options).settings.agents
             if self._state.on_unavailable == "raise" or everyone is None or self._latest or self._unconfirmed:
@@ -83,7 +84,7 @@ class SessionCalls:
         self._ask = step.ask
         return step.ask
 
-    def add_round(self, responses: object, *, round: int | None = None, final: bool = False) -> Call[Verdict]:
+    async def add_round(self, responses: object, *, round: int | None = None, final: bool = False) -> Verdict:
         """Add what the agents said: SDK objects, dicts of them, agent dicts, strings or exceptions.
 
         Rounds number themselves. A caller that resumes a session names `round`, and counting goes on from it.
@@ -93,23 +94,23 @@ class SessionCalls:
             self._check_question_in_backlog()
             if round is not None and not self._outbox.rounds:
                 self._resume()
-            new = yield from operation.compute(BufferedRound, responses, final)
-            kept = yield from self._keep_unconfirmed(new, round, operation)
+            new = await operation.compute(BufferedRound, responses, final)
+            kept = await self._keep_unconfirmed(new, round, operation)
             try:
-                verdict = yield from self._add(new, round, operation)
+                verdict = await self._add(new, round, operation)
             except (Invalid, TooLarge) as error:
                 if kept is None or self._outbox.acknowledged != kept - 1:
                     raise
                 logger.warning("round %d of session %s is left out, as it was refused: %s", kept, self.id, error)
                 del self._outbox.rounds[kept]
                 self._latest = kept - 1
-                verdict = yield from self._add(new, round, operation)
+                verdict = await self._add(new, round, operation)
             span.record(verdict)
             return verdict
 
-    def add_agent(
+    async def add_agent(
         self, name: str, response: object, *, round: int | None = None, expected: int | None = None, final: bool = False
-    ) -> Call[Verdict | Waiting]:
+    ) -> Verdict | Waiting:
         """Add one agent to a round of `expected` agents, by default `team_size` or a panel's `ask`. Retrying is safe.
 
         The agent that completes the round gets the `Verdict`, and the others get `Waiting`. `round` defaults to the
@@ -118,15 +119,15 @@ class SessionCalls:
         number = self._number(round)
         with tracing.client_span("add_agent", self.id) as span:
             operation = self._endpoint.begin(strict=True, headers=span.headers())
-            yield from self._send_missing_rounds(operation)
+            await self._send_missing_rounds(operation)
             self._ask = UNSET
-            state = yield from self._agents.post(name, response, number, expected, final, operation)
+            state = await self._agents.post(name, response, number, expected, final, operation)
             if isinstance(state, Verdict):
                 self._latest, self._ask = number, state.ask
                 span.record(state)
             return state
 
-    def wait(self, round: int | None = None, *, timeout: float | None = None) -> Call[Verdict]:
+    async def wait(self, round: int | None = None, *, timeout: float | None = None) -> Verdict:  # noqa: ASYNC109
         """Return a round's verdict once it has closed, or raise `WaitTimeout` after `timeout` seconds.
 
         `round` defaults to the one that this object last posted an agent in. With no timeout, a round in which no agent
@@ -134,43 +135,43 @@ class SessionCalls:
         """
         number = self._number(self._agents.last_round if round is None else round)
         operation = self._endpoint.begin(strict=True)
-        yield from self._send_missing_rounds(operation)
+        await self._send_missing_rounds(operation)
         with contextlib.suppress(NotFound):
-            yield from self._check_question(operation)
-        verdict = yield from self._agents.wait(number, timeout)
+            await self._check_question(operation)
+        verdict = await self._agents.wait(number, timeout)
         # Another process may have begun the session during the wait.
-        yield from self._check_question(self._endpoint.begin(strict=True))
+        await self._check_question(self._endpoint.begin(strict=True))
         if number >= self._latest:
             self._latest, self._ask = number, verdict.ask
         return verdict
 
-    def sync(self) -> Call[Verdict | None]:
+    async def sync(self) -> Verdict | None:
         """Make sure that the service has every round, and return its verdict on the last."""
         operation = self._endpoint.begin(strict=True)
         with contextlib.suppress(NotFound):
-            yield from self._check_question(operation)
-        return (yield from self._sync(operation))
+            await self._check_question(operation)
+        return await self._sync(operation)
 
-    def get(self) -> Call[SessionView]:
+    async def get(self) -> SessionView:
         """Return the whole session, and set `etag`."""
         operation = self._endpoint.begin()
-        yield from self._send_missing_rounds(operation)
-        view, headers = yield from fetch_session(self._endpoint, self.id, operation)
+        await self._send_missing_rounds(operation)
+        view, headers = await fetch_session(self._endpoint, self.id, operation)
         check_question(self._options, view.settings.question)
         self.etag = headers.get("etag")
         return view
 
-    def gate(self, *, answer: object = None, **minimums: Unpack[Minimums]) -> Call[GateVerdict]:
+    async def gate(self, *, answer: object = None, **minimums: Unpack[Minimums]) -> GateVerdict:
         """Apply the gate to the latest round, with these minimums in place of the session's."""
         params = {name: "null" if value is None else value for name, value in minimums.items()}
         params["answer"] = answer if answer is None or isinstance(answer, str) else _as_text(answer)
         operation = self._endpoint.begin()
-        yield from self._send_missing_rounds(operation)
-        yield from self._check_question(operation)
+        await self._send_missing_rounds(operation)
+        await self._check_question(operation)
         request = {"params": params, "expect": {"session": self.id}}
-        return (yield from self._endpoint.call("GET", f"{self._path}/gate", GateVerdict, operation, **request))
+        return await self._endpoint.call("GET", f"{self._path}/gate", GateVerdict, operation, **request)
 
-    def set_outcome(
+    async def set_outcome(
         self,
         gold: object = None,
         *,
@@ -181,7 +182,7 @@ class SessionCalls:
         by: str | None = None,
         note: str | None = None,
         if_match: str | None = None,
-    ) -> Call[SessionView]:
+    ) -> SessionView:
         """Record the right answer, or whether one `answer` was `correct`. The default `source` is "person".
 
         With `if_match=session.etag`, it raises `PreconditionFailed` if the session has changed since it was read.
@@ -191,23 +192,23 @@ class SessionCalls:
         body = to_json({name: plain_answer(value) for name, value in fields.items() if value is not None} | others)
         operation = self._endpoint.begin()
         # A lost last round shows in no other way, and an outcome on a shortened debate would skew a calibration.
-        yield from self._sync(operation)
-        return (yield from self._write_outcome("PUT", body, if_match, operation))
+        await self._sync(operation)
+        return await self._write_outcome("PUT", body, if_match, operation)
 
-    def withdraw_outcome(self, *, if_match: str | None = None) -> Call[SessionView]:
+    async def withdraw_outcome(self, *, if_match: str | None = None) -> SessionView:
         """Withdraw the outcome, so that the session returns to the review queue."""
-        return (yield from self._write_outcome("DELETE", None, if_match, self._endpoint.begin()))
+        return await self._write_outcome("DELETE", None, if_match, self._endpoint.begin())
 
-    def delete(self) -> Call[None]:
+    async def delete(self) -> None:
         """Delete the session, here and in the service."""
         self._check_question_in_backlog()
         self._state.backlog.discard(self.id)
         self._reset()
         operation = self._endpoint.begin()
-        yield from self._check_question(operation)
-        yield from self._endpoint.call("DELETE", self._path, type(None), operation)
+        await self._check_question(operation)
+        await self._endpoint.call("DELETE", self._path, type(None), operation)
 
-    def branch(self, id: str, round: int) -> Self:
+    def _branch(self, id: str, round: int) -> Self:
         """Return a new session whose rounds before `round` are this one's. They are sent with its first round."""
         other = type(self)(self._state, id, self._settings)
         other._outbox = self._outbox.branch(id, round)
@@ -218,10 +219,10 @@ class SessionCalls:
         check_round_number(number)
         return number
 
-    def _check_question(self, operation: Operation) -> Call[None]:
+    async def _check_question(self, operation: Operation) -> None:
         """Raise `Conflict` if the stored session has another question. Only rounds and agents carry the settings."""
         if isinstance(self._options.question, str):
-            stored = yield from fetch_settings(self._endpoint, self.id, operation)
+            stored = await fetch_settings(self._endpoint, self.id, operation)
             check_question(self._options, stored.settings.question)
 
     def _check_question_in_backlog(self) -> None:
@@ -236,19 +237,19 @@ class SessionCalls:
         else:
             self._outbox.resuming = True
 
-    def _keep_unconfirmed(self, new: BufferedRound, round: int | None, operation: Operation) -> Call[int | None]:
+    async def _keep_unconfirmed(self, new: BufferedRound, round: int | None, operation: Operation) -> int | None:
         """If the caller goes on after an unconfirmed round, keep that round under its number, and return the number."""
         if self._unconfirmed is None:
             return None
         number, unconfirmed = self._unconfirmed
         if round is None:
-            is_next_round = not (yield from operation.compute(unconfirmed.has_same_responses, new))
+            is_next_round = not await operation.compute(unconfirmed.has_same_responses, new)
         else:
             is_next_round = round > number
         if not is_next_round:
             return None
         try:
-            yield from operation.compute(unconfirmed.release_responses, self._outbox.reduce_with)
+            await operation.compute(unconfirmed.release_responses, self._outbox.reduce_with)
         except Exception:  # It cannot be read, so it was never sent.
             self._unconfirmed = None
             return None
@@ -256,12 +257,12 @@ class SessionCalls:
         self._latest, self._unconfirmed = number, None
         return number
 
-    def _add(self, new: BufferedRound, round: int | None, operation: Operation) -> Call[Verdict]:
+    async def _add(self, new: BufferedRound, round: int | None, operation: Operation) -> Verdict:
         number, earlier = self._number(round), self._unconfirmed
         # Only a verdict or a refusal clears this, so it outlasts a cancellation at any step below.
         self._unconfirmed, self._ask = _UnconfirmedRound(number, new), UNSET
         try:
-            verdict = yield from self._deliver_or_judge(number, new, operation)
+            verdict = await self._deliver_or_judge(number, new, operation)
         except RequestError as error:
             if not _is_round_gap(error):
                 self._unconfirmed = earlier
@@ -270,21 +271,21 @@ class SessionCalls:
         self._latest, self._unconfirmed, self._ask = number, None, verdict.ask
         return verdict
 
-    def _deliver_or_judge(self, number: int, new: BufferedRound, operation: Operation) -> Call[Verdict]:
+    async def _deliver_or_judge(self, number: int, new: BufferedRound, operation: Operation) -> Verdict:
         outbox, backlog = self._outbox, self._state.backlog
         try:
-            verdict = yield from self._state.breaker.guard(outbox.deliver(number, new, operation), operation)
+            verdict = await self._state.breaker.guard(lambda: outbox.deliver(number, new, operation), operation)
         except (Unavailable, Conflict) as error:
             if self._state.on_unavailable == "raise" or not (isinstance(error, Unavailable) or _is_round_gap(error)):
                 raise
-            verdict = yield from operation.compute(self._judge_locally, outbox.copy(), number, new)
+            verdict = await operation.compute(self._judge_locally, outbox.copy(), number, new)
             logger.warning("round %d of session %s was judged locally: %s", number, self.id, error)
             outbox.rounds.setdefault(number, new)
-            yield from backlog.add(outbox, operation)
+            await backlog.add(outbox, operation)
             return verdict
         outbox.rounds[number] = new
         backlog.discard_delivered(outbox)
-        yield from backlog.send_some(operation)
+        await backlog.send_some(operation)
         return verdict
 
     def _judge_locally(self, outbox: Outbox, number: int, new: BufferedRound) -> Verdict:
@@ -293,27 +294,27 @@ class SessionCalls:
         last = outbox.last_verdict
         return local_verdict(self.id, known, outbox.rounds, number, new, guessed=guessed, from_service=last)
 
-    def _send_missing_rounds(self, operation: Operation) -> Call[None]:
+    async def _send_missing_rounds(self, operation: Operation) -> None:
         if not (self._outbox.rounds and self._outbox.is_delivered):
-            yield from self._sync(operation)
+            await self._sync(operation)
 
-    def _sync(self, operation: Operation) -> Call[Verdict | None]:
+    async def _sync(self, operation: Operation) -> Verdict | None:
         if not self._outbox.rounds:
             # Another object or process may have left rounds of this session undelivered.
-            yield from self._state.backlog.send_session(self.id, self._endpoint.begin(retry=False, strict=True))
-        if verdict := (yield from self._outbox.sync(operation)):
+            await self._state.backlog.send_session(self.id, self._endpoint.begin(retry=False, strict=True))
+        if verdict := await self._outbox.sync(operation):
             self._state.breaker.close()
             self._state.backlog.discard_delivered(self._outbox)
         return verdict
 
-    def _write_outcome(
+    async def _write_outcome(
         self, method: str, body: bytes | None, if_match: str | None, operation: Operation
-    ) -> Call[SessionView]:
-        yield from self._check_question(operation)
+    ) -> SessionView:
+        await self._check_question(operation)
         if if_match is not None:
             operation.headers = {"If-Match": if_match}
         path, expect = f"{self._path}/outcome", {"session": self.id}
-        view, headers = yield from self._endpoint.send(method, path, SessionView, operation, body=body, expect=expect)
+        view, headers = await self._endpoint.send(method, path, SessionView, operation, body=body, expect=expect)
         # With no new tag, the session has changed again. The old one stays, so that the next write is refused.
         self.etag = headers.get("etag", self.etag)
         return view

@@ -21,6 +21,20 @@ from tests.harness.agreement import given, same
         ("auto", "10 am", "10 pm", False),
         ("auto", "20% increase", "20% decrease", False),
         ("auto", "12 apples", "12", True),
+        ("auto", "120/80", "90/60", False),
+        ("number", "120/80", "90/60", True),
+        ("auto", "$(2,300)", "-$2,300", True),
+        ("number", "(4.5%)", "4.5%", False),
+        ("number", "5!", "5", False),
+        ("auto", "50%", "50", False),
+        ("math", "50\\%", "50", False),
+        ("auto", "ls -R", "ls -r", False),
+        ("text", "README.md", "readme.md", False),
+        ("text", "getUser", "getuser", False),
+        ("text", "rm build/.", "rm build/", False),
+        ("meaning", "It is CO", "It is Co", False),
+        ("text", "NO, MR McDONALD", "No, Mr McDonald", True),
+        ("json", '{"name": "a", "arguments": {"q": "X y"}}', '{"name": "a", "arguments": {"q": "x y"}}', False),
         ("number", "٣", "3", True),
         ("math", "101_2", "101_3", False),
         ("math", "3:30", "1:10", False),
@@ -55,10 +69,16 @@ def test_long_answers_are_kept_short_and_compared_whole():
     assert verdict.answer == long[:1000] and max(map(len, verdict.votes)) == 1000
 
 
-def test_units_are_shown_only_where_two_are_in_play():
-    assert Tracker().add_round(given("5 mg", "5", "7 milligrams")).votes == {"5": 2, "7": 1}
+def test_under_auto_an_answer_keeps_its_unit():
+    assert Tracker().add_round(given("5", "5 mg", "7 milligrams")).votes == {"5 mg": 2, "7 milligrams": 1}
     assert Tracker().add_round(given("5 mg", "5", "5 g")).votes == {"5 mg": 1, "5": 1, "5 g": 1}
-    assert Tracker().add_round(given("-$5", "-5")).votes == {"-5": 2}
+
+
+def test_under_number_units_are_shown_only_where_two_are_in_play():
+    assert Tracker(answer_kind="number").add_round(given("5 mg", "5", "7 milligrams")).votes == {"5": 2, "7": 1}
+    assert Tracker(answer_kind="number").add_round(given("5 mg", "5", "5 g")).votes == {"5 mg": 1, "5": 1, "5 g": 1}
+    assert Tracker(answer_kind="number").add_round(given("-$5", "-5", "($5)")).votes == {"-5": 3}
+    assert Tracker(answer_kind="number").add_round(given("0.5%", "0.5")).votes == {"0.5%": 1, "0.5": 1}
     assert Tracker(answer_kind="math").add_round(given("\\sqrt2 \\text{ cm}", "\\sqrt{2}")).votes == {"\\sqrt2": 2}
 
 
@@ -66,7 +86,7 @@ def test_a_bare_number_leaves_its_vote_when_a_second_unit_comes_into_play():
     tracker = Tracker()
     first = tracker.add_round(given("5", "5 mg", "9"))
     assert tracker.add_round(given("5", "5 mg", "5 g")).votes == {"5": 1, "5 mg": 1, "5 g": 1}
-    assert tracker.add_round(given("5", "5 mg", "9"), round=1).votes == first.votes == {"5": 2, "9": 1}
+    assert tracker.add_round(given("5", "5 mg", "9"), round=1).votes == first.votes == {"5 mg": 2, "9": 1}
 
 
 def test_a_spelling_of_two_units_joins_one_only_while_the_other_is_absent():

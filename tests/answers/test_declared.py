@@ -15,8 +15,8 @@ from tests.harness.service import new_id
 JSON = ReadingOptions("json")
 
 
-def shown(options, *calls, text="", cue_only=False):
-    found = find(text, options, tool_calls=[ToolCall(*call) for call in calls], cue_only=cue_only)
+def shown(options, *calls, text="", cut_off=False):
+    found = find(text, options, tool_calls=[ToolCall(*call) for call in calls], cut_off=cut_off)
     return found and found.shown
 
 
@@ -49,7 +49,7 @@ def test_parallel_calls_count_in_any_order_and_their_fields_are_their_arguments(
 
 def test_a_call_whose_arguments_were_cut_off_abstains():
     assert shown(JSON, ("pay", "")) == '[{"arguments":{},"name":"pay"}]'
-    assert shown(JSON, ("pay", ""), cue_only=True) is None
+    assert shown(JSON, ("pay", ""), cut_off=True) is None
     assert shown(JSON, ("pay", "{}"), ("pay", '{"amount": 2')) is None
 
 

@@ -71,7 +71,7 @@ FOUND = {
         ("The answer is 12. That answer is consistent with 2 other agents.", "12"),
         ("The answer is 7. Actually, it's 9.", "9"),
         ("The answer is seven.", "7"),
-        ("It takes 10-12", "10 to 12"),
+        ("Answer: 10-12", "10 to 12"),
         ("The area is 30 m^2.", "30"),
         ("He has 1,00,000 rupees", "100000"),
         ("#### 1. Setup\nSo she pays 40.", "40"),
@@ -103,7 +103,7 @@ FOUND = {
         ("I don't know.", None),
     ],
     "auto": [
-        ("The answer is 12 apples.", "12"),
+        ("The answer is 12 apples.", "12 apples"),
         ("The answer is 15, as 3 were eaten.", "15"),
         ("The answer is (B) Paris.", "B"),
         ("The answer is C major.", "C major"),
@@ -153,7 +153,7 @@ def test_the_verdict_says_how_each_answer_was_found_and_warns_of_a_guess(setting
 @pytest.mark.parametrize("kind", ["auto", "number"])
 def test_the_answer_is_also_returned_as_it_was_written(kind, text, answer, answer_text):
     verdict = Tracker(answer_kind=kind).add_round([text])
-    assert (verdict.answer, verdict.answer_text) == (answer, answer_text)
+    assert (verdict.answer, verdict.answer_text) == (answer if kind == "number" else answer_text, answer_text)
 
 
 @pytest.mark.parametrize(
@@ -189,5 +189,5 @@ def test_the_start_of_a_long_reply_still_counts(start, answer):
     ("text", "answer"), [("The answer is 4. To check", "4"), ("4", None), ("Their answer is 4.", None)]
 )
 def test_a_reply_that_was_cut_off_votes_only_by_its_own_cue(text, answer):
-    found = answers.find(text, ReadingOptions(), cue_only=True)
+    found = answers.find(text, ReadingOptions(), cut_off=True)
     assert (found and found.shown) == answer

@@ -34,12 +34,12 @@ def parse_gold(value: str, options: ReadingOptions) -> Answer | None:
 
 
 def find(
-    text: str, options: ReadingOptions, *, tool_calls: Sequence[ToolCall] = (), cue_only: bool = False
+    text: str, options: ReadingOptions, *, tool_calls: Sequence[ToolCall] = (), cut_off: bool = False
 ) -> Answer | None:
-    """Find the answer in a reply. With `cue_only`, for a reply that did not end normally, nothing is guessed."""
-    if len(text) <= CACHED_CHARS and not tool_calls and not cue_only and _declares_nothing(options):
+    """Find the answer in a reply. `cut_off` means that it did not end normally."""
+    if len(text) <= CACHED_CHARS and not tool_calls and not cut_off and _declares_nothing(options):
         return _find_cached(text, options.answer_kind)
-    return _find(text, options, tool_calls, cue_only=cue_only)
+    return _find(text, options, tool_calls, cut_off=cut_off)
 
 
 def _declares_nothing(options: ReadingOptions) -> bool:
@@ -54,12 +54,12 @@ def _parse_cached(value: str, kind: AnswerKind) -> Answer | None:
 
 @functools.lru_cache(4096)
 def _find_cached(text: str, kind: AnswerKind) -> Answer | None:
-    return _find(text, ReadingOptions(kind), (), cue_only=False)
+    return _find(text, ReadingOptions(kind), (), cut_off=False)
 
 
-def _find(text: str, options: ReadingOptions, tool_calls: Sequence[ToolCall], *, cue_only: bool) -> Answer | None:
+def _find(text: str, options: ReadingOptions, tool_calls: Sequence[ToolCall], *, cut_off: bool) -> Answer | None:
     kind, reply = kind_for(options), visible(text)
-    found = search.answer_in(reply.text, tool_calls, kind, options, cue_only=cue_only)
+    found = search.answer_in(reply.text, tool_calls, kind, options, cut_off=cut_off)
     return _vote(found, kind, options, reply) if found and found.text else None
 
 
@@ -79,4 +79,4 @@ def _answer(found: Found, kind: Kind, options: ReadingOptions, reply: Visible | 
         spans = tuple(s if s.start is None else Span(s.text, reply.offset_in_reply(s.start)) for s in spans)
     # JSON has a limit of its own, and must stay whole to be parsed.
     shown = identity.shown if options.answer_kind == "json" else identity.shown[:MAX_ANSWER_CHARS]
-    return Answer(keys.key_for(identity), shown, found.text, found.by, spans)
+    return Answer(keys.key_for(identity), shown, found.text, "guess" if identity.is_guess else found.by, spans)

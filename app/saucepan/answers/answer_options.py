@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 
-from saucepan.answers import choices, clauses, non_answers, quantities, texts
+from saucepan.answers import choices, clauses, conclusions, non_answers, quantities, texts
 from saucepan.answers.markup import unwrap
 from saucepan.answers.non_answers import whole_words
 from saucepan.answers.values import Cue, Found, Identity
@@ -32,6 +32,9 @@ class Options:
         self._letters = {label.upper(): label for label in wordings if re.fullmatch("[A-Za-z]", label)}
         names = [(name.strip(), label) for label, wording in wordings.items() for name in (wording, label)]
         self._by_key = {_key(name): label for name, label in names} | {_key(label): label for label in wordings}
+        # Case is free, unless two options differ in nothing else.
+        folded = [key.lower() for key in self._by_key]
+        self._by_key |= {key.lower(): label for key, label in self._by_key.items() if folded.count(key.lower()) == 1}
         self._by_name = dict(names) | {label: label for label in wordings}
         # A letter in running text needs more care than a word does, so `choices` finds it.
         names = [(name.rstrip(".") or name, label) for name, label in names if name.upper() not in self._letters]
@@ -43,13 +46,21 @@ class Options:
 
     def exact(self, text: str) -> str | None:
         """Return the label of the option that is all of the text."""
-        return self._by_name.get(text.strip()) or (self._by_key.get(_key(text)) if len(text) < 2000 else None)
+        key = _key(text) if len(text) < 2000 else ""
+        return self._by_name.get(text.strip()) or self._by_key.get(key) or self._by_key.get(key.lower())
+
+    def is_complete(self, text: str) -> bool:
+        """Return whether the text is one option, and begins no other."""
+        label, start = self.exact(text), unwrap(text).lower()
+        others = (name.lower() for name, other in self._by_name.items() if other != label)
+        return label is not None and (
+            (len(start) == 1 and start.isalpha()) or not any(name.startswith(start) for name in others)
+        )
 
     def identify(self, text: str) -> Identity | None:
-        label = self.exact(text)
-        if label is None and (found := self.uncued(text)):
-            label = self.exact(found)
-        return None if label is None else Identity(label, label)
+        label = self.exact(text) or self.exact(self.stated(text) or "")
+        guess = None if label else self.exact(self.uncued(text) or "")
+        return Identity(label, label, is_guess=bool(guess)) if (label := label or guess) else None
 
     def at_cue(self, cue: Cue) -> str | None:
         """Return the option as it is written at the cue. A label that is followed by no option means no answer."""
@@ -71,26 +82,22 @@ class Options:
             return named[0][0]
         return "" if named or cue.is_label or cue.is_delimited or self._mentions(sentence) else None
 
+    def stated(self, text: str) -> str | None:
+        """Return the option that is the reply or its last line, or that a sentence picks."""
+        for part in (text, clauses.yes_or_no(text), clauses.last_line(text), conclusions.picked(text, self._mention)):
+            if part and self.exact(part):
+                return unwrap(part)
+        if self._letters and (letter := choices.stated(text)):
+            return self._letter(letter, [each for each in self._mentions(text[:200]) if each.start() < 8]) or None
+        return None
+
     def uncued(self, text: str) -> str | None:
-        """Return the one option that the text names, unless it denies it."""
-        if self.exact(text):
-            return unwrap(text)
-        if (polar := clauses.yes_or_no(text)) and self.exact(polar):
-            return polar
+        """Return the one option that the text mentions, unless it denies it."""
         named = self._mentions(text)
-        labels = {self._label(mention) for mention in named}
-        if len(labels) > 1 or len(named) > MOST_MENTIONS or any(map(self._is_denied, named)):
+        if len(set(map(self._label, named))) > 1 or len(named) > MOST_MENTIONS or any(map(self._is_denied, named)):
             return None
-        if self._letters:
-            letters = {
-                letter.upper()
-                for letter in re.findall(r"(?<!\w)\(?([A-Z])\)|(?i:option)\s([A-Z])\b", text)
-                for letter in letter
-            }
-            if len(letters & self._letters.keys()) > 1:
-                return None
-            if letter := choices.uncued(text) or self._lone_letter(text):
-                return self._letter(letter, named) or None
+        if self._letters and (letter := choices.uncued(text)):
+            return self._letter(letter, named) or None
         return named[0][0] if named and not clauses.CONDITION.search(self._mention.sub("", text)) else None
 
     def is_non_answer(self, text: str, phrases: Sequence[str] | None) -> bool:
@@ -101,16 +108,6 @@ class Options:
 
     def spans(self, found: Found, text: str) -> tuple[Span, ...]:
         return choices.spans(found, text) if choices.identify(found.text) else texts.spans(found)
-
-    def _lone_letter(self, text: str) -> str | None:
-        """Return the only declared letter that stands as a word, as in "I prefer B"."""
-        found = list(
-            re.finditer(r"(?<![\w'’.-])(?:[B-HJ-Z]|(?<=[a-z]\s)A|A(?!\s[a-z]))(?![\w'’+#-]|\.\w)", text[:2000])
-        )
-        letters = {each[0] for each in found}
-        return (
-            letters.pop() if len(letters) == 1 and len(text) <= 2000 and not any(map(self._is_denied, found)) else None
-        )
 
     def _letter(self, text: str, named: Sequence[re.Match[str]]) -> str:
         """Return a letter, or an empty string if it is not declared or stands with another option's wording."""
@@ -123,7 +120,7 @@ class Options:
         return [each for each in mentions if each[0].lower() != "no" or not _DETERMINER.match(text, each.end())]
 
     def _label(self, mention: re.Match[str]) -> str:
-        return self._named[(mention.lastindex or 1) - 1][1]
+        return self._by_name.get(mention[0]) or self._named[(mention.lastindex or 1) - 1][1]
 
     def _is_denied(self, mention: re.Match[str]) -> bool:
         """Return whether the clause around a mention negates it, or only supposes it."""

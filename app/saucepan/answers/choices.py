@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import deque
 
-from saucepan.answers import clauses
+from saucepan.answers import clauses, conclusions
 from saucepan.answers.markup import unwrap
 from saucepan.answers.values import Cue, Found, Identity
 from saucepan.core.records import Span
@@ -40,7 +40,6 @@ _NEXT_LINE = re.compile(
 _RUN = re.compile(r"[\s:：*(\[]{0,6}(?=[A-H]{2,6}(?![A-Za-z\d]))(A?B?C?D?E?F?G?H?)(?![A-Za-z\d])")
 _SEVERAL = re.compile(rf"(?i:both\s|options\s)?{_MARKS}[A-Za-z](?:{_MARKS}{_AND}{_MARKS}[A-Za-z]){{1,25}}{_MARKS}\.?")
 _SINGLE = re.compile(r"(?<![A-Za-z\\])[A-Za-z](?![A-Za-z])")
-_JOINED = re.compile(r"(?:[(\[][*]{0,2}[A-J][*]{0,2}[)\]](?:,?\s(?:and|or|&)\s|,\s?|/)){1,8}\Z")
 # In "E. coli (B)" and "I, II and III (D)", the first letter begins the option's wording.
 _WORDING = re.compile(
     r"(?:\.?\s(?!(?:not|and|but|nor|over|versus|unlike|like)\b)[a-z]{3,20}"
@@ -50,6 +49,9 @@ _BRACKETED = re.compile(r"(?<![\w)])[(\[][*]{0,2}([A-WYZ])[*]{0,2}[)\]]")
 # "So it is B) the nucleus", but not a line of a list of the options.
 _HALF_BRACKETED = re.compile(r"(?<=[a-z:,] )[*\"]{0,2}([A-J])\)")
 _LINE_HEAD = re.compile(r"^[*]{0,2}([A-J])\)", re.MULTILINE)
+_MENTION = re.compile(
+    r"(?:\b(?i:option|choice|response|assistant|output|answer)\s)?(?:\([A-Ja-j]\)|\b(?!I\s(?!is))[A-J]\b)"
+)
 _BRACKETED_LOWER = re.compile(r"(?<![\w)])\(([a-hj])\)")
 _WHOLE = re.compile(r"(?:(?i:option|choice)\s)?[(\[]?\s?([A-Za-z])\s?[)\]]?[.:]?")
 _LABELLED = re.compile(r"[*_]{0,2}(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z]|[a-h])[.:](?=[*_]{0,2}\s))")
@@ -57,9 +59,6 @@ _PLAINLY_WORDED = re.compile(r"[A-J](?:\.\s(?=(?:The|An?)\s|\d)|\s(?=\([^()]{2,8
 _LISTED = re.compile(r"\n[\s*]{0,4}\(?[A-Za-z][).:]")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n|\s(?:unlike|not|rather than|while|whereas|but|because)\s")
 _NONE = re.compile(r"[\s*:(\"“]{0,8}(?:X\)\s\(?)?(?:none|neither)\b", re.IGNORECASE)
-_RULED_OUT = re.compile(r"(?<=(?:\bnot|n['’]t)\s)[*]{0,2}\([A-Z]\)")
-# In "(B) and (C) are absurd" the options are only discussed.
-_DISMISSED = re.compile(r",?\s(?:are|were|do|can|may|might)\b(?!\s(?:both\s|all\s|the\s)?(?:correct|true|right|best))")
 _DENIED_AFTER = re.compile(r"[)\]*]{1,3}\s(?:is|are)(?:n['’]t|\s(?:not|incorrect|wrong|false))\b")
 _HAS_WORDING = re.compile(r"[*]{0,2}[).:\]][*]{0,2}[ \t](?!\(?[A-J]\)|(?:and|or|if)\s)\S")
 _GRADED = re.compile(r"\b[A-J][).:]\s(?:False|Incorrect|No)\b")
@@ -151,31 +150,34 @@ def with_wording(text: str) -> str | None:
     return _leading(text[:300])
 
 
-def uncued(text: str) -> str | None:
-    text = _RULED_OUT.sub("", text.removesuffix("(X)")).rstrip()
-    if identify(text) or identify_several(text, is_choice=True):
-        return text
-    if _NONE.match(text.rpartition("\n")[2]) and "of the above" in text[-200:]:
-        return None
-    if _LABELLED.match(text) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
-        letter = _leading(text[:300])
-        return None if _DENIED_AFTER.search(text[:30]) or letter == "X" else letter
-    for line in (text.rpartition("\n")[2], text.partition("\n")[0]):
-        if (identify(line) or identify_several(line, is_choice=True)) and "X" not in line:
+def stated(text: str) -> str | None:
+    """Return a letter that is the reply, opens it, has a line of its own, or is picked by its last sentence."""
+    text = text.removesuffix("(X)").rstrip()
+    for line in (text, text.rpartition("\n")[2], text.partition("\n")[0]):
+        if (identify(line) or identify_several(line, is_choice=True)) and (line == text or "X" not in line):
             return line
+    if (label := _LABELLED.match(text)) and not _LISTED.search(text) and not _BRACKETED.search(text, 3):
+        is_discussed = label[0].endswith(")") and _DISCUSSED.match(text, label.end() - 1)
+        if not is_discussed and (letter := _leading(text[:300])) != "X":
+            return letter
+    option = conclusions.picked(text, _MENTION)
+    return option and option.strip("()")[-1]
+
+
+def uncued(text: str) -> str | None:
+    """Return the last letter in brackets."""
+    if _NONE.match(text.rpartition("\n")[2]):
+        return None
     for pattern in (_BRACKETED, _HALF_BRACKETED, _BRACKETED_LOWER):
-        mentions = [each for each in pattern.finditer(text) if not _DENIED_AFTER.match(text, each.end(1))]
-        end = len(text)
-        for last in reversed(mentions):
-            if last.start() >= end:
-                continue
-            if not (joined := _JOINED.search(text, max(last.start() - 80, 0), last.start())):
-                return last[1]
-            if not _DISMISSED.match(text, last.end()):
-                return _leading(text[joined.start() : last.end()])
-            end = joined.start()
+        if letters := [each[1] for each in pattern.finditer(text) if not _is_ruled_out(each)]:
+            return str(letters[-1])
     heads = set(_LINE_HEAD.findall(text))
     return str(heads.pop()) if len(heads) == 1 else None
+
+
+def _is_ruled_out(letter: re.Match[str]) -> bool:
+    text = letter.string
+    return text.endswith(("not ", "n't "), 0, letter.start()) or bool(_DENIED_AFTER.match(text, letter.end(1)))
 
 
 def is_labelled(text: str) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from saucepan.answers.dates import MONTHS
-from saucepan.answers.markup import FORMULA
+from saucepan.answers.markup import FORMULA, unwrap
 
 MOST_SENTENCES = 100
 
@@ -160,6 +160,12 @@ def without_lead(text: str) -> str:
     return text[lead.end() :] if lead else text
 
 
+def last_line(text: str) -> str | None:
+    """Return the last line without its markup, if it is short and stands apart, unlike the last item of a list."""
+    before, _, line = text.rpartition("\n")
+    return unwrap(line) if len(line) <= 60 and re.search(r"[.:!?。：\n][*\s]{0,4}\Z", before[-6:]) else None
+
+
 def first_sentence(text: str) -> str:
     text = without_lead(text)
     return text[: _sentence(text, 0)[0]]
@@ -172,9 +178,10 @@ def _sentence(text: str, start: int) -> tuple[int, int]:
     is_money = opening and re.match(r"\$\d[^$]*[a-z]{3}\s", opening[0]) and "\\" not in opening[0]
     for stop in _BREAK.finditer(text, opening.end() if opening and not is_money else start):
         if stop[0][0] != "." or "\n" in stop[0] or _ends_sentence(text, start, stop):
-            # A question mark is kept, and so are the quotes or emphasis that close after a full stop.
+            # A question mark or a factorial is kept, and so are the quotes or emphasis that close after a full stop.
             marks = stop[0].rstrip()
-            return stop.start() + (len(marks) if len(marks) > 1 or marks in "?？" else 0), stop.end()
+            is_factorial = marks == "!" and text[stop.start() - 1 : stop.start()].isdigit()
+            return stop.start() + (len(marks) if len(marks) > 1 or marks in "?？" or is_factorial else 0), stop.end()
     return len(text), len(text)
 
 

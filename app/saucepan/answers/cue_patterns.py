@@ -64,7 +64,7 @@ CUE = re.compile(
         |final\sanswer[*_\ ]{{0,4}}(?=\r?\n)
         |(?:chang|updat|revis|switch|correct)(?:e|ed|ing)?\smy\s(?:\w{{4,10}}\s)?answer\s(?:from\s\S{{1,20}}\s)?to\b
         |{_ANSWER}(?:{_COLON}|{_ANSWER_IS})
-        |(?:答案|答え|正解|回答|정답|답변?)(?:应该?|就)?(?:[是为為は은]|{_COLON})[、:：]?|答{_COLON}
+        |(?:答案|答え|正解|回答|정답|답변?)(?:应该?|就)?(?:[是为為は은】]|{_COLON})[、:：]?|答{_COLON}
     )
     |(?P<retraction>(?:wait|actually|sorry|no|correction)[,:!.—\ ]{{1,4}}
         (?:(?:no|wait|actually)[,:!.—\ ]{{1,4}})?(?:it['’]s|it\sis|it\sshould\sbe|i\smeant?|make\sthat)\b
@@ -98,9 +98,11 @@ REPORTED = re.compile(
         |(?:arguing|claiming|saying|tempting\sto\s\w{{3,8}})\s(?:that\s)?the)\s(?:\w{{4,9}}\s)?
     |\b(?:{_OTHERS}|they|(?:an)?other\sagents?|i\s(?:previously|initially|originally|first))\s
         (?:said|says|claims?|claimed|thinks?|thought|argued?s?|wrote|writes|states?|stated|concludes?|concluded)[:,]?\s
-        (?:that\s)?["“]?(?:the\s(?:\w{{4,9}}\s)?)?)\Z""",
+        (?:that\s)?["“]?(?:the\s(?:\w{{4,9}}\s)?)?
+    |(?:学生|考生|用户|模型|助手|生徒|[你他她]们?)[^。，\n]{{0,4}}[的の]|参考|标准|학생의\s|\b(?:ihre|deine|seine|votre|sa|su|sua|tu|ваш|его)\s)\Z""",
     re.IGNORECASE | re.VERBOSE,
 )
+OF_ANOTHER = re.compile(rf"\b(?:of|from)\s(?:the\s)?{_OTHERS}\b", re.IGNORECASE)
 # "I don't think (C) is correct" and "neither (A) nor (C) is correct" choose nothing.
 DENIED = re.compile(
     r"(?:(?:n['’]t|\bnot)\s(?:think|believe|agree|mean)(?:\sthat)?|\b(?:neither|nor|if|whether)"

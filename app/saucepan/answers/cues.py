@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from enum import IntEnum
 
-from saucepan.answers import cue_patterns, units, verdict_fields
+from saucepan.answers import cue_patterns, texts, units, verdict_fields
 from saucepan.answers.markup import closing_brace
 from saucepan.answers.values import Cue
 
@@ -39,8 +39,10 @@ _SUPERSEDES = re.compile(
 )
 _CONJUNCTION = re.compile(r"(?:[\s$,]|\\[()\[\], ]|\\q?quad|\\text\{|\}|and|or){0,24}")
 _ASSIGNED = re.compile(r"(?<![\w\\])([A-Za-z](?:_\{?\w\}?)?)\s?=\s?\Z")
+_FEW_WORDS = re.compile(r"[\s*]{0,4}[a-z]+(?:\s[a-z]+)?[*.!]{0,3}\s*\Z", re.IGNORECASE)
 # These may be the answer, or praise for one that was given before.
 _PRAISE = re.compile(r"[\s*]{0,4}(?:(?:in)?valid|(?:more|less)(?!\sthan)|right)\b")
+_CONCLUDES = re.compile(r"(?:\A|\b(?:so|therefore|thus|hence),?\s)the\s(?:final\s)?\Z", re.IGNORECASE)
 _RATING_WORD = re.compile(r"rat(?:e|ing)|scor|grade|verdict|give|award|out\sof|[^\x00-\x7f]", re.IGNORECASE)
 # "That holds because \\boxed{F = ma}" boxes a rule that was used.
 _RULE = re.compile(r"(?:[=<>≈∝]|\\(?:gg|ll|propto|approx|[lg]eq?)\b).*?(?<![\\A-Za-z])[A-Za-z]{1,2}(?![A-Za-z])")
@@ -155,6 +157,10 @@ def _ranked(text: str, *, alone: bool, start: int = 0) -> Iterator[tuple[Rank, C
         before = text[max(match.start() - 60, 0) : match.start()]
         if (rank := _rank(match, cue, before)) is None:
             continue
+        if match.lastgroup == "phrase" and _is_closing_remark(cue, before):
+            # In "x = 5, so the answer is correct" it checks another answer.
+            is_plain = _CONCLUDES.search(before) and not ("valid" not in cue.text and re.search(r"\d", text))
+            rank, cue = Rank.RESULT, cue._replace(is_label=True, is_remark=not is_plain)
         if cue.form == "enclosed" and match.lastgroup in ("box", "marker", "tag"):
             limit = match.start()
             joined = _with_earlier_parts(cue, match, matches, text)
@@ -165,6 +171,14 @@ def _ranked(text: str, *, alone: bool, start: int = 0) -> Iterator[tuple[Rank, C
         is_final = cue_patterns.FINAL.search(before) or match[0].lower().startswith("final")
         outranks = outranks or (rank == Rank.ANSWER and bool(is_final))
         yield rank, cue
+
+
+def _is_closing_remark(cue: Cue, before: str) -> bool:
+    """Return whether the reply ends as "the answer is valid" does. That is its answer if it gives no other."""
+    is_remark = _PRAISE.match(cue.text) or texts.REMARK.match(cue.text.lstrip(" *"))
+    return bool(
+        is_remark and not cue.is_label and _FEW_WORDS.match(cue.text) and not cue_patterns.REPORTED.search(before)
+    )
 
 
 def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
@@ -207,7 +221,9 @@ def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
         return Rank.ANSWER
     if cue_patterns.DENIED.search(before) or (match["plain"] and cue_patterns.NAME.search(before)):
         return None
-    if cue_patterns.REPORTED.search(before) or (not cue.is_label and _PRAISE.match(cue.text)):
+    if cue_patterns.REPORTED.search(before) or cue_patterns.OF_ANOTHER.search(match[0]):
+        return Rank.REPORTED
+    if not cue.is_label and _PRAISE.match(cue.text):
         return Rank.REPORTED
     is_quoted = _QUOTE_LINE.search(before) and re.search(r"\n\s{0,9}[^>\s]", cue.text)
     is_code = match[0].endswith("=") and text.count("```", 0, match.start()) % 2

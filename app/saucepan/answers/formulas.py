@@ -15,7 +15,6 @@ _LAYOUT = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[,;! ]")
 _SPACE = re.compile(r"(\\[A-Za-z]++\s(?=[A-Za-z])|(?<=\d)\s(?=\d))|\s")
 # "2x" and "3 m" are products here, not quantities with units, and "2,5" is a list.
 _NO_QUANTITY = re.compile(r"(?<![A-Za-z\\])[A-Za-z]{1,2}(?![A-Za-z])|\d[A-Za-z]|!|(?<!\b0),(?!\d{3}(?!\d)|[}\\])|\d-\d")
-_UNSOLVED = re.compile(r"(?:\d+[a-z]|[a-z]\^\d)\s?=[^=]*\Z")
 _HEDGE = re.compile(r"\A(?:approximately|about|exactly|equal to)\s")
 _PROSE = re.compile(r"(?<![\\\w{])[a-z]{4}")
 _TEXT = re.compile(r"\\(?:text|mathrm|mbox|textrm)\s?\{[^{}]{0,40}\}|(?<=\d)[eE][-+]?(?=\d)")
@@ -72,20 +71,19 @@ def at_cue(cue: Cue) -> str | None:
     return found if len(found.split()) <= MOST_WORDS else None
 
 
-def uncued(text: str) -> str | None:
-    """Return a short text whole. In a longer one, return the last formula or number, whichever is later."""
+def stated(text: str) -> str | None:
+    """Return a short text that has no prose, or a number that stands alone."""
     if len(text) < 60 and not re.search(r"(?<![\\\w{])[A-Za-z]{2,}\s+[A-Za-z$]", text):
         return result_of(text)
-    formulas = deque(FORMULA.finditer(text), 10)
-    if not formulas or any(map(str.isdigit, text[formulas[-1].end() :])):
+    return number_search.stated(text)
+
+
+def uncued(text: str) -> str | None:
+    """Return the last formula or number, whichever is later."""
+    last = deque(FORMULA.finditer(text), 1)
+    if not last or any(map(str.isdigit, text[last[0].end() :])):
         return number_search.uncued(text)
-    parts = [formulas.pop()]
-    while formulas and re.fullmatch(r",?\s(?:(?:and|or)\s)?", text[formulas[-1].end() : parts[0].start()]):
-        parts.insert(0, formulas.pop())
-    last = unwrap(parts[-1][0])
-    if parts[1:] or _UNSOLVED.match(last):
-        return ", ".join(unwrap(part[0]) for part in parts)
-    return last.rpartition("=")[2]
+    return unwrap(last[0][0]).rpartition("=")[2]
 
 
 def _has_prose(text: str) -> bool:

@@ -16,6 +16,8 @@ _OPENING = re.compile(
     |(?:^|(?<=[:>`])|(?<=:\s)|(?<=\bis\s))\[(?=[\s\[]{0,200}(?:[-\d\]]|true|false|null))""",
     re.MULTILINE | re.VERBOSE,
 )
+# After these, a value may be only the arguments of a call in some format that we do not know.
+_CALL = re.compile(r"(?i)(?<!final)(?<=[a-z])_[a-z]|\w\((?:\w+=)?\Z|=\s?\Z|\b(?:function|invoke|tool\b|action\b)")
 _CITATION = re.compile(r"\[\d{1,3}\][ :(]")
 
 
@@ -48,5 +50,8 @@ def value_in(text: str, paths: Sequence[str] | None) -> Found | None:
         except ValueError:
             return None
         if counted is not json_paths.MISSING:
-            found[json_values.key_of(counted)] = Found(text[start:end], "field", start)
+            is_whole = json_values.is_calls(counted if isinstance(counted, list) else [counted]) or not _CALL.search(
+                text, max(start - 100, 0), start
+            )
+            found[json_values.key_of(counted)] = Found(text[start:end], "field" if is_whole else "guess", start)
     return None

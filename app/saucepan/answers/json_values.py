@@ -96,10 +96,11 @@ def _is_call(value: Any) -> bool:
 
 def _write(value: Any, string: Callable[[str], str]) -> str:
     if isinstance(value, dict):
+        # A program acts on a call's arguments, so their strings compare exactly.
+        string = str if _is_call(value) else string
         return "{" + ",".join(f"{_quote(key)}:{_write(value[key], string)}" for key in sorted(value)) + "}"
     if is_calls(value):
-        calls = (f'{{"arguments":{_write(call["arguments"], string)},"name":{_quote(call["name"])}}}' for call in value)
-        return f"[{','.join(sorted(calls))}]"
+        return f"[{','.join(sorted(_write(call, string) for call in value))}]"
     if isinstance(value, list):
         return f"[{','.join(_write(member, string) for member in value)}]"
     if isinstance(value, Decimal):

@@ -41,7 +41,7 @@ _DECLINING = re.compile(
     |в\s(?:\w+\s)?(?:контексте|тексте|документ\w+)\s(?:нет|не)|لا\s(?:أستطيع|يمكنني)
     |i\s(?:need|would\sneed)\smore\s(?:information|context|details)
     |(?:could|can)\syou\s(?:please\s)?(?:clarify|rephrase|provide\smore)|as\san\sai\b
-    |(?:not\s(?:enough|sufficient)|n['’]t\senough|insufficient|no\srelevant)\s(?:information|context|data|evidence|documents)
+    |(?:not\s(?:enough|sufficient)|\w+n['’]t\senough|insufficient|no\srelevant)\s(?:information|context|data|evidence|documents)
     |no\s(?:relevant\s|matching\s)?(?:information|answer|mention|results|documents)\s(?:is\s|was\s|were\s|could\sbe\s)?
         (?:about|on|of|in|available|found|provided|given)
     |(?:can{_NOT}|can['’]t|could{_NOT})\sbe\s(?:determined|answered|inferred\sfrom|found\sin\s{_ADJECTIVES}{_SOURCES})

@@ -24,15 +24,12 @@ _UNFINISHED = re.compile(
     r"|\s(?:and\sa\s(?:half|quarter)|plus|minus|times\s\d|divided|to\sthe\spower)|(?<=[万亿千百])\d"
 )
 _CONDITIONAL = re.compile(r"\b(?:if|unless|otherwise|or\s[$]?\d|but\sonly|depending)\b")
-_PIECE_BEFORE = re.compile(
-    r"(?:\d[:.]|\d/|\d\s?±\s?|\d\sor\s|(?<![a-z])(?:not|never|nicht|anything\sbut|other\sthan|except)\s|n['’]t\s)\Z"
-)
 # A number that stands in one formula with these is only a piece of its value.
 _IRRATIONAL = re.compile(r"[√π]|\\(?:sqrt|pi|overline)(?![a-z])|\d[⁰¹²³⁴-⁹⁻]|\d\^")
 _FIRST_STEP = re.compile(r"[\s:*]{0,8}1[.)]\s[^\n]{8,400}\n(?:[^\n]{0,400}\n){0,8}?\s{0,4}2[.)]\s")
-# In "Agent 2" and "out of 10" the number is a name or a scale.
+# In "Agent 2" and "out of 10" the number is a name or a scale, and in "not 5" it is denied.
 _NO_VALUE = re.compile(
-    r"(?:\b(?:agents?|assistant|step|figure|table|page|option|round|section|chapter|out\sof)\s#?|confidence\W{1,4})\Z",
+    r"(?:\b(?:agents?|assistant|step|figure|table|page|option|round|section|chapter|out\sof|not|never)\s#?|confidence\W{1,4})\Z",
     re.I,
 )
 _WORD = (
@@ -56,15 +53,11 @@ _ANOTHER_PART = re.compile(
     r"(?:[,;]\s|\s(?:and|&)\s)(?:[^\W\d]{1,12}\s?[=:]\s?|\w{1,12}\sis\s)?[*$€£]{0,3}-?\d(?!\S*\sof\s)"
 )
 _OR = re.compile(r"(?:\\?%)?,?\s\(?or\s(?:approximately\s|about\s)?")
-_NEXT_ASSIGNMENT = re.compile(r"\$?(?:,|,?\s(?:and|or))\s\$?[A-Za-z]\s?=\s?")
 _UNIT_GOES_ON = re.compile(r"[⁻⁰¹²³⁴-⁹^·⋅×]|/[\w(]|\*[a-z]")
-# Accountants write a negative amount in brackets.
-_BRACKETED_AMOUNT = re.compile(
-    r"[\s:*]{0,6}(?:[$€£]\s?\(\d[\d,.]{0,30}\)|\([$€£]\d[\d,.]{0,30}+\s?\w{0,9}\)|"
-    r"\(\d{1,20}(?:,\d{3}|\.\d)[\d,.]{0,30}%?\))"
-)
 # In "The LCM of 4 and 6 is 12" the other numbers repeat the question.
 _RESULT_AT_END = re.compile(r"[Tt]he\s(?:(?!\b(?:is|are|if|or)\b).){1,300}\sis\s[-$]{0,2}(\d[\d,./]{0,30})%?")
+# These brackets may or may not mean a loss.
+_IN_DOUBT = re.compile(r"[\s:*]{0,6}\((?:\d{3,}|\d+\.\d+)\)")
 _SPAN = re.compile(r"between\s\S+\sand\s")
 _NUMBERED = re.compile(r"1[.)]\s[^\n]*\n\s*2[.)]\s")
 _HARMLESS_LEAD = re.compile(
@@ -77,15 +70,17 @@ _NEXT_MEMBER = re.compile(
 )
 _BOUND_BEFORE = re.compile(rf"(?<![\w>=-])(?:{quantities.BOUND_BEFORE}|between)\s?[*]{{0,2}}\Z", re.IGNORECASE)
 _BOUND_AFTER = re.compile(rf"(?:{quantities.BOUND_AFTER})(?!\w|\s?\d)")
-_JOINS = re.compile(r"\s?(?:%|[^\W\d]{1,12})?(?:[-–~]|\sto\s|,?\s(?:and|und|et|y|и)\s|[,;、]\s?)")
 
 
 def identify(text: str) -> Identity | None:
     """Read an answer that is known to be a number, so also `x = 5` and `(5)`."""
     if not text.isdigit():
         text = unwrap(text)
-        if _BRACKETED_AMOUNT.match(text):
+        if re.fullmatch(r"\d+!", text):
+            return Identity(text, text)
+        if _IN_DOUBT.match(text):
             return None
+        text = quantities.with_loss_signed(text)
         if assignment := _ASSIGNMENT.match(text):
             text = text[assignment.end() :]
         text = text[1:-1] if text.startswith("(") and text.endswith(")") else text.removesuffix("!")
@@ -95,8 +90,9 @@ def identify(text: str) -> Identity | None:
 def at_cue(cue: Cue) -> str | None:
     if cue.form == "option" or _FIRST_STEP.match(cue.text):
         return None
-    if _BRACKETED_AMOUNT.match(cue.text):
+    if _IN_DOUBT.match(cue.text):
         return ""
+    cue = cue._replace(text=quantities.with_loss_signed(cue.text))
     if cue.is_rating:
         cue = cue._replace(text=quantities.as_rating(cue.text))
     if cue.is_delimited and identify(cue.text):
@@ -132,36 +128,19 @@ def at_cue(cue: Cue) -> str | None:
     return "" if cue.is_delimited or _IRRATIONAL.search(sentence) or sentence.count("=") > 1 else None
 
 
+def stated(text: str) -> str | None:
+    """Return a number that is all of the text, or of its last line."""
+    lines = (text, clauses.last_line(text))
+    return next((line for line in lines if line and len(line) < 60 and len(line.split()) <= 3 and identify(line)), None)
+
+
 def uncued(text: str) -> str | None:
     """Return the last number."""
-    if len(text) < 60 and identify(text) and len(text.split()) <= 3:
-        return text
-    if _BRACKETED_AMOUNT.match(text):
-        return None
-    matches = [
-        match
-        for match in deque(numbers.IN_PROSE.finditer(text), 50)
-        if not _NO_VALUE.search(text, max(match.start() - 14, 0), match.start())
-    ]
-    if not matches:
-        return None
-    last = first = matches.pop()
-    if matches and last.start() - matches[-1].end() < 24 and _is_restated(text, matches[-1]):
-        return last[0] + "%" * text.startswith("%", last.end())
-    start, end = last.span()
-    if matches and _NEXT_ASSIGNMENT.fullmatch(text, matches[-1].end(), start):
-        return None
-    word = re.split(r"[\s=]", text[max(start - 40, 0) : start])[-1] + re.split(r"\s", text[end - 1 : end + 40])[0]
-    if _IRRATIONAL.search(word) or _PIECE_BEFORE.search(text, max(start - 14, 0), start):
-        return None
-    while matches and _JOINS.fullmatch(text, matches[-1].end(), first.start()):
-        # In "Of the 20, 5 are left" the comma ends a clause.
-        if text[first.start() - 2 : first.start()] == ", " and first is last and text[end : end + 2].strip(" .$\n"):
-            break
-        first = matches.pop()
-    if first is not last and re.search(r"[=+*×/-]\s?\Z", text[max(first.start() - 2, 0) : first.start()]):
-        first = last
-    return _extended(text, first, _with_bound(text, first.start())) or None
+    text = quantities.with_loss_signed(text)
+    for last in reversed(deque(numbers.IN_PROSE.finditer(text), 50)):
+        if not _NO_VALUE.search(text, max(last.start() - 14, 0), last.start()):
+            return _extended(text, last, _with_bound(text, last.start())) or None
+    return None
 
 
 def spans(found: Found) -> tuple[Span, ...]:
@@ -224,6 +203,8 @@ def _with_bound(text: str, start: int) -> int:
 def _extended(text: str, number: re.Match[str], start: int) -> str:
     """Return the text from `start` to the end of the number's unit, list or range. It is empty if that is no number."""
     end = number.end()
+    if number[0].isdigit() and re.match(r"!(?!\d)", text[end : end + 2]) and start == number.start():
+        return text[start : end + 1]
     if _is_restated(text, number):
         return text[start : end + text.startswith("%", end)]
     for _ in range(quantities.MOST_MEMBERS):

@@ -1,5 +1,6 @@
 """Numbers with their units, and lists, ranges and bounds of them."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -41,6 +42,11 @@ LIST = r"[,;]?\s(?:and|&|und|et|y|и)\s|[,;，、；]\s?|\s?\n\s?|[和と]"
 _SEPARATOR = re.compile(rf"(?:(?P<range>{RANGE})|{LIST})(?=[-−$€£]{{0,2}}\.?\d)")
 _BETWEEN = re.compile(r"(?:between|from|zwischen|entre)\s", re.IGNORECASE)
 _RATING = re.compile(r"\A([\s:*\[]{0,8}\d{1,4}(?:[.,]\d{1,2})?)[*\]]{0,2}\s?/\s?(?=\d)")
+# Accountants write a negative amount in brackets. In running text, ($5) may be only an aside.
+_LOSS = re.compile(
+    r"([$€£¥₹])\s?\((\d[\d,.]{0,30}+\s?\w{0,9})\)"
+    r"|\A[\s:*]{0,6}\(([$€£¥₹]?)((?<=[$€£¥₹])\d[\d,.]{0,30}+\s?\w{0,9}|\d{1,3}(?:,\d{3})+(?:\.\d+)?|[\d.]{1,20}%)\)"
+)
 _OUT_OF = re.compile(r"\sout\sof\s(\d{1,4})")
 # Words after a quantity that add nothing to it.
 _HARMLESS = re.compile(
@@ -84,11 +90,14 @@ class Quantity(NamedTuple):
 def identify(text: str, *, is_number: bool) -> Identity | None:
     """Read a quantity, or a list, range or bound of quantities.
 
-    With `is_number` the answer is declared to be a number, so leading zeros do not count and any word can be a unit.
+    With `is_number` the answer is declared to be a number, so leading zeros do not count, any a/b is a fraction, and
+    any word can be a unit.
     """
     if text.isascii() and text.isdigit() and text[0] != "0" and len(text) < numbers.MOST_DIGITS // 2:
         return Identity(text, text)
     text = without_bold(unwrap(text)).removesuffix(".").removesuffix("。")
+    if re.search("[$€£¥₹%]", text):
+        text = with_loss_signed(text)
     if approximately := _APPROXIMATELY.match(text):
         text = text[approximately.end() :]
     text = _HARMLESS.sub("", text) if len(text) < 200 else text
@@ -110,7 +119,7 @@ def quantity(text: str, *, is_number: bool) -> Quantity | None:
     """Read one number and the words after it."""
     if (match := numbers.NUMBER.match(text)) is None or len(text) - match.end() > MOST_UNIT_CHARS:
         return None
-    if not is_number and re.match(r"0\d", match["numeral"]):
+    if not is_number and (re.match(r"0\d", match["numeral"]) or not _is_in_lowest_terms(match)):
         return None
     if (value := numbers.value_of(match)) is None:
         return None
@@ -148,6 +157,11 @@ def quantity(text: str, *, is_number: bool) -> Quantity | None:
     return Quantity(value, units.unit_of_words(words), is_plain)
 
 
+def with_loss_signed(text: str) -> str:
+    """Spell an amount in brackets, such as $(2,300), with a minus sign."""
+    return _LOSS.sub(r"-\1\2\3\4", text) if "(" in text else text
+
+
 def as_rating(text: str) -> str:
     """Spell a leading 7/10 as "7 out of 10", so that it is not read as a fraction."""
     return _RATING.sub(r"\1 out of ", text, count=1)
@@ -158,6 +172,14 @@ def without_latex(unit: str) -> str:
         return unit
     unit = _LATEX_SPACE.sub(" ", _LATEX_TEXT.sub(r" \1", unit)).replace("\\%", "%").replace("\\$", "$")
     return _LATEX_DEGREE.sub("°", re.sub(r"\s+", " ", unit))
+
+
+def _is_in_lowest_terms(number: re.Match[str]) -> bool:
+    """Return false for a pair such as 120/80, which is a blood pressure or a score rather than a fraction."""
+    over, under = number["value"] or "", number["divisor"]
+    return not under or (
+        over.isdecimal() and under.isdecimal() and len(over + under) < 40 and math.gcd(int(over), int(under)) == 1
+    )
 
 
 def _several(text: str, *, is_number: bool) -> str | None:

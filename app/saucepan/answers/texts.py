@@ -15,8 +15,13 @@ _RAISED = re.compile(r"[⁰¹²³⁴-⁹⁻]+|(?<=\d)[₀-₉¼-¾⅐-⅞]+")
 _TYPOGRAPHY = str.maketrans("’‘“”−。", "''\"\"-.", "\u200b\ufeff\u00ad")
 _WORDS_AFTER_DIGIT = re.compile(r"(?<=\d)\s?(°?[^\W\d_]{1,14}(?:[ /][^\W\d_]{1,14}){0,2}|[%°$€£])(?![\w'])")
 _CURRENCY_FIRST = re.compile(r"(?<!\w)([$€£])(\d(?:[\d,.]{0,30}\d)?)(?![\w$])")
+_TOKEN = re.compile(r"[-/\\~.@]{0,3}\w++(?:[-'/\\.@:=]{1,3}\w++)*+")
+_WORD = re.compile(r"[^\W\d_]++(?:['-][^\W\d_]++)*+|\d++(?i:st|nd|rd|th)")
+_SHORT_WORDS = re.compile(
+    "am|an|as|at|be|by|do|go|he|if|in|is|it|me|my|no|of|ok|on|or|so|to|up|us|we|dr|jr|mr|ms|st|da|de|el|ja|la|le|tv|uk"
+)
 # What follows "the answer is" can be a remark on the answer rather than the answer.
-_REMARK = re.compile(
+REMARK = re.compile(
     r"(?:not|(?:all\s|both\s)?(?:(?:in)?correct|wrong)|right(?!\s[a-z]{4})"
     r"|accurate|consistent|the\ssame|different|based|supported"
     r"|unchanged|confirmed|given|in\s(?:line|agreement)|a\smatter|(?:un)?clear|also|obtained|rounded"
@@ -35,7 +40,7 @@ def identify(text: str) -> Identity | None:
 
 
 def text_key(text: str) -> str:
-    """Return the text with its case, spacing, last full stop and spelling of units made uniform."""
+    """Return the text in one form: its ordinary words' case, its spacing, last full stop and spelling of units."""
     if not text.isascii():
         text = _normalise(_RAISED.sub(lambda raised: ("^" if raised[0][0] in "⁰¹²³⁴⁵⁶⁷⁸⁹⁻" else " ") + raised[0], text))
         text = text.translate(_TYPOGRAPHY)
@@ -48,7 +53,8 @@ def text_key(text: str) -> str:
     key += _fold(text[position:])
     # 5! is a factorial.
     is_exclamation = key.endswith("!") and not re.search(r"(?:\d|\)|\b[a-z])!\Z", key[-3:])
-    return key[:-1].rstrip() if key.endswith(".") or is_exclamation else key
+    is_full_stop = key.endswith(".") and not key.endswith(("/.", "/..", " .", " .."))
+    return key[:-1].rstrip() if is_full_stop or is_exclamation else key
 
 
 def at_cue(cue: Cue) -> str | None:
@@ -63,12 +69,12 @@ def answer_at(cue: Cue, is_atomic: clauses.AtomicTest) -> str | None:
         return cue.text.strip() if cue.form == "field" else unwrap(cue.text)
     announcement = _ANNOUNCEMENT.match(cue.text)
     answer = clauses.answer_at(cue.text[announcement.end() :] if announcement else cue.text, is_atomic)
-    if not answer or answer.endswith((":", "?")) or (not cue.is_label and _REMARK.match(answer)):
+    if not answer or answer.endswith((":", "?")) or (not cue.is_label and REMARK.match(answer)):
         return None
     return unwrap(answer)
 
 
-def uncued(text: str) -> str | None:
+def stated(text: str) -> str | None:
     return clauses.yes_or_no(text) or text
 
 
@@ -84,8 +90,24 @@ def _leading_unit(words: str) -> tuple[str, str] | None:
     return next(((written, symbol) for written in spellings if (symbol := units.canonical_unit(written))), None)
 
 
+def differ_in_case(first: str, second: str) -> bool:
+    """Return whether the texts have an id, a path, a flag or a symbol that they spell in different case."""
+    ours, theirs = ({_fold(token) for token in _TOKEN.findall(text)} for text in (first, second))
+    return not {token.lower() for token in ours - theirs}.isdisjoint(token.lower() for token in theirs - ours)
+
+
 def _fold(text: str) -> str:
-    return text.lower() if text.isascii() else _normalise(text.casefold())
+    folded = _TOKEN.sub(lambda token: token[0].casefold() if _is_ordinary(token[0]) else token[0], text)
+    return folded if folded.isascii() else _normalise(folded)
+
+
+def _is_ordinary(token: str) -> bool:
+    """Return whether a token is a word whose case says nothing, unlike `aB3`, `/srv/Data`, `-D` or `Co`."""
+    if not _WORD.fullmatch(token):
+        return False
+    if len(token) == 2 and token.isascii():
+        return _SHORT_WORDS.fullmatch(token.lower()) is not None
+    return all(part[1:] in (part[1:].lower(), part[1:].upper()) for part in re.split("['-]|(?<=Mc)", token))
 
 
 def _normalise(text: str) -> str:

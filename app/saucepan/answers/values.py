@@ -11,6 +11,8 @@ class Identity(NamedTuple):
     key: str
     shown: str
     unit: str = ""
+    # The text only mentions this answer.
+    is_guess: bool = False
 
 
 class Cue(NamedTuple):
@@ -29,6 +31,8 @@ class Cue(NamedTuple):
     is_rating: bool = False
     # The cue tells of somebody else's answer, or of an earlier one.
     is_reported: bool = False
+    # Its words may be a remark on an answer, as in "the answer is correct".
+    is_remark: bool = False
 
     @property
     def is_delimited(self) -> bool:
@@ -41,3 +45,5 @@ class Found(NamedTuple):
     text: str
     by: FoundBy
     start: int | None = None
+    # The user's own label that the answer stood under.
+    label: str = ""

@@ -59,7 +59,7 @@ _VERDICTS = [
 _RANK = {name: rank for rank, name in enumerate(_VERDICTS)}
 _SCORES = ("rating", "finalscore", "overallscore", "score")
 # Fields that explain a verdict, or say how sure it is, and are no part of it.
-_COMMENTARY = re.compile(
+COMMENTARY = re.compile(
     r"reason|rationale|explanation|explain|justif|thought|thinking|analysis|confiden|certainty|probability|comment"
     r"|notes?\Z|evidence|feedback|critique|summary|citation|sources\Z|quote|steps|\Awork|\Awhy|\Aquestion|scratch"
     r"|because|basis|\Adetails?\Z|assessment|observation|reflection|remark|begründung|raison|razón|motivo|理由|解释"
@@ -207,7 +207,7 @@ def _counted(fields: list[Field]) -> list[Field]:
         field
         for field in fields
         if (field.name in _RANK and not (has_label and field.name == "score" and re.match(r"[01]\.\d", field.value)))
-        or not (field.name == "score" or _COMMENTARY.search(field.name))
+        or not (field.name == "score" or COMMENTARY.search(field.name))
     ]
 
 

@@ -203,7 +203,7 @@ def _answer(
 
 
 def _find(reply: _Reply, options: ReadingOptions) -> Answer | None:
-    return answers.find(reply.text or "", options, tool_calls=reply.tool_calls, cue_only=bool(reply.cut_short_by))
+    return answers.find(reply.text or "", options, tool_calls=reply.tool_calls, cut_off=bool(reply.cut_short_by))
 
 
 def _answer_logprob(reply: _Reply, answer: Answer, measured: Measure, options: ReadingOptions) -> float | None:

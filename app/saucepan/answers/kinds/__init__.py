@@ -31,8 +31,10 @@ class Kind(NamedTuple):
     identify: Callable[[str, ReadingOptions], Identity | None]
     # Return the answer's text at a cue. None tries the next cue, and an empty string makes the agent abstain.
     at_cue: Callable[[Cue], str | None] = texts.at_cue
-    # Return the answer's text in a reply that has no cue, or None.
-    uncued: Callable[[str], str | None] = texts.uncued
+    # Return the answer that a reply with no cue plainly gives: as its whole text, say, or alone on its last line.
+    stated: Callable[[str], str | None] = texts.stated
+    # Return a guess at the answer in any other reply, or None. Guesses vote, but never stop a session alone.
+    uncued: Callable[[str], str | None] = lambda text: None
     # Return the matcher that joins answers with different keys.
     matcher: Callable[[ReadingOptions, PairJudge | None], Matcher] = lambda options, judge: NumberMatcher(options)
     # What to send instead of a gold answer that is not of this kind.
@@ -69,6 +71,7 @@ def _kind_of_options(allowed: Options, labels: tuple[str, ...]) -> Kind:
     return Kind(
         lambda text, options: allowed.identify(text),
         allowed.at_cue,
+        allowed.stated,
         allowed.uncued,
         example=f"one of answer_options, such as {labels[0]}",
         spans=lambda found, text, options: allowed.spans(found, text),

@@ -2,13 +2,19 @@
 
 import re
 
-from saucepan.answers import choices, dates, formulas, number_search, quantities, texts, verdict_fields
+from saucepan.answers import choices, clauses, dates, formulas, number_search, quantities, texts, verdict_fields
 from saucepan.answers.kinds import Kind
-from saucepan.answers.markup import unwrap
+from saucepan.answers.markup import unwrap, without_bold
 from saucepan.answers.values import Cue, Found, Identity
 from saucepan.core.records import Span
 from saucepan.core.settings import ReadingOptions
 
+# With no cue, a reply up to this long can be an answer and nothing else.
+SHORT_REPLY_CHARS = 60
+# A longer reply with no cue is no answer, so that its text stays with the caller.
+LONGEST_REPLY_CHARS = 300
+
+_BOLD_VERDICT = re.compile(r"\n\*\*(?!(?i:thank|done|end|good luck|note))\w+(?: \w+)?\.?\*\*\Z")
 _IT_IS = re.compile(r"(?:i\s(?:think|believe)\s)?(?:it|that)(?:['’]s|\sis)\s", re.IGNORECASE)
 
 
@@ -19,12 +25,9 @@ def _identify(text: str, options: ReadingOptions) -> Identity | None:
 def _single_value(text: str) -> Identity | None:
     if len(text) == 1 and text.isalpha():
         return choices.identify(text)
-    return (
-        quantities.identify(text, is_number=False)
-        or choices.identify(text)
-        or choices.identify_several(text, is_choice=False)
-        or dates.identify(unwrap(text))
-    )
+    if quantity := quantities.identify(text, is_number=False):
+        return quantity._replace(shown=without_bold(unwrap(text)).removesuffix(".").removesuffix("。"))
+    return choices.identify(text) or choices.identify_several(text, is_choice=False) or dates.identify(unwrap(text))
 
 
 def _at_cue(cue: Cue) -> str | None:
@@ -42,10 +45,15 @@ def _at_cue(cue: Cue) -> str | None:
     return choices.with_wording(answer) or answer
 
 
-def _uncued(text: str) -> str | None:
+def _stated(text: str) -> str | None:
     if (lead := _IT_IS.match(text)) and _single_value(text[lead.end() :]):
         return unwrap(text[lead.end() :]).removesuffix(".")
-    return ("\n" not in text and choices.with_wording(text)) or texts.uncued(text)
+    if answer := ("\n" not in text and choices.with_wording(text)) or clauses.yes_or_no(text):
+        return answer
+    if (line := clauses.last_line(text)) and (_single_value(line) or _BOLD_VERDICT.search(text[-40:])):
+        return line
+    is_json = len(text) <= LONGEST_REPLY_CHARS and verdict_fields.identify(text)
+    return text if is_json or len(text) <= SHORT_REPLY_CHARS else None
 
 
 def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]:
@@ -59,7 +67,8 @@ def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]
 KIND = Kind(
     _identify,
     _at_cue,
-    _uncued,
+    _stated,
+    lambda text: text if len(text) <= LONGEST_REPLY_CHARS else None,
     spans=_spans,
     is_non_answer=lambda text, options: verdict_fields.is_non_answer(text, options.non_answers),
 )

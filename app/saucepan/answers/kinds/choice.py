@@ -7,6 +7,7 @@ from saucepan.answers.non_answers import is_non_answer
 KIND = Kind(
     lambda text, options: choices.identify_labelled(text),
     choices.at_cue,
+    choices.stated,
     choices.uncued,
     example="one letter, such as B",
     spans=lambda found, text, options: choices.spans(found, text),

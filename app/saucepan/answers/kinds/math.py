@@ -7,6 +7,7 @@ from saucepan.answers.matching.formulas import FormulaMatcher
 KIND = Kind(
     lambda text, options: formulas.identify(text),
     formulas.at_cue,
+    formulas.stated,
     formulas.uncued,
     lambda options, judge: FormulaMatcher(options),
     is_single_value=True,

@@ -43,4 +43,4 @@ def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]
     return tuple(map(Span, added)) or texts.spans(found)
 
 
-KIND = Kind(_identify, uncued=lambda text: text, matcher=_matcher, spans=_spans, is_non_answer=_is_non_answer)
+KIND = Kind(_identify, stated=lambda text: text, matcher=_matcher, spans=_spans, is_non_answer=_is_non_answer)

@@ -57,22 +57,26 @@ class JsonMatcher(Matcher):
                 counts[path] = sum(n for other, n in voters if self._is_close(own, json_paths.select(other, [path])))
         return counts or None
 
-    def _is_close(self, first: Any, second: Any) -> bool:
+    def _is_close(self, first: Any, second: Any, *, exact: bool = False) -> bool:
+        """`exact` is true within a tool call, whose strings must be the same to the letter."""
         if type(first) is not type(second):
             return False
         if isinstance(first, dict):
-            return first.keys() == second.keys() and all(self._is_close(first[key], second[key]) for key in first)
+            exact = exact or json_values.is_calls([first])
+            return first.keys() == second.keys() and all(
+                self._is_close(first[key], second[key], exact=exact) for key in first
+            )
         if isinstance(first, list):
             if json_values.is_calls(first) and json_values.is_calls(second):
                 first, second = (sorted(calls, key=_call_order) for calls in (first, second))
-                if [call["name"] for call in first] != [call["name"] for call in second]:
-                    return False
-            return len(first) == len(second) and all(map(self._is_close, first, second))
+            return len(first) == len(second) and all(
+                self._is_close(*pair, exact=exact) for pair in zip(first, second, strict=True)
+            )
         if first == second:
             return True
         if isinstance(first, Decimal) and max(abs(first.adjusted()), abs(second.adjusted())) <= json_values.MOST_ZEROS:
             return abs(Fraction(first) - Fraction(second)) <= self._tolerance
-        return isinstance(first, str) and text_key(first) == text_key(second)
+        return isinstance(first, str) and not exact and text_key(first) == text_key(second)
 
 
 def _votes(session: Session) -> dict[str, Any]:

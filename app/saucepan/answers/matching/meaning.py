@@ -11,6 +11,7 @@ from saucepan.answers.matching import Matcher, PairJudge
 from saucepan.answers.prose.differences import difference
 from saucepan.answers.prose.questions import read_question
 from saucepan.answers.prose.statements import read_statement
+from saucepan.answers.texts import differ_in_case
 from saucepan.core.limits import MAX_ANSWER_CHARS
 from saucepan.core.records import Answer, Comparison, Matches, Session
 from saucepan.core.warnings import RoundWarning
@@ -107,7 +108,10 @@ class WordsMatcher(_MeaningMatcher):
         return [self._is_same(*pair) for pair in texts]
 
     def _is_same(self, first: str, second: str) -> bool:
-        return difference(self._read(first), self._read(second), read_question(self._question)) is None
+        return (
+            not differ_in_case(first, second)
+            and difference(self._read(first), self._read(second), read_question(self._question)) is None
+        )
 
 
 class ModelMatcher(_MeaningMatcher):

@@ -22,12 +22,15 @@ class UnitsInPlay:
     def agree(self, first: str, second: str) -> bool:
         """Return whether the answers with these keys are in the same unit."""
         one, other = keys.unit_of(first), keys.unit_of(second)
+        if _is_percentage(first) != _is_percentage(second):
+            return False
         return not self.are_several or self._meant.get(one, one) == self._meant.get(other, other)
 
 
 class NumberMatcher(Matcher):
     def __init__(self, options: ReadingOptions) -> None:
         self._tolerance = Fraction(repr(options.tolerance)) if options.tolerance else None
+        self._shows_units = options.answer_kind not in ("number", "math")
 
     def blocks(self, session: Session, answers: Sequence[Answer]) -> bool:
         return len(answers) * (len(session.spellings) + len(answers)) > QUICK_PAIRS
@@ -56,12 +59,13 @@ class NumberMatcher(Matcher):
         if in_play.are_several:
             return Matches(aliases)
         wordings = {answer.key: answer.shown for answer in answers} | session.spellings
-        return Matches(aliases, shown={key: _without_unit(wordings[key]) for key in votes if keys.unit_of(key)})
-
-    def may_regroup(self, matches: Matches) -> bool:
-        """A second unit would split a vote whose answers do not all name the same one."""
-        mixed = any(keys.unit_of(key) != keys.unit_of(vote) for key, vote in matches.aliases.items())
-        return mixed or super().may_regroup(matches)
+        if self._shows_units:
+            # A vote that a bare number began is shown as its first member that has the unit.
+            wordings = session.wordings | wordings
+            joined = reversed([(key, vote) for key, vote in aliases.items() if keys.unit_of(key)])
+            return Matches(aliases, shown={vote: wordings[key] for key, vote in joined if not keys.unit_of(vote)})
+        with_unit = (key for key in votes if keys.unit_of(key) and not _is_percentage(key))
+        return Matches(aliases, shown={key: _without_unit(wordings[key]) for key in with_unit})
 
     def compare(self, session: Session, answer: Answer) -> Comparison:
         """A bare number is neither right nor wrong where the same number was given in two units."""
@@ -99,6 +103,10 @@ class NumberMatcher(Matcher):
 
 def all_keys(session: Session, answers: Sequence[Answer]) -> list[str]:
     return [*session.spellings, *session.aliases, *(answer.key for answer in answers)]
+
+
+def _is_percentage(key: str) -> bool:
+    return keys.unit_of(key).startswith(("%", "‰"))
 
 
 def _without_unit(shown: str) -> str:

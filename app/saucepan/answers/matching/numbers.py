@@ -67,6 +67,11 @@ class NumberMatcher(Matcher):
         with_unit = (key for key in votes if keys.unit_of(key) and not _is_percentage(key))
         return Matches(aliases, shown={key: _without_unit(wordings[key]) for key in with_unit})
 
+    def may_regroup(self, matches: Matches) -> bool:
+        """A bare number leaves the vote that it joined if a later answer brings a second unit into play."""
+        pairs = matches.aliases.items()
+        return super().may_regroup(matches) or any(keys.unit_of(key) != keys.unit_of(vote) for key, vote in pairs)
+
     def compare(self, session: Session, answer: Answer) -> Comparison:
         """A bare number is neither right nor wrong where the same number was given in two units."""
         value = self._value(answer.key, answer.shown)

@@ -14,6 +14,7 @@ from saucepan.answers.kinds import matcher_for
 from saucepan.answers.matching import Matcher, PairJudge
 from saucepan.core import open_rounds, panels
 from saucepan.core.calibration import Calibration
+from saucepan.core.duplicates import without_copies
 from saucepan.core.events import AgentAdded, Change
 from saucepan.core.gate_query import query_gate
 from saucepan.core.ordering import check_order, check_repeat
@@ -149,6 +150,7 @@ def run_debate(
 
 
 def _add_round(session: Session, parsed: ParsedRound, matcher: Matcher, *, final: bool, now: datetime) -> Change:
+    parsed = without_copies(session, parsed)
     if is_panel := session.settings.is_panel:
         parsed = panels.as_step(session, parsed)
     if session.rules != RULES:

@@ -1,5 +1,6 @@
 """Generated rounds of a real size, for timing and for limits. They say nothing about quality."""
 
+import itertools
 import json
 import random
 
@@ -22,6 +23,9 @@ def _entry(position):
     return listed[0] | {"top_logprobs": listed}
 
 
+_IDS = itertools.count()
+
+
 def _text(positions):
     return "".join(position[0][0] for position in positions)
 
@@ -32,7 +36,7 @@ def openai(positions):
 
 
 def stream(positions):
-    head = {"id": "chatcmpl-0123456789", "object": "chat.completion.chunk", "created": 1798189071, "model": "m"}
+    head = {"id": f"chatcmpl-{next(_IDS):010}", "object": "chat.completion.chunk", "created": 1798189071, "model": "m"}
     choices = [{"delta": {"content": p[0][0]}, "logprobs": {"content": [_entry(p)]}} for p in positions]
     choices.append({"delta": {}, "finish_reason": "stop"})
     return [head | {"choices": [{"index": 0} | choice]} for choice in choices]

@@ -1,5 +1,7 @@
 """Small replies in providers' formats."""
 
+import uuid
+
 from saucepan import Tracker
 
 
@@ -22,7 +24,7 @@ def chat(text, tokens=None, finish_reason="stop", **message):
     logprobs = None if tokens is None else {"content": entries(tokens)}
     message = {"role": "assistant", "content": text, **message}
     choice = {"index": 0, "message": message, "logprobs": logprobs, "finish_reason": finish_reason}
-    return {"id": "c", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice]}
+    return {"id": uuid.uuid4().hex, "object": "chat.completion", "created": 1, "model": "m", "choices": [choice]}
 
 
 def function_call(name, arguments, **fields):

@@ -58,7 +58,7 @@ async def test_a_runs_text_votes_with_its_logprobs(models, plain):
 
 @pytest.mark.parametrize(("kind", "answer"), [("json", '{"verdict":"refund"}'), ("auto", "refund")])
 async def test_a_structured_output_is_one_vote_however_the_framework_got_it(models, kind, answer):
-    reply_with(models, chat(WRITTEN, JSON_TOKENS))
+    models.intercept = lambda request: (200, chat(WRITTEN, JSON_TOKENS), {})
     langchain = ChatOpenAI(model="m", base_url=models.url, api_key="none")
     results = [
         await pydantic_agent(models, output_type=pydantic_ai.NativeOutput(Decision)).run("?"),

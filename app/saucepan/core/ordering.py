@@ -54,6 +54,9 @@ def check_repeat(session: Session, number: int, parsed: ParsedRound, aliases: di
 
 def is_same_agent(stored: Agent, sent: Agent, aliases: dict[str, str]) -> bool:
     """Return whether `sent` is a retry of `stored`. Evidence that only one of them has is no difference."""
+    if stored.answer is None and stored.response_digest and stored.response_digest == sent.response_digest:
+        # It abstained as a copy of another agent's response.
+        return True
     if sent.answer != stored.own_answer and stored.answer not in (sent.answer, aliases.get(sent.answer or "", "")):
         return False
     if stored.signals and sent.signals and stored.signals != sent.signals:

@@ -65,6 +65,8 @@ class Agent(Struct, frozen=True, array_like=True):
     output_tokens: int | None = None
     # In US dollars.
     cost: float | None = None
+    # A hash of the response's id and content, which a cache's copy shares.
+    response_digest: str | None = None
 
     @property
     def own_answer(self) -> str | None:

@@ -45,6 +45,8 @@ def reduce_round(parsed: ParsedRound, options: ReadingOptions) -> list[dict[str,
     for fields, agent in zip(inputs, parsed.agents, strict=True):
         if agent.answer and (source := sources.pop(agent.answer, fields["answer"])) != fields["answer"]:
             fields["answer_text"] = source
+        if agent.response_digest:
+            fields["response_digest"] = agent.response_digest
         if agent.entropy is None and agent.tokens is not None and not parsed.entropy_waived:
             # Null would say that no entropy was expected.
             del fields["entropy"]

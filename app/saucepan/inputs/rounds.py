@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from saucepan import answers
 from saucepan.core.credentials import safe_error
+from saucepan.core.digests import digest
 from saucepan.core.limits import MAX_AGENTS
 from saucepan.core.records import Agent, Answer, ParsedRound, Span
 from saucepan.core.settings import ReadingOptions
@@ -44,6 +45,7 @@ class _Reply(NamedTuple):
     failure: finish_reasons.Failure | None = None
     cut_short_by: str | None = None
     model: str | None = None
+    response_id: str | None = None
 
 
 def read_round(
@@ -116,7 +118,14 @@ def _agent(
         input_tokens=reply.cost.input_tokens,
         output_tokens=reply.cost.output_tokens,
         cost=reply.cost.dollars,
+        response_digest=sent.response_digest or _response_digest(reply, answer),
     )
+
+
+def _response_digest(reply: _Reply, answer: Answer | None) -> str | None:
+    if reply.response_id is None or answer is None:
+        return None
+    return digest((reply.response_id, reply.text, reply.tool_calls, answer.key))
 
 
 def _replies(
@@ -164,6 +173,7 @@ def _with_completion(reply: _Reply, completion: Completion) -> _Reply:
     reply = reply._replace(
         tokens=completion.tokens if reply.tokens is None else reply.tokens,
         cut_short_by=completion.cut_short_by,
+        response_id=completion.id,
         model=completion.model[:MAX_MODEL_CHARS] if completion.model else None,
     )
     if reply.text is not None:

@@ -54,6 +54,7 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     (`answer_text`), with what `warnings`, and the fewest and the most `alternatives` that a token listed.
 
     `usage_share` is for a choice that is sent apart from the others of its response: its index, and their number.
+    Agents with the same `response_digest` have copies of one response, and only the first of them votes.
     """
 
     agent: ShortText | Count | None = None
@@ -77,6 +78,7 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     output_tokens: Count | None = None
     cost: Dollars | None = None
     usage_share: tuple[Count, TeamSize] | None = None
+    response_digest: Annotated[str, Meta(max_length=64)] | None = None
 
 
 class ExtractedAgentInput(AgentInput, frozen=True):

@@ -27,6 +27,7 @@ const AGENT_FIELDS: Record<keyof Agent, true> = {
   output_tokens: true,
   cost: true,
   usage_share: true,
+  response_digest: true,
 };
 
 export function toAgent(reply: Reply): Agent {

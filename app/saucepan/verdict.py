@@ -15,6 +15,7 @@ FoundBy = Literal["given", "pattern", "field", "option", "cue", "guess"]
 CheckName = Literal[
     "min_votes",
     "tie",
+    "guessed",
     "min_support",
     "min_confidence",
     "min_probability",

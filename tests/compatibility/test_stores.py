@@ -30,7 +30,11 @@ def changing(release, tmp_path_factory, store):
 
 def test_sessions_gates_and_profiles_read_as_they_did(release, unchanged, store):
     for path, reply in release.record[store]["reads"].items():
-        assert_preserved(reply, body(unchanged.http.get(path)), path)
+        if path.endswith("/gate") and any(each["code"] == "guessed_answer" for each in reply["warnings"]):
+            # The stored verdict stays, but the gate route does not pass today what only guesses stand behind.
+            assert [each["check"] for each in body(unchanged.http.get(path))["failed"]] == ["guessed"]
+        else:
+            assert_preserved(reply, body(unchanged.http.get(path)), path)
 
 
 def test_each_filter_lists_the_same_sessions(release, unchanged, store):

@@ -106,7 +106,8 @@ def _gates_chart(evaluated: Evaluated, one_round: bool) -> Chart:
 
 def _other_gates(evaluated: Evaluated) -> tuple[str, list[_Gate]]:
     """Return the setting that the gate in use depends on, and each of its thresholds that decides differently."""
-    debates, rounds = evaluated.debates, Rounds(evaluated.debates)
+    debates = evaluated.debates
+    rounds = Rounds(debates, certified=any(debate.voted.rounds[0].certified for debate in debates))
     common = Counter(debate.settings.min_probability for debate in debates).most_common(1)[0][0]
     example = next(debate for debate in debates if debate.settings.min_probability == common)
     if common is not None and (calibration := example.voted.calibration) and calibration.curves:

@@ -24,12 +24,14 @@ _NO_MINIMUMS = Settings(min_support=None)
 class ScoreColumns:
     """Many `LeaderScores`, as an array for each of their values."""
 
-    def __init__(self, leader_scores: Sequence[LeaderScores]) -> None:
+    def __init__(self, leader_scores: Sequence[LeaderScores], *, certified: bool = True) -> None:
         self.rows = leader_scores
         self.round: Counts = np.array([each.round for each in leader_scores], np.intp)
         self.answered: Flags = np.array([each.votes > 0 for each in leader_scores], bool)
         # The gate's checks pass, apart from the minimum that is being varied.
-        self.eligible: Flags = np.array([not failures(each, None, _NO_MINIMUMS) for each in leader_scores], bool)
+        self.eligible: Flags = np.array(
+            [not failures(each, None, _NO_MINIMUMS, certified=certified) for each in leader_scores], bool
+        )
         self._inputs: dict[str, Floats] = {}
 
     def input(self, name: str) -> Floats:
@@ -117,9 +119,12 @@ class Decisions(NamedTuple):
 
 
 class Rounds(Rows):
-    """The rows of debates, with the leader's scores in each round and in the best rounds that could follow it."""
+    """The rows of debates, with the leader's scores in each round and in the best rounds that could follow it.
 
-    def __init__(self, debates: Sequence[Debate]) -> None:
+    `certified` says whether the gates that are replayed would have a certificate, and so could accept a guess.
+    """
+
+    def __init__(self, debates: Sequence[Debate], *, certified: bool = True) -> None:
         rounds = [round for debate in debates for round in debate.voted.rounds]
         super().__init__(
             [len(debate.voted.rounds) for debate in debates],
@@ -129,7 +134,7 @@ class Rounds(Rows):
             [cost_of(round.agents) for round in rounds],
         )
         pairs = [pair for debate in debates for pair in debate.leader_scores]
-        self.now = ScoreColumns([scores for scores, _ in pairs])
+        self.now = ScoreColumns([scores for scores, _ in pairs], certified=certified)
         self.later = ScoreColumns([best for _, best_case in pairs for best in best_case])
         self._later_of = np.repeat(np.arange(len(pairs)), [len(best_case) for _, best_case in pairs])
 

@@ -38,10 +38,16 @@ def falls_short(value: Any, minimum: Any) -> Any:
 
 
 def failures(
-    scores: LeaderScores, probability: float | None, settings: Settings, *, weighted: bool = False
+    scores: LeaderScores,
+    probability: float | None,
+    settings: Settings,
+    *,
+    certified: bool = False,
+    weighted: bool = False,
 ) -> tuple[Check, ...]:
     """Return the checks that fail. Certifying replays this function, so a check added here is also certified.
 
+    `certified` means that a certificate covers the round, and so the error of its guesses was measured.
     `weighted` means that a certified plan chose the leader, so that one vote is enough, even against others.
     """
     failed = []
@@ -49,6 +55,8 @@ def failures(
         failed.append(Check("min_votes", scores.votes, fewest))
     if scores.sharing_lead > 1 and not weighted:
         failed.append(Check("tie", scores.sharing_lead, None))
+    if scores.guessed and not certified:
+        failed.append(Check("guessed", scores.votes, None))
     for name, minimum in minimums(settings, probability).items():
         value = probability if name == "min_probability" else getattr(scores, name.removeprefix("min_"))
         if value is None or not meets(value, minimum):

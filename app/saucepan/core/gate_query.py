@@ -15,7 +15,7 @@ from saucepan.core.warnings import RoundWarning
 from saucepan.verdict import Check
 
 # These hold whichever minimums the caller asks for.
-_LASTING_WARNINGS = ("uncalibrated", "guessed_answer", "promise_broken")
+_LASTING_WARNINGS = ("uncalibrated", "promise_broken")
 
 
 def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None, same: Comparison) -> GateVerdict:
@@ -24,7 +24,10 @@ def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | N
     check(settings, calibrated=session.calibration is not None, at="")
     number, latest = len(session.rounds), session.rounds[-1]
     leader = latest.tally.leader
-    failed = failures(scores_at(session, number), latest.probability, settings)
+    certificate = session.calibration.certificate if session.calibration else None
+    override = certificate.first_override(settings) if certificate else None
+    certified = latest.certified and not session.promise_broken and override is None
+    failed = failures(scores_at(session, number), latest.probability, settings, certified=certified)
     if settings.is_panel and not failed:
         failed = panels.gate_failures(session, settings)
     failed += tuple(_failures_of_the_session(session, session.shown(leader)))
@@ -34,9 +37,8 @@ def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | N
     warnings = [warning for warning in latest.warnings if warning.code in _LASTING_WARNINGS]
     if session.calibration is None and settings.target_error is not None and not session.promise_broken:
         warnings.append(RoundWarning("uncertified"))
-    certificate = session.calibration.certificate if session.calibration else None
-    if certificate and (name := certificate.first_override(settings)):
-        warnings.append(RoundWarning("uncertified", None, name))
+    if override:
+        warnings.append(RoundWarning("uncertified", None, override))
     return GateVerdict(
         session=session.id,
         round=number,

@@ -26,6 +26,8 @@ class LeaderScores(Struct, frozen=True):
     entropy_sum: float
     # What `leader_evidence` returns. It is filled in only where a calibration may need it.
     evidence: dict[str, float] = {}
+    # Every vote for the leader is a guess. It is false in a best case, since a later reply may be plain.
+    guessed: bool = False
 
     @property
     def round(self) -> int:

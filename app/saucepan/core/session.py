@@ -74,7 +74,7 @@ def add_round(
     tallies = [*(round.tally for round in earlier), tally]
     before = earlier[-1].state if earlier else sauce.start(settings.filter)
     state = sauce.step(before, settings.filter, tally.agreement, tally.entropy)
-    scores = score_leader(tallies, state, settings)
+    scores = replace(score_leader(tallies, state, settings), guessed=_is_guessed(tally.leader, agents))
     if session.calibration and session.calibration.curves:
         first_round = earlier[0].agents if earlier else agents
         scores = replace(scores, evidence=leader_evidence(first_round, agents, tally.leader, tallies[0].team_size))
@@ -86,7 +86,9 @@ def add_round(
         calibration = _fitting_calibration(session, earlier, agents, tally, scores, warnings)
         probability = calibration.probability(scores) if calibration else None
     certificate = _certificate(session, calibration, warnings)
-    failed = failures(scores, probability, settings, weighted=bool(progress and certificate))
+    failed = failures(
+        scores, probability, settings, certified=bool(certificate), weighted=bool(progress and certificate)
+    )
     out_of_reach = unlikely = False
     if settings.is_panel:
         last, predictable = final or number >= settings.max_rounds, not (may_regroup or session.calibration)
@@ -105,9 +107,6 @@ def add_round(
         if certificate and probability is not None:
             unlikely = falls_short(probability, certificate.bounds_in(number).give_up)
         reason = advise(stage, passed=not failed, out_of_reach=out_of_reach, unlikely=unlikely)
-    leading = [agent for agent in agents if agent.answer == tally.leader] if tally.votes else []
-    if reason == "gate_passed" and all(agent.found_by == "guess" for agent in leading):
-        warnings.append(RoundWarning("guessed_answer"))
     events: list[Event] = [RoundAdded(number)]
     if session.decided_round is None and ACTIONS[reason] != "continue":
         events.append(Decided(number))
@@ -121,7 +120,7 @@ def add_round(
     answer_text = fields = None
     if leader := tally.leader:
         given = {answer.key: answer for answer in parsed.answers}
-        first = given[leading[0].own_answer or leader]
+        first = given[next(agent.own_answer for agent in agents if agent.answer == leader) or leader]
         if first.source != matches.shown.get(leader, session.spellings[leader]):
             answer_text = first.source[:MAX_ANSWER_TEXT_CHARS]
         if count_fields:
@@ -172,7 +171,11 @@ def scores_at(session: Session, number: int) -> LeaderScores:
     first, last = rounds[0], rounds[-1]
     scores = score_leader([round.tally for round in rounds], last.state, session.settings)
     evidence = leader_evidence(first.agents, last.agents, last.tally.leader, first.tally.team_size)
-    return replace(scores, evidence=evidence)
+    return replace(scores, evidence=evidence, guessed=_is_guessed(last.tally.leader, last.agents))
+
+
+def _is_guessed(leader: str | None, agents: Sequence[Agent]) -> bool:
+    return leader is not None and all(agent.found_by == "guess" for agent in agents if agent.answer == leader)
 
 
 def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:

@@ -252,6 +252,11 @@ def _shortfall(check: Check, session: Session) -> str:
         return "the gate needs two votes"
     if check.check == "unasked":
         return "the members that have not answered could change that"
+    if check.check == "guessed":
+        return (
+            "each of those votes is a guess, read from longer text or from a reply that was cut off (ask for "
+            '"The answer is …" as a last line, or set `answer_options`, `answer_pattern` or `answer_kind: json`)'
+        )
     if check.check == "tie":
         return f"{check.value} answers are tied"
     if not isinstance(check.value, float) or check.minimum is None:

@@ -27,6 +27,8 @@ Code = Literal[
     "uncalibrated",
     "uncertified",
     "degraded",
+    "duplicate_response",
+    # Only stored rounds have this one. The gate's check `guessed` has taken its place.
     "guessed_answer",
     "missing_agents",
     "promise_broken",
@@ -37,8 +39,8 @@ _MESSAGES: dict[Code, str] = {
     "provider_error": "The provider sent an error ({}), so the agent abstains.",
     "refusal": "The model refused, so the agent abstains.",
     "empty_completion": "The completion has no text and no tool call, so the agent abstains.",
-    "truncated": 'The completion did not end normally ({}), so it votes only by a cue such as "The answer is …". '
-    "If it ran out of tokens, raise max_tokens.",
+    "truncated": 'The completion did not end normally ({}), so it votes only by a cue such as "The answer is …", '
+    "and as a guess. If it ran out of tokens, raise max_tokens.",
     "no_answer": 'No answer of kind {} was found, so the agent abstains. Ask for "The answer is …" '
     "as a last line, or send an `answer` of that kind.",
     "no_logprobs": "No usable logprobs came, so the agent is left out of the round's entropy. Request "
@@ -63,6 +65,8 @@ _MESSAGES: dict[Code, str] = {
     "degraded": "The service did not answer, so this verdict was computed locally: {}.",
     "guessed_answer": "The leading answer was guessed from longer text, so it may not be what the agents meant. Set "
     '`answer_options`, `answer_pattern` or `answer_kind: json`, or ask for "The answer is …" as a last line.',
+    "duplicate_response": "The response has the same id and content as that of agent {}, so it is taken for a "
+    "cache's copy, and abstains. Turn the cache off for these calls, or give each agent a `seed` of its own.",
     "missing_agents": "The round closed with {} missing. Missing agents abstain.",
     "promise_broken": "Recent outcomes show more error than the profile's certificate promised, so it no longer "
     "covers this session. Label the audited sessions to certify a new gate.",

@@ -1510,7 +1510,9 @@ components:
         (`answer_text`), with what `warnings`, and the fewest and the most `alternatives` that a token listed.
 
 
-        `usage_share` is for a choice that is sent apart from the others of its response: its index, and their number.'
+        `usage_share` is for a choice that is sent apart from the others of its response: its index, and their number.
+
+        Agents with the same `response_digest` have copies of one response, and only the first of them votes.'
       type: object
       properties:
         agent:
@@ -1679,6 +1681,12 @@ components:
               minimum: 1
               maximum: 64
             items: false
+          - type: 'null'
+          default: null
+        response_digest:
+          anyOf:
+          - type: string
+            maxLength: 64
           - type: 'null'
           default: null
       required: []
@@ -1920,6 +1928,7 @@ components:
         check:
           enum:
           - answer
+          - guessed
           - labelled_wrong
           - min_confidence
           - min_probability
@@ -3979,6 +3988,12 @@ components:
               minimum: 1
               maximum: 64
             items: false
+          - type: 'null'
+          default: null
+        response_digest:
+          anyOf:
+          - type: string
+            maxLength: 64
           - type: 'null'
           default: null
         expected:

@@ -1,32 +1,60 @@
-"""Rounds whose votes are known. tests/data/README.md describes the cases."""
+"""Rounds whose votes or advice are known. tests/data/README.md describes the cases."""
 
+import msgspec
 import pytest
 
-from saucepan import Client
-from tests.harness.agreement import cases, fault
+from saucepan import Client, Tracker
+from tests.harness.agreement import cases, fault, read_lines, reading_fault
 from tests.harness.service import new_id
 
 
-def faults(name, add_round):
-    return [(case["kind"], case["agents"], found) for case in cases(name) if (found := fault(case, add_round))]
+@pytest.fixture(params=["tracker", "http", "client"])
+def first_round(request, plain):
+    """A function from settings and agents to a new session's verdict, by each way in."""
 
+    def over_http(settings, agents):
+        body = {"round": 1, "settings": settings, "agents": agents}
+        return plain.http.post(f"/v1/sessions/{new_id()}/rounds", json=body).raise_for_status().json()
 
-def test_the_cases_over_http(plain):
-    def add_round(settings, agents):
-        response = plain.http.post(
-            f"/v1/sessions/{new_id()}/rounds", json={"round": 1, "settings": settings, "agents": agents}
-        )
-        return [agent["answer"] for agent in response.raise_for_status().json()["agents"]]
-
-    assert len(cases("agreement.jsonl")) == 120
-    assert faults("agreement.jsonl", add_round) == []
-
-
-@pytest.mark.parametrize("name", ["agreement.jsonl", "agreement-variants.jsonl", "agreement-blind.jsonl"])
-def test_the_cases_through_a_client_that_reduces(plain, name):
     with Client(plain.url, timeout=60, reduce=True, on_unavailable="raise") as client:
+        yield {
+            "tracker": in_process,
+            "http": over_http,
+            "client": lambda settings, agents: msgspec.to_builtins(client.session(**settings).add_round(agents)),
+        }[request.param]
 
-        def add_round(settings, agents):
-            return [agent.answer for agent in client.session(**settings).add_round(agents).agents]
 
-        assert faults(name, add_round) == []
+def in_process(settings, agents):
+    return msgspec.to_builtins(Tracker(**settings).add_round(agents))
+
+
+def votes_by(first_round):
+    return lambda settings, agents: [agent["answer"] for agent in first_round(settings, agents)["agents"]]
+
+
+def faults(name, first_round):
+    found = ((case, fault(case, votes_by(first_round))) for case in cases(name))
+    return [(case["kind"], case["agents"], what) for case, what in found if what]
+
+
+def test_each_round_stops_only_where_it_should(first_round):
+    rounds = read_lines("stops.jsonl")
+    assert len(rounds) == 37
+    for case in rounds:
+        verdict, expect = first_round(case["settings"], case["agents"]), case["expect"]
+        accepted = verdict["answer"].lower() if verdict["action"] == "stop" else None
+        assert accepted == (expect["answer"].lower() if expect["stop"] else None), case
+
+
+def test_each_round_has_its_votes(first_round):
+    assert len(cases("agreement.jsonl")) == 120
+    assert faults("agreement.jsonl", first_round) == []
+
+
+def test_each_text_has_its_answer(first_round):
+    assert [case for case in read_lines("answers.jsonl") if reading_fault(case, votes_by(first_round))] == []
+
+
+@pytest.mark.parametrize("name", ["agreement-variants.jsonl", "agreement-blind.jsonl"])
+def test_further_rounds_have_their_votes(name):
+    assert faults(name, in_process) == []

@@ -4,19 +4,6 @@ import pytest
 
 from saucepan import Tracker, answers
 from saucepan.core.settings import ReadingOptions
-from tests.harness.agreement import same
-from tests.harness.shared import lines
-
-
-def test_the_reference_cases():
-    for case in lines("answers.jsonl"):
-        if "text" not in case:
-            assert same(case["kind"], {"answer": case["a"]}, {"answer": case["b"]}) == case["same"], case
-        elif case["answer"] is None:
-            assert answers.find(case["text"], ReadingOptions(case["kind"])) is None, case
-        else:
-            assert same(case["kind"], {"text": case["text"]}, {"answer": case["answer"]}), case
-
 
 FOUND = {
     "choice": [
@@ -136,10 +123,11 @@ def test_finding(kind, text, shown):
         ({"answer_pattern": r"=(\d)"}, "SCORE=3", "pattern"),
     ],
 )
-def test_the_verdict_says_how_each_answer_was_found_and_warns_of_a_guess(settings, agent, found_by):
+def test_the_verdict_says_how_each_answer_was_found_and_a_guess_does_not_stop(settings, agent, found_by):
     verdict = Tracker(**settings).add_round([agent] * 3)
-    assert (verdict.action, verdict.agents[0].found_by) == ("stop", found_by)
-    assert ("guessed_answer" in [warning.code for warning in verdict.warnings]) == (found_by == "guess")
+    assert verdict.agents[0].found_by == found_by
+    failed = [check.check for check in verdict.gate.failed]
+    assert (verdict.action, failed) == (("continue", ["guessed"]) if found_by == "guess" else ("stop", []))
 
 
 @pytest.mark.parametrize(

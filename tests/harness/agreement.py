@@ -14,9 +14,21 @@ def same(kind, first, second):
     return Tracker(answer_kind=kind).add_round([first, second]).agreement == 1
 
 
+def read_lines(name):
+    return list(map(json.loads, (Path(__file__).parents[1] / "data" / name).read_text(encoding="utf-8").splitlines()))
+
+
 def cases(name, *, meaning=False):
-    lines = (Path(__file__).parents[1] / "data" / name).read_text(encoding="utf-8").splitlines()
-    return [case for case in map(json.loads, lines) if (case["settings"].get("answer_kind") == "meaning") == meaning]
+    return [case for case in read_lines(name) if (case["settings"].get("answer_kind") == "meaning") == meaning]
+
+
+def reading_fault(case, add_round):
+    """Return what is wrong with the votes of a line of answers.jsonl, or None."""
+    if "text" in case:
+        agents, expect = [{"text": case["text"]}], {"answers": [case["answer"]]}
+    else:
+        agents, expect = given(case["a"], case["b"]), {"groups": [[0, 1]] if case["same"] else [[0], [1]]}
+    return fault({"settings": {"answer_kind": case["kind"]}, "agents": agents, "expect": expect}, add_round)
 
 
 def fault(case, add_round):

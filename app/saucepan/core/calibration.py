@@ -135,7 +135,8 @@ class FittedOn(_FittedSettings, Struct, frozen=True, kw_only=True, forbid_unknow
             "assumed_entropy": "assumed" not in entropy_sources or "assumed" not in self.entropy_sources,
         }
         for name in FITTED_SETTINGS:
-            if not ignored.get(name) and comparable(getattr(settings, name)) != comparable(getattr(self, name)):
+            used, fitted = getattr(settings, name), getattr(self, name)
+            if used != fitted and not ignored.get(name) and comparable(used) != comparable(fitted):
                 return f"it was fitted with another {name}"
         return None
 

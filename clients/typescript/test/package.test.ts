@@ -28,5 +28,5 @@ test("the packed file installs into an empty project, where the manual's debate 
   const compiler = join(PACKAGE, "node_modules/typescript/bin/tsc");
   await run(process.execPath, compiler, "--strict", "--module", "nodenext", "--target", "es2022", "debate.ts");
   const { stdout } = await run(process.execPath, "debate.js");
-  assert.equal(stdout, "1 continue 68\n2 stop 68\nstop B\nq-18 session.decided\n");
+  assert.equal(stdout, "1 continue 68\n2 stop 68\na,b stop\nstop B\nq-18 session.decided\n");
 });

@@ -59,7 +59,7 @@ def apply_round(
     matcher = matcher_for(session.reading, judge)
     parsed = stored_votes.round_with_stored_keys(session, parsed)
     if number > len(session.rounds):
-        return _add_round(session, parsed, matcher, final=final, now=now)
+        return _add_round(_with_matcher_model(session, judge), parsed, matcher, final=final, now=now)
     aliases = matcher.match(session, parsed.answers).aliases if matcher.exact else {}
     check_repeat(session, number, stored_votes.as_read_before(session, number, parsed), aliases, final=final)
     return Change(session)
@@ -96,6 +96,7 @@ def close_round_if_due(session: Session, *, now: datetime, judge: PairJudge | No
         return Change(session)
     parsed = open_rounds.as_whole_round(open_round, is_panel=session.settings.is_panel)
     final = any(pending.final for pending in open_round.agents)
+    session = _with_matcher_model(session, judge)
     return _add_round(session, parsed, matcher_for(session.reading, judge), final=final, now=now)
 
 
@@ -142,11 +143,24 @@ def run_debate(
     matcher = Matcher() if debate.matched else matcher_for(session.reading, judge)
     if not debate.matched:
         check_available(settings, judge)
+        session = _with_matcher_model(session, judge)
     for parsed, final in zip(debate.rounds, debate.finals, strict=True):
         session = _add_round(session, parsed, matcher, final=final, now=now).session
     if debate.unparsed_outcome:
         session = _set_outcome(session, debate.unparsed_outcome, matcher, now).session
     return session
+
+
+def _with_matcher_model(session: Session, judge: PairJudge | None) -> Session:
+    """Record the model that matches the session's answers, since a certificate holds only for that one."""
+    settings = session.settings
+    uses_model = settings.answer_kind == "meaning" and settings.matcher == "model"
+    model = getattr(judge, "model", None) if uses_model else None
+    return (
+        session
+        if model == settings.matcher_model
+        else replace(session, settings=replace(settings, matcher_model=model))
+    )
 
 
 def _add_round(session: Session, parsed: ParsedRound, matcher: Matcher, *, final: bool, now: datetime) -> Change:

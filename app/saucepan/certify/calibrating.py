@@ -11,7 +11,7 @@ from saucepan.certify import sampling
 from saucepan.certify.certifying import Study
 from saucepan.certify.debates import Debate, no_labels
 from saucepan.certify.fitting import fit_curves, fitted_on, shared_settings
-from saucepan.certify.forecasting import expected_share, reachable_error
+from saucepan.certify.forecasting import FORECAST_GROWTH, expected_share, reachable_error
 from saucepan.certify.plans import weigh_everyone
 from saucepan.certify.rounds import Rounds
 from saucepan.certify.spending import Spending
@@ -23,9 +23,6 @@ from saucepan.core.promise.records import USEFUL_SHARE
 from saucepan.core.settings import FilterOptions
 from saucepan.core.wording import counted, percent
 from saucepan.errors import Invalid
-
-# A refusal forecasts what so many times the labels would certify.
-FORECAST_GROWTH = (2, 4, 8)
 
 
 class Calibrated(NamedTuple):
@@ -53,6 +50,7 @@ def calibrate(
             )
     if len({comparable(debate.settings.answer_options) for debate in labelled}) == 1:
         shared["answer_options"] = labelled[0].settings.answer_options
+    del shared["matcher_model"]
     shared["filter"] = FilterOptions(**asdict(shared["filter"]))
     if len(sizes := {debate.settings.team_size for debate in labelled}) == 1 and sizes != {None}:
         shared["team_size"] = sizes.pop()

@@ -8,6 +8,9 @@ from saucepan.certify.certifying import Trials
 from saucepan.core.digests import FITTING_SHARE
 from saucepan.core.promise.records import USEFUL_SHARE
 
+# A forecast covers so many times the present labels.
+FORECAST_GROWTH = (2, 4, 8)
+
 
 def expected_share(seen: Trials, growth: float, target: float, confidence: float) -> float:
     """Return the share of sessions that a gate is expected to accept, if certified on `growth` times the labels.

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 from msgspec.structs import fields
 
+from saucepan.core.digests import option_ids
 from saucepan.core.filter import Filter, Protocol
 from saucepan.core.limits import MAX_ROUNDS, Coefficient, Count, Entropy, RoundNumber, Share, ShortText, TeamSize, TopK
 from saucepan.core.plans import Bounds, Plan
@@ -132,8 +133,12 @@ class FittedOn(_FittedSettings, Struct, frozen=True, kw_only=True, forbid_unknow
         """Return a message if a setting that matters to this session was different when fitting."""
         ignored = {
             "answer_options": self.options_vary,
+            "matcher_model": self.matcher_model is None,
             "assumed_entropy": "assumed" not in entropy_sources or "assumed" not in self.entropy_sources,
         }
+        # A calibration that the service fitted knows its options only by their ids.
+        if comparable(option_ids(settings.answer_options)) == comparable(self.answer_options):
+            ignored["answer_options"] = True
         for name in FITTED_SETTINGS:
             used, fitted = getattr(settings, name), getattr(self, name)
             if used != fitted and not ignored.get(name) and comparable(used) != comparable(fitted):

@@ -25,6 +25,13 @@ def digest(value: object) -> str:
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:16]
 
 
+def option_ids(options: tuple[str, ...] | dict[str, str] | None) -> tuple[str, ...] | dict[str, str] | None:
+    """Return `answer_options` with an `option_id` in place of each wording."""
+    if isinstance(options, dict):
+        return {letter: option_id(wording) for letter, wording in options.items()}
+    return tuple(map(option_id, options)) if options else None
+
+
 @functools.lru_cache(1024)
 def option_id(key: str) -> str:
     """Return a name for an option's vote that has none of its wording. A letter, or such a name, stays as it is."""

@@ -78,7 +78,11 @@ class Settings(ReadingOptions, frozen=True, kw_only=True):
     uncalibrated: Uncalibrated = "fail"
     escalation_cost: limits.Dollars | None = None
     assumed_entropy: Certified[Entropy | None] = 0.3
+    # Saucepan records here the model that matched the answers.
+    matcher_model: Certified[ShortText | None] = None
     audit_rate: Share = 0.0
+    # The session belongs to a fair sample, so it is audited whatever the rate is.
+    always_audit: bool = False
     retention: Retention = Retention()
     group: ShortText | None = None
     segment: Annotated[str, Meta(min_length=1, max_length=limits.MAX_SEGMENT_CHARS)] | None = None
@@ -123,7 +127,9 @@ class SettingsArguments(Minimums, total=False):
     escalation_cost: float | None
     top_k: int | None
     assumed_entropy: float | None
+    matcher_model: str | None
     audit_rate: float
+    always_audit: bool
     retention: Mapping[str, float]
     group: str | None
     segment: str | None
@@ -268,13 +274,15 @@ def is_deeper_than(value: object, depth: int) -> bool:
 
 def first_difference(settings: Settings, options: SessionOptions) -> str | None:
     """The name of a setting that `options` would change, if any."""
+    # A session may send these, but Saucepan decides their values.
+    decided = ("matcher_model", "uncalibrated", "audit_rate") if settings.target_error else ("matcher_model",)
     for name, value in named(options).items():
         held = getattr(settings, name)
         if isinstance(value, Struct):
             value = replace(held, **named(value))
         elif name == "filter":
             value = PRESETS[settings.protocol]
-        if value != held and (name, value) != ("profile_version", None):
+        if value != held and name not in decided and (name, value) != ("profile_version", None):
             return name
     return None
 

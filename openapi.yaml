@@ -1936,8 +1936,10 @@ components:
           - min_support
           - min_votes
           - open_round
+          - promise_withdrawn
           - tie
           - unasked
+          - uncertified
           - unchecked
         value:
           anyOf:
@@ -2337,6 +2339,12 @@ components:
             minimum: 0
             maximum: 10000
           - type: 'null'
+        matcher_model:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+          default: null
         models:
           type: array
           items:
@@ -2924,10 +2932,17 @@ components:
             minimum: 0
             maximum: 10000
           - type: 'null'
+        matcher_model:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
         audit_rate:
           type: number
           minimum: 0
           maximum: 1
+        always_audit:
+          type: boolean
         retention:
           $ref: '#/components/schemas/RetentionOptions'
         group:
@@ -2983,19 +2998,22 @@ components:
       description: 'A profile''s promise.
 
 
-        `labels` counts the labels collected since the collecting last began, or for a certificate made by hand,
-        the labels
+        `labels` counts the labels that a checkpoint can use, or without a `target_error` in the profile, the labels
+        of the
 
-        of the answers that it accepted. `wrong` of `checked` answers were wrong, and `error` is the 95% interval
-        of that
+        answers that its certificate accepted. `wrong` of `checked` answers were wrong, and `error` is a 95% interval
+        for
 
-        share. While `collecting`, those are all the labelled answers. Otherwise they are the ones that the certificate
-        in
+        that share which stays valid however often it is read. They are the answers that the certificate in
 
-        `certified_version` accepted. `unlabelled` counts the audited sessions whose missing labels could hide errors.
+        `certified_version` accepted, while it is in force and from its break until the next label. Otherwise they
+        are all
 
-        `labels_needed` estimates how many more labels a certificate takes. It is null where none is awaited or
-        in sight.'
+        the labelled answers. `unlabelled` counts the audited sessions that lack a label. `labels_needed` estimates
+        how many
+
+        more labels a certificate takes. It is null while a certificate holds, or if more labels are unlikely to
+        give one.'
       type: object
       properties:
         state:
@@ -3332,10 +3350,17 @@ components:
             minimum: 0
             maximum: 10000
           - type: 'null'
+        matcher_model:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
         audit_rate:
           type: number
           minimum: 0
           maximum: 1
+        always_audit:
+          type: boolean
         retention:
           $ref: '#/components/schemas/RetentionOptions'
         group:
@@ -3775,11 +3800,20 @@ components:
             maximum: 10000
           - type: 'null'
           default: 0.3
+        matcher_model:
+          anyOf:
+          - type: string
+            maxLength: 256
+          - type: 'null'
+          default: null
         audit_rate:
           type: number
           minimum: 0
           maximum: 1
           default: 0.0
+        always_audit:
+          type: boolean
+          default: false
         retention:
           $ref: '#/components/schemas/Retention'
           default:

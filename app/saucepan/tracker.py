@@ -10,7 +10,7 @@ from saucepan.answers.matching import PairJudge
 from saucepan.core.limits import MAX_ROUNDS
 from saucepan.core.panels import next_ask
 from saucepan.core.profiles import Profile
-from saucepan.core.session import new_session
+from saucepan.core.promise.sessions import begin_session
 from saucepan.core.settings import (
     DEFAULT_PROFILE,
     Minimums,
@@ -61,7 +61,7 @@ class Tracker:
         effective = merge(content, options, profile=content.name or DEFAULT_PROFILE, version=content.version or 0)
         steps.check_available(effective, judge)
         self._judge = judge
-        self._session = new_session(id or uuid.uuid4().hex, effective, content.calibration, datetime.now(UTC))
+        self._session = begin_session(id or uuid.uuid4().hex, effective, content, None, datetime.now(UTC))
 
     @property
     def id(self) -> str:

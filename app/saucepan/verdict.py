@@ -20,12 +20,14 @@ CheckName = Literal[
     "min_confidence",
     "min_probability",
     "unasked",
+    "uncertified",
     "unchecked",
     # Only the gate route makes these checks.
     "answer",
     "min_rounds",
     "open_round",
     "labelled_wrong",
+    "promise_withdrawn",
 ]
 
 

@@ -36,5 +36,5 @@ def test_with_no_feed_a_certificate_made_by_hand_breaks_and_stays_broken_after_a
         service.kill()
         service.start()
         verdict = traffic.post()
-        assert (verdict["gate"]["passed"], codes(verdict)) == (True, ["promise_broken"])
-        assert traffic.stored()["version"] == 1
+        assert (verdict["gate"]["passed"], codes(verdict)) == (False, ["promise_broken"])
+        assert traffic.stored()["version"] == 2

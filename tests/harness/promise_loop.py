@@ -4,15 +4,15 @@ import copy
 import functools
 from datetime import UTC, datetime, timedelta
 
-from msgspec.structs import replace
-
 from saucepan import steps
+from saucepan.certify import promises
 from saucepan.certify.checkpoint import run_checkpoint
+from saucepan.certify.checkpoints import due_checkpoint
+from saucepan.core.digests import digest
 from saucepan.core.profiles import Profile
-from saucepan.core.promise import steps as promises
-from saucepan.core.promise.audits import audit_of
-from saucepan.core.promise.checkpoints import due_checkpoint
-from saucepan.core.promise.sessions import begin_session
+from saucepan.core.promise.audits import audit_of, audit_of_deleted
+from saucepan.core.promise.records import Promise
+from saucepan.core.promise.sessions import begin_session, under_promise
 from saucepan.core.promise.views import promise_view
 from saucepan.core.settings import ReadingOptions, SessionOptions, merge
 from saucepan.inputs.python_objects import agent_inputs
@@ -25,31 +25,31 @@ class Loop:
     """`tested` lists the checkpoints that have been tested, and `versions` the profile's versions."""
 
     def __init__(self, profile, name=""):
-        self.name, self.now, self.promise, self.basis = (
-            name,
-            datetime(2030, 1, 1, tzinfo=UTC),
-            promises.NO_PROMISE,
-            None,
-        )
-        self.versions, self.sessions, self.audits, self.tested = [], {}, {}, []
+        self.name, self.now, self.promise = name, datetime(2030, 1, 1, tzinfo=UTC), Promise()
+        self.versions, self.sessions, self.audits, self.bases, self.tested = [], {}, {}, {}, []
         self.put(profile)
 
     @property
     def profile(self):
-        return self.versions[-1]
+        return self.versions[-1] if self.versions else Profile()
 
     @property
     def view(self):
         return promise_view(self.promise)
 
+    @property
+    def basis(self):
+        return self.bases.get(digest(self.promise.in_force))
+
     def fork(self):
         other = copy.copy(self)
-        for name in ("versions", "sessions", "audits", "tested"):
+        for name in ("versions", "sessions", "audits", "bases", "tested"):
             setattr(other, name, copy.copy(getattr(self, name)))
         return other
 
     def put(self, profile):
-        self.promise = promises.with_version(self.promise, self._add_version(profile))
+        self.now += timedelta(seconds=1)
+        self._publish(self.promise, profile)
 
     def post(self, *rounds, version=None, **options):
         """Run a session through its parsed rounds."""
@@ -57,9 +57,17 @@ class Loop:
         settings = merge(profile, SessionOptions(**options), version=profile.version)
         self.now += timedelta(seconds=1)
         session = begin_session(f"{self.name}-{self.now:%j%H%M%S}", settings, profile, self.promise, self.now)
-        for number, parsed in enumerate(rounds, 1):
-            session = steps.apply_round(session, number, parsed, final=False, now=self.now).session
+        return self.carry_on(session, *rounds)
+
+    def carry_on(self, session, *rounds):
+        for parsed in rounds:
+            session = under_promise(session, self.promise) if session.rounds else session
+            session = steps.apply_round(session, len(session.rounds) + 1, parsed, final=False, now=self.now).session
         return self.store(session)
+
+    def delete(self, session):
+        if audit := audit_of_deleted(self.sessions.pop(session.id), self.now):
+            self.audits[session.id] = audit
 
     def label(self, session, outcome):
         return self.store(steps.apply_outcome(self.sessions[session.id], outcome, now=self.now).session)
@@ -74,24 +82,20 @@ class Loop:
         """Do what the service's keeper does, and return the promise's view."""
         self.now += timedelta(seconds=1)
         audits = list(self.audits.values())
-        self._save(promises.with_labels(self.promise, audits, self.basis, self.now))
+        self._publish(promises.with_labels(self.promise, audits, self.basis, self.now))
         if checkpoint := due_checkpoint(self.promise, audits):
-            sessions = [self.sessions[each.id] for each in checkpoint.sample if each.expires_at > self.now]
-            expired = [each.id for each in checkpoint.sample if each.expires_at <= self.now]
-            target, in_force = self.promise.target_error, self.promise.calibration
-            result = run_checkpoint(checkpoint.labels, sessions, expired, target, in_force)
+            result = run_checkpoint(checkpoint, merge(self.profile), self.promise.target_error, self.promise.in_force)
             self.tested.append(checkpoint.labels)
-            self.basis = result.basis or self.basis
-            self._save(promises.with_labels(promises.with_result(self.promise, result), audits, self.basis, self.now))
+            if result.calibration:
+                self.bases[digest(result.calibration)] = result.basis
+            self.promise = promises.with_result(self.promise, result)
+            self._publish(promises.with_labels(self.promise, audits, self.basis, self.now))
         return self.view
 
-    def _save(self, promise):
-        profile = promises.next_version(promise, self.profile)
-        self.promise = replace(promise, version=self._add_version(profile).version) if profile else promise
-
-    def _add_version(self, profile):
-        self.versions.append(replace(profile, version=len(self.versions) + 1, created_at=self.now))
-        return self.profile
+    def _publish(self, promise, wanted=None):
+        self.promise, profile = promises.publish(promise, self.profile, wanted, self.now)
+        if profile:
+            self.versions.append(profile)
 
 
 @functools.cache

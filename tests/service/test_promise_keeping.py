@@ -7,11 +7,10 @@ import pytest
 from msgspec.structs import replace
 
 from saucepan import Invalid, steps
-from saucepan.core.promise.sessions import begin_session
 from saucepan.core.settings import RetentionOptions, SessionOptions
 from saucepan.service.changes import Changes
 from saucepan.service.promises import profile_keeper
-from saucepan.service.promises.lease import Lease
+from saucepan.service.promises.audit_index import AuditIndex
 from saucepan.service.promises.profile_keeper import ProfileKeeper
 from saucepan.service.sessions import Sessions
 from saucepan.store import open_store
@@ -24,23 +23,23 @@ pytestmark = pytest.mark.anyio
 class Worker:
     def __init__(self, store):
         self.store, self.sessions = store, Sessions(Changes(store, lambda *_: None))
-        self.keeper = ProfileKeeper(store, self.sessions.promises, "t", "p", asyncio.Lock())
+        self.index = AuditIndex(store, "t")
+        self.keeper = ProfileKeeper(store, self.sessions.promises, self.index, "t", "p", asyncio.Lock())
 
     async def put(self, **fields):
         await self.sessions.profiles.add("t", "p", promised(**fields))
 
     async def post(self, ids, outcome=None):
-        settings, profile = await self.sessions.profiles.resolve("t", SessionOptions(profile="p"))
         for id in ids:
-            session = begin_session(f"s{id}", settings, profile, None, now())
+            session = await self.sessions.profiles.begin_session("t", f"s{id}", SessionOptions(profile="p"))
             session = steps.apply_round(session, 1, team(), final=False, now=now()).session
             await self.store.save(
                 "t", steps.apply_outcome(session, outcome, now=now()).session if outcome else session, None
             )
-        self.keeper.needs_scan = True
 
     async def step(self):
-        await self.keeper.step(await self.sessions.profiles.get("t", "p"))
+        await self.index.refresh()
+        await self.keeper.step()
         await asyncio.sleep(0.01)
         return await self.sessions.promises.view("t", "p")
 
@@ -65,10 +64,9 @@ def fits(monkeypatch):
     """The checkpoints that were fitted. The fit runs in this process, which saves starting a child."""
     from saucepan.certify.checkpoint import run_checkpoint
 
-    async def fit(checkpoint, index, target, in_force):
+    async def fit(checkpoint, *arguments):
         fitted.append(checkpoint.labels)
-        sessions = [stored.session async for _, stored in index.load([each.id for each in checkpoint.sample])]
-        return run_checkpoint(checkpoint.labels, sessions, [], target, in_force)
+        return run_checkpoint(checkpoint, *arguments)
 
     fitted = []
     monkeypatch.setattr(profile_keeper, "fit", fit)
@@ -79,11 +77,8 @@ async def test_a_version_that_an_admin_stores_during_a_fit_is_kept(worker, fits)
     await worker.put()
     await worker.post(range(250), gold())
     await worker.step()
-    before = await worker.sessions.profiles.get("t", "p")
     await worker.put(metadata={"by": "admin"})
     await worker.keeper._test[0]
-    await worker.keeper.step(before)
-    assert (await worker.sessions.profiles.get("t", "p")).version == 2
     await worker.until_holding()
     latest = await worker.sessions.profiles.get("t", "p")
     assert (latest.version, latest.metadata, fits) == (3, {"by": "admin"}, [250]) and latest.calibration
@@ -130,24 +125,15 @@ async def test_the_next_holder_knows_of_sessions_that_expired_without_a_label(wo
     await worker.put(retention=RetentionOptions(days=2 / 86400, review_days=2 / 86400))
     await worker.post([1, 2])
     await worker.post([3, 4], gold())
-    await worker.step()
     await worker.sessions.delete("t", "s4")
     await asyncio.sleep(2)
     assert await worker.store.load("t", "s2") is None
     view = await Worker(worker.store).step()
-    assert (view.labels, view.unlabelled) == (2, 2)
-
-
-async def test_a_lease_has_one_holder_until_it_expires_and_hands_on_its_cursor(worker):
-    first, second = Lease(worker.store, "t"), Lease(worker.store, "t")
-    first.cursor = "far"
-    assert await first.acquire(60) and not await second.acquire() and await first.acquire(0.01)
-    await asyncio.sleep(0.02)
-    assert await second.acquire(60) and not await first.acquire() and second.cursor == "far"
+    assert (view.labels, view.unlabelled) == (3, 2)
 
 
 async def test_a_target_needs_audits_and_the_analysis_extra(worker, monkeypatch):
-    with pytest.raises(Invalid, match="target_error needs an audit_rate above 0"):
+    with pytest.raises(Invalid, match="target_error needs audits"):
         await worker.put(audit_rate=0)
     monkeypatch.setitem(sys.modules, "sklearn", None)
     with pytest.raises(Invalid, match="needs the extra `analysis`") as refusal:

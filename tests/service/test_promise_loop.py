@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import httpx
+import pytest
 
 from saucepan.core.digests import hash_fraction
 from tests.harness.processes import wait_for
@@ -38,6 +39,7 @@ class Sampled(Traffic):
         return super().post(answers, id=next(id for id in self.ids if (hash_fraction("audit", id) < 0.5) == audited))
 
 
+@pytest.mark.slow
 def test_collecting_holding_broken_and_holding_again(tmp_path, redis):
     with Service(tmp_path, redis.url, "--workers", 2, "--log-level", "warning") as service:
         traffic = Sampled(service, "support", audit_rate=0.5, min_support=0.6)
@@ -64,11 +66,12 @@ def test_collecting_holding_broken_and_holding_again(tmp_path, redis):
         traffic.wait(state="holding", labels=251, checked=1, wrong=0, unlabelled=15)
 
         # Each wrong answer adds ln 2 to the CUSUM, so the ninth takes it past 6.
+        traffic.labelled(50)
         for _ in range(8):
             traffic.label(traffic.post(), "B")
         traffic.wait(state="holding", wrong=8)
         traffic.label(traffic.post(), "B")
-        traffic.wait(10, state="broken", wrong=9, checked=10, labels=0)
+        traffic.wait(10, state="broken", wrong=9, checked=50, labels=0)
         withdrawn = traffic.stored()
         assert (withdrawn["version"], withdrawn["min_support"], "calibration" in withdrawn) == (3, 0.6, False)
         for _ in range(10):

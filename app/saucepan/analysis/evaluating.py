@@ -20,7 +20,7 @@ from saucepan.certify.debates import Debate, no_labels, run_filter
 from saucepan.certify.fitting import held_out_probability, shared_settings
 from saucepan.certify.rounds import Rounds
 from saucepan.certify.sampling import fair_sample
-from saucepan.core.promise.checkpoints import CONFIDENCE
+from saucepan.core.promise.records import CONFIDENCE
 from saucepan.core.session import scored_rounds
 from saucepan.errors import Invalid
 

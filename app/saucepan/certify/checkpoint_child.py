@@ -10,12 +10,10 @@ def main() -> None:
     lower_priority(NICENESS)
     # These imports take seconds, so they too come after the priority is lowered.
     from saucepan.certify.checkpoint import run_checkpoint
-    from saucepan.store.codec import unpack_session
 
     parent = Parent()
-    for labels, records, expired, target, in_force in parent.messages():
-        sessions = [unpack_session(record).session for record in records]
-        parent.reply(run_checkpoint(labels, sessions, expired, target, in_force))
+    for arguments in parent.messages():
+        parent.reply(run_checkpoint(*arguments))
 
 
 if __name__ == "__main__":

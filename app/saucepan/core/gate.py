@@ -62,3 +62,9 @@ def failures(
         if value is None or not meets(value, minimum):
             failed.append(Check(name, value, minimum))
     return tuple(failed)
+
+
+def certificate_failures(settings: Settings, probability: float | None, *, certified: bool) -> tuple[Check, ...]:
+    """Under a target, fail every round that no certificate covers, unless the profile skips uncalibrated sessions."""
+    skipped = probability is None and settings.uncalibrated == "skip"
+    return () if settings.target_error is None or certified or skipped else (Check("uncertified", None, None),)

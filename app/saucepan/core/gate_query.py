@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from saucepan.core import panels
-from saucepan.core.gate import failures
+from saucepan.core.gate import certificate_failures, failures
 from saucepan.core.records import Answer, Comparison, Session
 from saucepan.core.session import scores_at
 from saucepan.core.settings import check
@@ -15,7 +15,7 @@ from saucepan.core.warnings import RoundWarning
 from saucepan.verdict import Check
 
 # These hold whichever minimums the caller asks for.
-_LASTING_WARNINGS = ("uncalibrated", "promise_broken")
+_LASTING_WARNINGS = ("uncalibrated",)
 
 
 def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None, same: Comparison) -> GateVerdict:
@@ -30,12 +30,16 @@ def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | N
     failed = failures(scores_at(session, number), latest.probability, settings, certified=certified)
     if settings.is_panel and not failed:
         failed = panels.gate_failures(session, settings)
+    if uncovered := certificate_failures(settings, latest.probability, certified=certified):
+        failed += (*uncovered, Check("promise_withdrawn", None, None)) if session.promise_broken else uncovered
     failed += tuple(_failures_of_the_session(session, session.shown(leader)))
     if answer is not None and not same.get(leader or ""):
         failed += (Check("answer", answer.shown, None),)
 
     warnings = [warning for warning in latest.warnings if warning.code in _LASTING_WARNINGS]
-    if session.calibration is None and settings.target_error is not None and not session.promise_broken:
+    if session.promise_broken:
+        warnings.append(RoundWarning("promise_broken"))
+    elif session.calibration is None and settings.target_error is not None:
         warnings.append(RoundWarning("uncertified"))
     if override:
         warnings.append(RoundWarning("uncertified", None, override))

@@ -177,9 +177,9 @@ class Session(Struct, frozen=True, array_like=True):
     # The latest outcomes, oldest first. They include `outcome`.
     outcomes: tuple[Outcome, ...] = ()
     open_round: OpenRound | None = None
-    # The session began while its profile's promise was broken.
+    # The session began while its profile's promise was broken, or its certificate has since been withdrawn.
     promise_broken: bool = False
-    # The caller overrode the audit_rate of a profile with a promise, so the session is no random sample.
+    # Only the session's own audit_rate picked it, so it is not in the random sample of its profile's promise.
     own_audit_rate: bool = False
     # The votes that `spellings` has only the beginning of, as they were given.
     long_answers: dict[str, str] = {}

@@ -1,6 +1,5 @@
 """Beginning a session, and adding a round to it."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 
@@ -9,9 +8,10 @@ from msgspec.structs import replace
 from saucepan.core import filter as sauce
 from saucepan.core import panels
 from saucepan.core.calibration import Calibration, Certificate, Source, Traffic
+from saucepan.core.digests import hash_fraction
 from saucepan.core.events import Change, Decided, Event, RoundAdded
 from saucepan.core.evidence import leader_evidence
-from saucepan.core.gate import failures, falls_short
+from saucepan.core.gate import certificate_failures, failures, falls_short
 from saucepan.core.limits import MAX_ANSWER_CHARS, MAX_ANSWER_TEXT_CHARS
 from saucepan.core.plan_progress import Progress, follow
 from saucepan.core.policy import ACTIONS, Stage, advise, debate_stage, is_out_of_reach
@@ -29,12 +29,6 @@ UNNAMED_MODEL = "(unnamed)"
 FieldCounter = Callable[[str, Sequence[str]], dict[str, int] | None]
 
 
-def hash_fraction(purpose: str, name: str) -> float:
-    """A number in [0, 1) that depends on `name` alone, and is independent between purposes."""
-    digest = hashlib.sha256(f"{purpose}:{name}".encode()).digest()
-    return int.from_bytes(digest[:6]) / 2**48
-
-
 def new_session(id: str, settings: Settings, calibration: Calibration | None, now: datetime) -> Session:
     """Return a session with no rounds. Under a `target_error`, it uses a calibration only if that certifies it."""
     check(settings, calibrated=calibration is not None)
@@ -42,7 +36,7 @@ def new_session(id: str, settings: Settings, calibration: Calibration | None, no
         certificate = calibration.certificate
         if certificate is None or certificate.target_error > settings.target_error:
             calibration = None
-    audited = settings.audit_rate > 0 and hash_fraction("audit", id) < settings.audit_rate
+    audited = settings.always_audit or (settings.audit_rate > 0 and hash_fraction("audit", id) < settings.audit_rate)
     return Session(id, now, now, settings, calibration, audited, rules=RULES)
 
 
@@ -89,16 +83,20 @@ def add_round(
     failed = failures(
         scores, probability, settings, certified=bool(certificate), weighted=bool(progress and certificate)
     )
+    uncovered = certificate_failures(settings, probability, certified=certificate is not None)
     out_of_reach = unlikely = False
     if settings.is_panel:
         last, predictable = final or number >= settings.max_rounds, not (may_regroup or session.calibration)
         outlook = panels.Outlook(settings, agents, tally, last=last, predictable=predictable)
         stage = outlook.stage(number)
         out_of_reach = bool(failed) and stage.settled and outlook.is_out_of_reach()
-        failed = failed or (progress or outlook).failures()
+        failed = (failed + uncovered) or (progress or outlook).failures()
     else:
         stage = debate_stage(tallies, settings, final=final)
         out_of_reach = bool(failed) and stage.settled and is_out_of_reach(scores, tally, settings, calibration)
+        failed += uncovered
+    # No later round can bring a session under a certificate.
+    out_of_reach = out_of_reach or bool(uncovered)
     if progress:
         # The plan may be over while an audit still has members to ask.
         planned = Stage(False, not progress.unasked or (stage.last and not progress.gives_up), False)

@@ -239,7 +239,7 @@ def _message(round: Round, answer: str | None, session: Session) -> str:
     votes, brief = round.tally.leading_votes, answer if len(answer) <= 60 else answer[:59] + "…"
     clauses = [f"{votes} of {round.tally.team_size} agents answer{'s' * (votes == 1)} {brief}"]
     if round.failed:
-        clauses += (_shortfall(check, session) for check in round.failed)
+        clauses += dict.fromkeys(_shortfall(check, session) for check in round.failed)
     else:
         values = {"support": round.support, "confidence": round.state.confidence}
         for name, minimum in minimums(session.settings, round.probability).items():
@@ -257,6 +257,8 @@ def _shortfall(check: Check, session: Session) -> str:
             "each of those votes is a guess, read from longer text or from a reply that was cut off (ask for "
             '"The answer is …" as a last line, or set `answer_options`, `answer_pattern` or `answer_kind: json`)'
         )
+    if check.check == "uncertified" and session.calibration:
+        return "the certificate does not cover this session"
     if check.check == "tie":
         return f"{check.value} answers are tied"
     if not isinstance(check.value, float) or check.minimum is None:

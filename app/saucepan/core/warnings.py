@@ -68,13 +68,13 @@ _MESSAGES: dict[Code, str] = {
     "duplicate_response": "The response has the same id and content as that of agent {}, so it is taken for a "
     "cache's copy, and abstains. Turn the cache off for these calls, or give each agent a `seed` of its own.",
     "missing_agents": "The round closed with {} missing. Missing agents abstain.",
-    "promise_broken": "Recent outcomes show more error than the profile's certificate promised, so it no longer "
-    "covers this session. Label the audited sessions to certify a new gate.",
+    "promise_broken": "The profile's certificate has been withdrawn, so it does not cover this session. The profile's "
+    "promise says why, and how to get a new one.",
 }
 _MESSAGES_WITHOUT_DETAIL: dict[Code, str] = {
     "truncated": "The completion ran out of tokens, so an answer found in it may be only a step. Raise max_tokens.",
-    "uncertified": "The profile has a target_error but no certificate yet, so `uncalibrated` decides the gate. "
-    "Label the audited sessions to get one.",
+    "uncertified": "The profile has a target_error, but this session's version has no certificate in force. "
+    "The profile's promise says how to get one.",
 }
 
 

@@ -51,7 +51,7 @@ def create_app(config: Config) -> FastAPI:
     changes, waits = Changes(store, metrics.record, judge, feed=not config.no_feed), Waits(store)
     sessions, feed = Sessions(changes), Feed(changes, waits)
     open_rounds = OpenRounds(sessions, changes, waits, config.max_open_rounds)
-    keeper = Keeper(changes, sessions.promises, metrics.promise)
+    keeper = Keeper(store, sessions.profiles, sessions.promises, metrics.promise)
     senders = [Sender(each, store, feed, waits, metrics, config.console_url()) for each in config.receivers()]
     resources = Resources(
         store=store,

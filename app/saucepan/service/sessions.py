@@ -13,7 +13,7 @@ from saucepan.core import open_rounds, outcomes
 from saucepan.core.events import Change, Deleted
 from saucepan.core.ordering import check_order
 from saucepan.core.panel_views import NextStep, PlanView, next_step, plan_view
-from saucepan.core.promise.sessions import begin_session
+from saucepan.core.promise.sessions import depends_on_promise, under_promise
 from saucepan.core.records import ParsedRound, Session
 from saucepan.core.settings import SessionOptions, merge
 from saucepan.core.views import GateVerdict, Scored, SessionView, verdict, view
@@ -44,8 +44,8 @@ def no_session(id: str) -> NotFound:
 
 class Sessions:
     def __init__(self, changes: Changes) -> None:
-        self.profiles = Profiles(changes.store, changes.judge)
         self.promises = Promises(changes)
+        self.profiles = Profiles(changes.store, self.promises, changes.judge)
         self._changes = changes
         self._store = changes.store
         self._judge = changes.judge
@@ -79,7 +79,12 @@ class Sessions:
                 await self.close_overdue_round(tenant, stored)
                 return None
             check_order(stored.session if stored else None, number, options)
-            session = stored.session if stored else await self._begin(tenant, id, options)
+            if stored is None:
+                session = await self.profiles.begin_session(tenant, id, options or SessionOptions())
+            elif number > len(stored.session.rounds):
+                session = await self._under_promise(tenant, stored.session)
+            else:
+                session = stored.session
             if parsed is None or read_with != session.reading:
                 parsed, read_with = await body.read(session.reading), session.reading
             return await add(session, parsed)
@@ -95,7 +100,7 @@ class Sessions:
 
     async def close_overdue_round(self, tenant: str, stored: Stored) -> None:
         """Apply an open round that has reached its deadline, unless another request changes the session first."""
-        session = stored.session
+        session = await self._under_promise(tenant, stored.session)
         step = partial(steps.close_round_if_due, session, now=datetime.now(UTC), judge=self._judge)
         try:
             change = await self._changes.run(step, session)
@@ -119,17 +124,17 @@ class Sessions:
     async def next_step(self, tenant: str, id: str, options: SessionOptions | None) -> NextStep:
         """Return whom to ask next, in the stored session or else in the one that these options would begin."""
         if (stored := await self._store.load(tenant, id)) is None:
-            return next_step(await self._begin(tenant, id, options))
+            return next_step(await self.profiles.begin_session(tenant, id, options))
         check_order(stored.session, 1, options)
         return next_step(stored.session)
 
     async def plan(self, tenant: str, name: str) -> PlanView:
         if (await self.profiles.get(tenant, name)).protocol != "panel":
             raise NotFound(f"the profile {name} has no plan, since its protocol is not panel", code="not_a_panel")
-        return plan_view(await self._begin(tenant, "plan", SessionOptions(profile=name)))
+        return plan_view(await self.profiles.begin_session(tenant, "plan", SessionOptions(profile=name)))
 
     async def gate(self, tenant: str, id: str, minimums: Mapping[str, Any], answer: str | None) -> GateVerdict:
-        session = (await self.get(tenant, id)).session
+        session = await self._under_promise(tenant, (await self.get(tenant, id)).session)
         asked = None if answer is None else named_answer(answer, session.reading, "answer")
         step = partial(steps.apply_gate, session, minimums, asked, self._judge)
         return await self._changes.run(step, session, [asked]) if asked else step()
@@ -192,8 +197,8 @@ class Sessions:
             settings = merge(options, profile=name, version=version or 0)
             settings = replace(settings, target_error=body.header.target_error)
         else:
-            settings, profile = await self.profiles.resolve(tenant, options)
-            calibration = profile.calibration
+            begun = await self.profiles.begin_session(tenant, "debate", options)
+            settings, calibration = begun.settings, begun.calibration
         debate = await body.read(settings.reading)
         step = partial(steps.run_debate, debate, settings, calibration, datetime.now(UTC), self._judge)
         return Scored(view(await self._changes.run_on_thread(step)).rounds)
@@ -201,14 +206,14 @@ class Sessions:
     def _since_restart(self, tenant: str, query: Query) -> Query:
         """Narrow a query for a profile's labels that count to the sessions that its promise is still collecting."""
         promise = self.promises.last_read(tenant, query.profile) if query.label_counts and query.profile else None
-        if promise and promise.automatic and promise.since:
-            return replace(query, since=max(promise.since, query.since or promise.since))
+        if promise and promise.automatic and (since := promise.evidence.since):
+            return replace(query, since=max(since, query.since or since))
         return query
 
-    async def _begin(self, tenant: str, id: str, options: SessionOptions | None) -> Session:
-        settings, profile = await self.profiles.resolve(tenant, options or SessionOptions())
-        promise = await self.promises.for_new_session(tenant, profile)
-        return begin_session(id, settings, profile, promise, datetime.now(UTC))
+    async def _under_promise(self, tenant: str, session: Session) -> Session:
+        if not depends_on_promise(session):
+            return session
+        return under_promise(session, await self.promises.get(tenant, session.settings.profile))
 
 
 def _existing(stored: Stored | None, id: str, allow_empty: bool) -> Stored:

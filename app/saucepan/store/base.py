@@ -1,7 +1,7 @@
 """The interface that every store implements, and the values that cross it."""
 
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
@@ -11,6 +11,7 @@ from saucepan.core.feed import FeedEntry
 from saucepan.core.labels import why_not_counted
 from saucepan.core.limits import MAX_PROFILES
 from saucepan.core.profiles import Profile
+from saucepan.core.promise.audits import Audit, AuditPage
 from saucepan.core.records import Session
 from saucepan.errors import Invalid
 from saucepan.verdict import Action
@@ -18,6 +19,8 @@ from saucepan.verdict import Action
 # The longest wait for one reply from a store. It leaves time to find a primary and still answer within 3 s.
 TIMEOUT_SECONDS = 2.0
 POSITION_PATTERN = r"^[0-9a-f]{15}-[A-Za-z0-9._:-]{1,128}$"
+AUDIT_CURSOR_PATTERN = r"^[0-9]{1,16}(\.[0-9]{1,16}){0,31}$"
+AUDITS_PER_PAGE = 256
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # How often `changes` yields None when all is well. This bounds the delay if a worker dies before it sends a notice.
 RECHECK_SECONDS = 15.0
@@ -170,6 +173,18 @@ class Store(Protocol):
 
     async def count(self, tenant: str, query: Query) -> int:
         """Return how many sessions match, without reading them."""
+
+    # Audits
+
+    async def audits(self, tenant: str, cursor: str | None) -> AuditPage:
+        """Return some of the audits that changed after the cursor, or with None of all. No audits means no more.
+
+        `save` and `delete` write an audited session's audit in the same atomic step, and nothing removes one. A cursor
+        must match AUDIT_CURSOR_PATTERN.
+        """
+
+    async def put_audits(self, tenant: str, audits: Mapping[str, Audit]) -> None:
+        """Write audits that have no session, for a migration. Each is given under the id that its session had."""
 
     # Open rounds
 

@@ -1,7 +1,8 @@
-"""The stored form of sessions and profiles. The first byte of each record is its format version.
+"""The stored form of sessions, audits and profiles. The first byte of each record is its format version.
 
 A session is that byte, eight random bytes of revision, and then `m` and `Session` in MessagePack, or `z` and
-the same in zlib, with a preset dictionary from format 2 on. A profile is that byte and its JSON.
+the same in zlib, with a preset dictionary from format 2 on. A profile is that byte and its JSON, and an audit
+is that byte and its MessagePack.
 
 Each format adds fields to the end of the records before it. An older record is converted when it is read, and
 `store.migrations` reads and rewrites every session once.
@@ -16,6 +17,7 @@ from msgspec.structs import replace
 
 from saucepan.core.credentials import safe_error
 from saucepan.core.profiles import Profile
+from saucepan.core.promise.audits import Audit
 from saucepan.core.records import Agent, Session
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import Unavailable
@@ -28,6 +30,7 @@ COMPRESS_FROM_BYTES = 1500
 _HEADER = bytes([FORMAT])
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Session).decode
+_decode_audit = msgspec.msgpack.Decoder(Audit).decode
 # The names that most records hold, which saves about a third of a small one. This is part of the stored format:
 # stored sessions cannot be read with any other dictionary.
 _COMMON_NAMES = """curves intercept weights confidence debates pooled fitted_on models team_sizes entropy_sources rounds
@@ -60,6 +63,15 @@ def unpack_session(record: bytes) -> Stored:
     if record[0] < 3:
         session = _without_credentials(session)
     return Stored(_from_format_1(session) if record[0] == 1 else session, record)
+
+
+def pack_audit(audit: Audit) -> bytes:
+    return _HEADER + _encode(audit)
+
+
+def unpack_audit(record: bytes) -> Audit:
+    check_format(record[0])
+    return _decode_audit(record[1:])
 
 
 def pack_profile(profile: Profile) -> bytes:

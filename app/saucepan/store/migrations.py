@@ -16,6 +16,7 @@ from saucepan.core.records import Session
 from saucepan.store import codec
 from saucepan.store.base import Store, Stored
 from saucepan.store.leases import run_under_lease
+from saucepan.store.old_promises import migrate_promises
 
 logger = logging.getLogger("saucepan")
 
@@ -44,6 +45,8 @@ async def is_migrated(store: Store) -> bool:
 async def _migrate(store: Store) -> None:
     count = 0
     await store.begin_migration()
+    for tenant in await store.tenants():
+        await migrate_promises(store, tenant)
     async for tenant, ids in store.all_session_ids():
         while outdated := _outdated(tenant, ids, await store.records(tenant, ids)):
             if not count:

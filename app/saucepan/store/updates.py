@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import msgspec
 
 from saucepan.core.feed import FeedEntry
+from saucepan.core.promise.records import Promise
 from saucepan.errors import Unavailable
 from saucepan.store.base import NewProfile, Store
 
@@ -80,3 +81,7 @@ class StateKey(Generic[T]):
             self.tenant, self.name, record, version, events=write.events, profile=write.profile
         )
         return write.value if stored else None
+
+
+def promise_key(store: Store, tenant: str, profile: str) -> StateKey[Promise]:
+    return StateKey(store, tenant, f"promise-state/{profile}", Promise, Promise())

@@ -1,1 +1,1 @@
-"""A profile's promise: certifying a gate as labels arrive, watching it, and withdrawing it. All of it is pure."""
+"""What is stored and shown of a promise, and what it means for a session. `certify` has the rules that change it."""

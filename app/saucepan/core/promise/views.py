@@ -1,25 +1,23 @@
 """A promise as its users see it."""
 
-import math
 from datetime import datetime
 
 from msgspec import Struct
 
-from saucepan.core.promise.checkpoints import CONFIDENCE, next_checkpoint
-from saucepan.core.promise.records import Forecast, Promise, State
-from saucepan.core.wording import counted
-
-_Z_95 = 1.959964
+from saucepan.core.promise.intervals import error_interval
+from saucepan.core.promise.records import CONFIDENCE, USEFUL_SHARE, Evidence, Forecast, Promise, State, next_checkpoint
+from saucepan.core.wording import counted, percent
 
 
 class PromiseView(Struct, frozen=True):
     """A profile's promise.
 
-    `labels` counts the labels collected since the collecting last began, or for a certificate made by hand, the labels
-    of the answers that it accepted. `wrong` of `checked` answers were wrong, and `error` is the 95% interval of that
-    share. While `collecting`, those are all the labelled answers. Otherwise they are the ones that the certificate in
-    `certified_version` accepted. `unlabelled` counts the audited sessions whose missing labels could hide errors.
-    `labels_needed` estimates how many more labels a certificate takes. It is null where none is awaited or in sight.
+    `labels` counts the labels that a checkpoint can use, or without a `target_error` in the profile, the labels of the
+    answers that its certificate accepted. `wrong` of `checked` answers were wrong, and `error` is a 95% interval for
+    that share which stays valid however often it is read. They are the answers that the certificate in
+    `certified_version` accepted, while it is in force and from its break until the next label. Otherwise they are all
+    the labelled answers. `unlabelled` counts the audited sessions that lack a label. `labels_needed` estimates how many
+    more labels a certificate takes. It is null while a certificate holds, or if more labels are unlikely to give one.
     """
 
     state: State
@@ -45,33 +43,48 @@ class PromiseView(Struct, frozen=True):
 
 
 def promise_view(promise: Promise) -> PromiseView:
-    if promise.state == "none":
-        return PromiseView("none", message="No error rate is promised. Set target_error and audit_rate to get one.")
-    progress, holding = promise.progress, promise.state == "holding"
-    seen = progress if promise.state == "collecting" else promise.watch
-    needed = progress.labels_needed
-    if not promise.checkpoint and needed is None:
-        needed = next_checkpoint(0)
+    state, target, evidence, automatic = promise.state, promise.target_error, promise.evidence, promise.automatic
+    if target is None:
+        message = "No error rate is promised. Set target_error to get one."
+        return PromiseView("none", message=message, audit_rate=promise.audit_rate)
+    just_broken = state == "broken" and not evidence.progress.labels
+    seen = evidence.watch if promise.in_force or just_broken else evidence.progress
+    needed = None if promise.in_force else _labels_needed(evidence)
+    sentences = _in_force(promise, target) if promise.in_force else _not_in_force(evidence, target, needed)
     return PromiseView(
-        state=promise.state,
-        target_error=promise.target_error,
-        labels=progress.labels if promise.automatic else seen.labels,
+        state=state,
+        target_error=target,
+        labels=evidence.progress.labels if automatic else seen.labels,
         wrong=seen.wrong,
-        error=_wilson_interval(seen.wrong, seen.labels),
-        labels_needed=needed if promise.automatic and not holding else None,
-        message=" ".join(filter(None, _holding(promise) if holding else _not_holding(promise, needed))),
+        error=error_interval(seen.wrong, seen.labels, target if seen is evidence.watch else None),
+        labels_needed=needed,
+        message=" ".join(filter(None, sentences)),
         checked=seen.labels,
-        unlabelled=(promise.watch if holding else progress).unlabelled,
-        next_checkpoint=next_checkpoint(promise.checkpoint) if promise.automatic else None,
-        since=promise.since if promise.automatic else None,
-        certified_version=None if promise.state == "collecting" else promise.certified_version,
+        unlabelled=(evidence.watch if promise.in_force else evidence.progress).unlabelled,
+        next_checkpoint=next_checkpoint(evidence.tested.labels) if automatic else None,
+        since=evidence.since if automatic else None,
+        certified_version=None if state == "collecting" else evidence.certified_version,
+        audit_rate=promise.audit_rate,
+        forecast=evidence.tested.forecast if automatic else (),
+        reachable_error=None if promise.in_force else evidence.tested.reachable_error,
     )
 
 
-def _holding(promise: Promise) -> list[str]:
-    watch, certificate = promise.watch, promise.calibration.certificate if promise.calibration else None
+def _labels_needed(evidence: Evidence) -> int | None:
+    """Count down to the first checkpoint that is expected to give a useful gate."""
+    progress, forecast = evidence.progress, evidence.tested.forecast
+    if not forecast or forecast[0].accepted >= USEFUL_SHARE:
+        return progress.to_next_checkpoint
+    goal = next((each.labels for each in forecast if each.accepted >= USEFUL_SHARE), None)
+    return None if goal is None else max(goal - progress.labels, progress.to_next_checkpoint)
+
+
+def _in_force(promise: Promise, target: float) -> list[str]:
+    watch, certificate = promise.evidence.watch, promise.in_force.certificate if promise.in_force else None
     confidence = certificate.confidence if certificate else CONFIDENCE
-    sentences = [f"With {100 * confidence:g}% confidence, at most {_target(promise)} of accepted answers are wrong."]
+    sentences = [f"With {percent(confidence)} confidence, at most {percent(target)} of accepted answers are wrong."]
+    if not promise.audit_rate:
+        sentences.append("No session is audited, so drift would go unseen. Set audit_rate, or only target_error.")
     if watch.labels:
         sentences.append(
             f"Since it was certified, {watch.wrong:,} of {counted(watch.labels, 'checked answer')} failed."
@@ -82,34 +95,23 @@ def _holding(promise: Promise) -> list[str]:
     return sentences
 
 
-def _not_holding(promise: Promise, needed: int | None) -> list[str]:
-    if not promise.automatic:
-        return [promise.cause, "The gate was certified by hand, so it still accepts answers. Certify a new one."]
-    progress, target = promise.progress, _target(promise)
-    sentences = [promise.cause, f"No gate is certified at {target} error, with {counted(progress.labels, 'label')}."]
+def _not_in_force(evidence: Evidence, target: float, needed: int | None) -> list[str]:
+    progress, tested = evidence.progress, evidence.tested
+    labels = counted(progress.labels, "label")
+    sentences = [evidence.cause, f"No gate is certified at {percent(target)} error, with {labels}."]
     if needed is None:
-        sentences.append(
-            "More labels like these are unlikely to be enough: try a higher target_error or better agents."
-        )
-    elif needed:
-        sentences.append(f"Label about {needed:,} more of the audited sessions.")
+        sentences.append("This target is probably out of reach with these agents, even with more labels.")
+        if tested.reachable_error:
+            sentences.append(f"They could reach about {percent(tested.reachable_error)}.")
     else:
-        sentences.append("The labels are being tested.")
+        sentences.append(f"Label about {needed:,} more audited sessions." if needed else "The labels are being tested.")
+        if tested.forecast:
+            shares = ", ".join(f"{each.accepted:.0%} at {each.labels:,} labels" for each in tested.forecast)
+            sentences.append(f"A gate is expected to accept {shares}.")
     if progress.unlabelled:
         gaps = counted(progress.unlabelled, "audited session")
         sentences.append(
-            f"Among the labelled sessions, {gaps} got no label or did not run every round. Those could hide errors, so "
-            "they count as wrong. Label them, and lower audit_rate if there are too many."
+            f"Among the labelled sessions, {gaps} got no label or did not run every round, and so count as wrong. "
+            "Label them, and set a lower audit_rate if there are too many."
         )
     return sentences
-
-
-def _target(promise: Promise) -> str:
-    return f"{100 * (promise.target_error or 0):g}%"
-
-
-def _wilson_interval(wrong: int, total: int) -> tuple[float, float]:
-    square = _Z_95**2
-    centre = (wrong + square / 2) / (total + square)
-    half = _Z_95 * math.sqrt((wrong * (total - wrong) / total if total else 0) + square / 4) / (total + square)
-    return (centre - half if wrong else 0.0), (centre + half if wrong < total else 1.0)

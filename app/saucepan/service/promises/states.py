@@ -1,95 +1,79 @@
-"""Reading and writing the state of promises."""
+"""Reading and writing the state of promises. Each is stored in one step with any version of its profile."""
 
-import time
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from saucepan.certify import promises
 from saucepan.core.feed import FeedEntry
 from saucepan.core.profiles import Profile
-from saucepan.core.promise import steps
 from saucepan.core.promise.records import Promise
 from saucepan.core.promise.views import PromiseView, promise_view
+from saucepan.core.settings import DEFAULT_PROFILE
+from saucepan.errors import NotFound
 from saucepan.service.changes import Changes
-from saucepan.service.profiles import stored_profile
 from saucepan.store.base import NewProfile
+from saucepan.store.updates import StateWrite, promise_key, update
 
-# A new session may use a state that is this old, unless the profile has a newer version.
-CACHE_SECONDS = 2.0
-# A state that is further behind its profile skips the older versions.
-MAX_VERSIONS_REPLAYED = 100
-
-
-class Loaded(NamedTuple):
-    """`promise` is `stored`, which was decoded from `record`, brought up to date with `profile`."""
-
-    profile: Profile
-    promise: Promise
-    stored: Promise
-    record: bytes | None
+# Takes a promise and its profile's latest version. Returns the next promise, and a new version if the admin wants one.
+PromiseChange = Callable[[Promise, Profile], Awaitable[tuple[Promise, Profile | None]]]
 
 
 class Promises:
     def __init__(self, changes: Changes) -> None:
         self._store = changes.store
         self._feed = changes.feed
-        # By tenant and profile: the state, and when it was read.
-        self._cache: dict[tuple[str, str], tuple[Promise, float]] = {}
+        self._last_read: dict[tuple[str, str], Promise] = {}
 
     async def view(self, tenant: str, name: str) -> PromiseView:
         """Return a profile's promise. Raises `NotFound` if there is no such profile."""
-        profile = await stored_profile(self._store, tenant, name)
-        if not steps.has_promise(profile):
-            return promise_view(steps.NO_PROMISE)
-        return promise_view((await self.load(tenant, profile)).promise)
+        promise = await self.get(tenant, name)
+        if not promise.version and name != DEFAULT_PROFILE:
+            raise NotFound(f"there is no profile {name}")
+        return promise_view(promise)
+
+    async def get(self, tenant: str, name: str) -> Promise:
+        """Read the state from the store. A session is never judged by an older one."""
+        stored = await promise_key(self._store, tenant, name).get()
+        promise, _ = await self._with_latest_version(tenant, name, stored)
+        return self._remember(tenant, name, promise)
 
     def last_read(self, tenant: str, name: str) -> Promise | None:
-        """Return the state as this worker last read it, which it does every few seconds."""
-        cached = self._cache.get((tenant, name))
-        return cached[0] if cached else None
+        """Return the state as this worker read it within the last seconds, or None if it has seen no promise."""
+        return self._last_read.get((tenant, name))
 
-    async def for_new_session(self, tenant: str, profile: Profile) -> Promise | None:
-        """Return the state, or None if that version of the profile promises nothing."""
-        if not steps.has_promise(profile):
-            return None
-        promise, read_at = self._cache.get((tenant, profile.name or ""), (None, 0.0))
-        if promise and promise.version >= (profile.version or 0) and time.monotonic() - read_at < CACHE_SECONDS:
-            return promise
-        return (await self.load(tenant, profile)).promise
+    async def update(self, tenant: str, name: str, change: PromiseChange) -> tuple[Promise, Profile]:
+        """Store a change, its event, and the version that it calls for. Return the promise and the latest version."""
+        latest = Profile()
 
-    async def load(self, tenant: str, profile: Profile) -> Loaded:
-        """Read the state. It may already account for versions later than `profile`."""
-        name, latest, read_at = profile.name or "", profile.version or 0, time.monotonic()
-        record = await self._store.get_state(tenant, f"promise/{name}")
-        promise = stored = msgspec.json.decode(record, type=Promise) if record else steps.NO_PROMISE
-        for version in range(max(stored.version, latest - MAX_VERSIONS_REPLAYED) + 1, latest + 1):
-            each = profile if version == latest else await stored_profile(self._store, tenant, name, version)
-            promise = steps.with_version(promise, each)
-        self._cache[tenant, name] = promise, read_at
-        return Loaded(profile, promise, stored, record)
+        async def write(stored: Promise) -> StateWrite[Promise]:
+            nonlocal latest
+            promise, latest = await self._with_latest_version(tenant, name, stored)
+            (promise, wanted), now = await change(promise, latest), datetime.now(UTC)
+            promise, profile = promises.publish(promise, latest, wanted, now)
+            events, new = [], None
+            if self._feed and promises.is_news(stored, promise):
+                view = msgspec.to_builtins(promise_view(promise))
+                events.append(FeedEntry("promise.changed", now, None, name, data=view))
+            if profile:
+                latest = replace(profile, name=name)
+                new = NewProfile(name, promise.version, replace(profile, name=UNSET, version=UNSET))
+            return StateWrite(promise, events, new)
 
-    async def save(self, tenant: str, loaded: Loaded, promise: Promise) -> bool:
-        """Store the state, its event and any version that it calls for, in one step.
+        promise = await update(promise_key(self._store, tenant, name), write)
+        return self._remember(tenant, name, promise), latest
 
-        Return False if the state or, where a version is due, the profile has changed since `loaded`.
-        """
-        name, now, new = loaded.profile.name or "", datetime.now(UTC), None
-        if promise.version != loaded.profile.version:
-            return False
-        if profile := steps.next_version(promise, loaded.profile):
-            new = NewProfile(name, promise.version + 1, replace(profile, name=UNSET, version=UNSET, created_at=now))
-            promise = replace(promise, version=new.version)
-        if promise == loaded.stored:
-            return True
-        events = []
-        if self._feed and steps.is_news(loaded.stored, promise):
-            events.append(
-                FeedEntry("promise.changed", now, None, name, data=msgspec.to_builtins(promise_view(promise)))
-            )
-        key, record = f"promise/{name}", msgspec.json.encode(promise)
-        if saved := await self._store.put_state(tenant, key, record, loaded.record, events=events, profile=new):
-            self._cache[tenant, name] = promise, time.monotonic()
-        return saved
+    def _remember(self, tenant: str, name: str, promise: Promise) -> Promise:
+        if promise.target_error is not None or (tenant, name) in self._last_read:
+            self._last_read[tenant, name] = promise
+        return promise
+
+    async def _with_latest_version(self, tenant: str, name: str, promise: Promise) -> tuple[Promise, Profile]:
+        """Apply the versions that were stored after the state was read, or by a release that stored no state."""
+        latest = await self._store.profile(tenant, name, None) or Profile(name=name, version=0)
+        for version in range(promise.version + 1, (latest.version or 0) + 1):
+            promise = promises.with_version(promise, await self._store.profile(tenant, name, version) or latest)
+        return promise, latest

@@ -6,6 +6,7 @@ So one script can change a session, its index and the feed together, on a cluste
     saucepan:{TENANT:SHARD}:s:ID           a session's record
     saucepan:{TENANT:SHARD}:index          a sorted set with every index of the shard; see lua/index.lua
     saucepan:{TENANT:SHARD}:feed           a stream of events, with a consumer group for each webhook receiver
+    saucepan:{TENANT:SHARD}:audits         a sorted set with the record of each audited session; see lua/audits.lua
     saucepan:{TENANT:profiles}:latest      a hash from a profile's name to its latest version
     saucepan:{TENANT:profiles}:versions    a hash from NAME/VERSION to its record
     saucepan:{TENANT:profiles}:states      a hash of state records

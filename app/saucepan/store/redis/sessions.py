@@ -12,6 +12,7 @@ from collections.abc import AsyncIterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 from saucepan.core.feed import FeedEntry
+from saucepan.core.promise.audits import Audit, audit_of, audit_of_deleted
 from saucepan.core.records import Session
 from saucepan.errors import Unavailable
 from saucepan.store import codec
@@ -19,14 +20,15 @@ from saucepan.store.base import Stored, stamp
 from saucepan.store.event_codec import pack_entry
 from saucepan.store.listing import state
 from saucepan.store.redis import keys
+from saucepan.store.redis.audits import audit_arguments
 from saucepan.store.redis.client import Client, Script, now_milliseconds
 from saucepan.store.redis.link import Command
 
 # A surplus deadline is kept this long after it is due, in case the write that opens its round is still on its way.
 SURPLUS_DEADLINE_AGE = timedelta(seconds=30)
 
-_SAVE = Script("index", "save")
-_DELETE = Script("index", "delete")
+_SAVE = Script("index", "audits", "save")
+_DELETE = Script("index", "audits", "delete")
 
 
 class Sessions(Client):
@@ -72,9 +74,16 @@ class Sessions(Client):
         id = stored.session.id
         with contextlib.suppress(Unavailable):  # A full Redis refuses this, and must still delete.
             await self._register(tenant)
+        audit = audit_of_deleted(stored.session, datetime.now(UTC))
+        arguments: Command = (
+            stored.revision,
+            id,
+            now_milliseconds(),
+            *audit_arguments(audit),
+            *map(pack_entry, events),
+        )
         try:
-            arguments: Command = (stored.revision, id, *map(pack_entry, events))
-            deleted = bool(await self._run(_DELETE, _written_keys(tenant, id, events), *arguments, write=True))
+            deleted = bool(await self._run(_DELETE, _written_keys(tenant, id, events, audit), *arguments, write=True))
         finally:
             self._publisher.add(tenant, id, bool(events))
         if deleted:
@@ -93,9 +102,10 @@ class Sessions(Client):
     async def _write(
         self, tenant: str, session: Session, record: bytes, previous: Stored | None, events: Sequence[FeedEntry]
     ) -> bool:
-        revision = previous.revision if previous else b""
-        arguments: Command = (revision, record, index_entry(session), now_milliseconds(), *map(pack_entry, events))
-        return bool(await self._run(_SAVE, _written_keys(tenant, session.id, events), *arguments, write=True))
+        revision, audit = previous.revision if previous else b"", audit_of(session)
+        arguments: Command = (revision, record, index_entry(session), now_milliseconds(), *audit_arguments(audit))
+        written = _written_keys(tenant, session.id, events, audit)
+        return bool(await self._run(_SAVE, written, *arguments, *map(pack_entry, events), write=True))
 
     async def _add_deadline(self, tenant: str, session: Session) -> None:
         if member := deadline_member(session):
@@ -138,6 +148,6 @@ def deadline_member(session: Session) -> str | None:
     return f"{stamp(session.open_round.closes_at)} {session.id}" if session.open_round else None
 
 
-def _written_keys(tenant: str, id: str, events: Sequence[FeedEntry]) -> tuple[str, ...]:
-    both = keys.index_and_session(tenant, id)
-    return (*both, keys.key(tenant, keys.shard_of(id), "feed")) if events else both
+def _written_keys(tenant: str, id: str, events: Sequence[FeedEntry], audit: Audit | None) -> tuple[str, ...]:
+    others = (name for name, written in (("feed", events), ("audits", audit)) if written)
+    return (*keys.index_and_session(tenant, id), *(keys.key(tenant, keys.shard_of(id), name) for name in others))

@@ -66,6 +66,10 @@ _REFUSE_OLD_RECORD = """WHEN substr(new.record, 1, 1) < x'03'
     BEGIN SELECT RAISE(ABORT, 'a newer Saucepan has migrated it; upgrade this process'); END"""
 _VERSION_3 = (
     "CREATE TABLE leases (name TEXT PRIMARY KEY, holder TEXT NOT NULL, expires_at REAL NOT NULL) WITHOUT ROWID",
+    """CREATE TABLE audits (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL, key TEXT NOT NULL, record BLOB NOT NULL,
+        UNIQUE (tenant, key))""",
+    "CREATE INDEX audits_by_change ON audits (tenant, number)",
     # The format of the last migration of the records that was finished.
     "CREATE TABLE migrated (format INTEGER NOT NULL)",
     "INSERT INTO migrated VALUES (0)",

@@ -5,16 +5,18 @@ import re
 import sqlite3
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 
 from msgspec.structs import asdict
 
 from saucepan.core.feed import FeedEntry
 from saucepan.core.limits import NAME_PATTERN
+from saucepan.core.promise.audits import audit_of, audit_of_deleted
 from saucepan.core.records import Session
 from saucepan.store import codec, listing
 from saucepan.store.base import IndexReport, Page, Query, Stored
+from saucepan.store.sqlite.audits import write_audit
 from saucepan.store.sqlite.database import Database
 from saucepan.store.sqlite.feed import record_write
 from saucepan.store.sqlite.schema import INDEX_COLUMNS, index_values
@@ -73,6 +75,7 @@ class Sessions(Database):
             values = (tenant, stored.session.id, time.time(), stored.record)
             if not db.execute(f"DELETE {_LIVE} AND record = ?", values).rowcount:
                 return False
+            write_audit(db, tenant, audit_of_deleted(stored.session, datetime.now(UTC)))
             record_write(db, tenant, stored.session.id, events)
             return True
 
@@ -143,11 +146,12 @@ class Sessions(Database):
 
 
 def write_session(db: sqlite3.Connection, tenant: str, new: Stored, previous: Stored | None) -> bool:
-    """Write a session's row. Return False, and write nothing, if what is stored is no longer `previous`."""
+    """Write a session's row and audit. Return False, and write nothing, if the row is no longer `previous`."""
     if _record(db, tenant, new.session.id) != (previous.record if previous else None):
         return False
     columns = (new.record, *index_values(new.session))
     db.execute(_UPSERT, (tenant, new.session.id, *columns, *columns))
+    write_audit(db, tenant, audit_of(new.session))
     return True
 
 

@@ -9,25 +9,25 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from saucepan.core.promise.audits import Audit
-from saucepan.core.promise.records import Progress, Promise
+from saucepan.core.promise.records import CONFIDENCE, Evidence, Progress, Promise, next_checkpoint
 
-CONFIDENCE = 0.9
-FIRST_CHECKPOINT = 250
 # The checkpoints up to this one each take a sixth of the risk. Later ones halve the last sixth again and again.
 LAST_EQUAL_CHECKPOINT = 4000
 # A run of sessions ends when the labelling has fallen this far behind.
 MAX_BACKLOG = 50
+# A larger checkpoint tests only this many of its latest labels, which bounds the memory of a fit.
+MAX_TESTED_LABELS = 32_000
 
 
 class Checkpoint(NamedTuple):
-    """`sample` has `labels` labelled sessions, and every audited session between them."""
+    """`sample` has the labelled sessions up to the `labels`th, and every audited session between them."""
 
     labels: int
     sample: list[Audit]
 
     @property
     def unlabelled(self) -> int:
-        return len(self.sample) - self.labels
+        return len(self.sample) - min(self.labels, MAX_TESTED_LABELS)
 
 
 def risk(labels: int) -> float:
@@ -35,16 +35,9 @@ def risk(labels: int) -> float:
     return (1 - CONFIDENCE) / 6 * min(1, LAST_EQUAL_CHECKPOINT / labels)
 
 
-def next_checkpoint(after: int) -> int:
-    labels = FIRST_CHECKPOINT
-    while labels <= after:
-        labels *= 2
-    return labels
-
-
-def collected(promise: Promise, audits: Sequence[Audit]) -> list[Audit]:
+def collected(evidence: Evidence, audits: Sequence[Audit]) -> list[Audit]:
     """Return the sessions that a checkpoint may use. Here and below, `audits` is in the order in which they began."""
-    since, setup = promise.since, promise.setup
+    since, setup = evidence.since, evidence.setup
     return [each for each in audits if setup and setup.covers(each.setup) and not (since and each.created_at < since)]
 
 
@@ -52,35 +45,37 @@ def due_checkpoint(promise: Promise, audits: Sequence[Audit]) -> Checkpoint | No
     """Return the largest untested checkpoint that has its labels, and few enough gaps to be worth its one test."""
     if not promise.automatic or promise.target_error is None:
         return None
-    run = _best_run(collected(promise, audits), promise.target_error)
+    run = _best_run(collected(promise.evidence, audits), promise.target_error)
     ends = _label_positions(run)
-    due, labels = None, next_checkpoint(promise.checkpoint)
+    due, labels = None, next_checkpoint(promise.evidence.tested.labels)
     while labels <= len(ends):
-        checkpoint = Checkpoint(labels, run[: ends[labels - 1] + 1])
+        checkpoint = _checkpoint(labels, run, ends)
         if checkpoint.unlabelled <= _allowed_gaps(checkpoint, len(ends), promise.target_error):
             due = checkpoint
         labels *= 2
     return due
 
 
-def progress(promise: Promise, audits: Sequence[Audit], target: float) -> Progress:
-    sessions = collected(promise, audits)
+def progress(evidence: Evidence, audits: Sequence[Audit], target: float) -> Progress:
+    sessions = collected(evidence, audits)
     labelled = [each for each in sessions if each.counts]
-    wrong = sum(not each.right[-1] for each in labelled)
+    wrong = sum(not each.is_right(each.leader) for each in labelled)
     run = _best_run(sessions, target)
-    ends, goal = _label_positions(run), next_checkpoint(promise.checkpoint)
+    ends, goal = _label_positions(run), next_checkpoint(evidence.tested.labels)
     if len(ends) >= goal:
-        checkpoint = Checkpoint(goal, run[: ends[goal - 1] + 1])
+        checkpoint = _checkpoint(goal, run, ends)
         gaps, needed = checkpoint.unlabelled, checkpoint.unlabelled - _allowed_gaps(checkpoint, len(ends), target)
     else:
         positions = _label_positions(sessions)
         gaps = positions[-1] - positions[0] + 1 - len(positions) if positions else 0
         needed = goal - len(labelled) if len(labelled) < goal else min(gaps, goal - len(ends))
-    if promise.checkpoint and promise.estimate is None:
-        return Progress(len(labelled), wrong, gaps, None)
-    if promise.estimate and promise.estimate > goal:
-        needed = max(needed, next_checkpoint(promise.estimate - 1) - len(labelled))
     return Progress(len(labelled), wrong, gaps, max(needed, 0))
+
+
+def _checkpoint(labels: int, run: list[Audit], label_positions: list[int]) -> Checkpoint:
+    return Checkpoint(
+        labels, run[label_positions[max(labels - MAX_TESTED_LABELS, 0)] : label_positions[labels - 1] + 1]
+    )
 
 
 def _allowed_gaps(checkpoint: Checkpoint, labels_so_far: int, target: float) -> int:

@@ -28,7 +28,7 @@ def test_the_state_survives_being_stored(loop):
 def test_a_version_that_changes_nothing_certified_keeps_the_certificate(loop):
     loop.put(promised(audit_rate=0.2, metadata={"team": "x"}))
     assert (loop.step().state, loop.tested) == ("holding", [250])
-    assert (loop.profile.version, loop.profile.audit_rate, loop.profile.metadata) == (4, 0.2, {"team": "x"})
+    assert (loop.profile.version, loop.profile.audit_rate, loop.profile.metadata) == (3, 0.2, {"team": "x"})
     assert loop.post(team()).decided_action == "stop"
 
 
@@ -90,7 +90,7 @@ def test_sessions_that_lose_an_input_of_the_calibration_start_the_collecting_aga
     loop = Loop(promised())
     for number in range(250):
         loop.label(loop.post(team(answer_logprob=[-1e-5, -0.7][number % 3 == 0])), gold("AB"[number % 6 == 0]))
-    assert loop.step().state == "holding" and "conviction" in loop.promise.calibration.curves[0].weights
+    assert loop.step().state == "holding" and "conviction" in loop.promise.in_force.curves[0].weights
     labelled(loop, 30)
     view = loop.step()
     assert (view.state, view.labels) == ("collecting", 30) and "no longer fits" in view.message

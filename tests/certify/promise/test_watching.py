@@ -27,11 +27,12 @@ def test_the_cusum_follows_its_definition_in_the_order_in_which_sessions_began(l
         loop.label(session, gold(answer))
     loop.label(loop.post(team("AAB")), gold("B"))
     view = loop.step()
-    assert loop.promise.watch.cusum == pytest.approx(3 * math.log(2) + 2 * math.log(0.8 / 0.9))
+    assert loop.promise.evidence.watch.cusum == pytest.approx(3 * math.log(2) + 2 * math.log(0.8 / 0.9))
     assert (view.wrong, view.checked, view.labels) == (3, 6, 257)
 
 
 def test_the_ninth_wrong_answer_in_a_row_withdraws_the_certificate(loop):
+    labelled(loop, 50)
     wrong(loop, 8)
     assert loop.step().state == "holding"
     (last,) = wrong(loop, 1)
@@ -41,7 +42,7 @@ def test_the_ninth_wrong_answer_in_a_row_withdraws_the_certificate(loop):
     assert label_reason(last, loop.promise) == "before_restart"
     for session in (loop.post(team()), loop.post(team(), version=2)):
         assert (session.decided_action, codes(session)) == ("escalate", ["promise_broken"])
-    assert loop.post(team(), uncalibrated="skip").decided_action == "stop"
+    assert loop.post(team(), uncalibrated="skip").decided_action == "escalate"
 
 
 def test_only_later_sessions_certify_again_and_earlier_ones_do_not_count_against_that(loop):
@@ -65,19 +66,20 @@ def test_one_session_of_another_team_does_not_clear_a_break(loop):
     assert loop.step().state == "broken"
 
 
-def test_corrected_withdrawn_and_deleted_labels_leave_the_watch(loop):
+def test_corrected_and_withdrawn_labels_leave_the_watch_but_deleted_ones_stay(loop):
+    labelled(loop, 50)
     first, second, third, *_ = wrong(loop, 8)
     loop.step()
     loop.label(first, gold())
     loop.store(withdraw_outcome(second, loop.now).session)
-    del loop.audits[third.id]
-    wrong(loop, 3)
+    loop.delete(third)
+    wrong(loop, 2)
     view = loop.step()
-    assert (view.state, view.wrong, view.checked, view.unlabelled) == ("holding", 8, 9, 1)
+    assert (view.state, view.wrong, view.checked, view.unlabelled) == ("holding", 8, 49, 1)
 
 
 def test_correcting_the_labels_that_a_certificate_rests_on_withdraws_it(loop):
-    accepted = [loop.sessions[id] for id in loop.basis.accepted]
+    accepted = [loop.sessions[id] for id, audit in loop.audits.items() if audit.key in loop.basis.accepted]
     for session in accepted[:3]:
         loop.label(session, gold("B"))
     assert loop.step().state == "holding"
@@ -97,15 +99,19 @@ def test_accepted_answers_that_expire_without_a_label_count_as_wrong(loop):
     assert view.state == "broken" and "9 expired" in view.message
 
 
-def test_a_certificate_made_by_hand_is_watched_but_only_warns():
+def test_a_certificate_made_by_hand_is_withdrawn_in_the_same_way():
     profile = msgspec.convert(calibrated(models=[["m"]]) | {"audit_rate": 1}, Profile)
     loop = Loop(profile)
     assert (loop.view.state, loop.view.target_error, loop.view.labels_needed) == ("holding", 0.1, None)
     wrong(loop, 9)
-    assert (loop.step().state, loop.view.labels, len(loop.versions)) == ("broken", 9, 1)
-    session = loop.post(team())
-    assert (session.decided_action, codes(session)) == ("stop", ["promise_broken"])
+    assert (loop.step().state, loop.profile.calibration, loop.profile.target_error) == ("broken", None, 0.1)
+    for session in (
+        loop.post(team()),
+        loop.post(team(), version=1),
+        loop.post(team(), version=1, min_probability=None),
+    ):
+        assert (session.decided_action, codes(session)) == ("escalate", ["promise_broken"])
     loop.put(profile)
     assert (loop.step().state, codes(loop.post(team()))) == ("broken", ["promise_broken"])
     loop.put(msgspec.convert(calibrated(0.7, models=[["m"]]), Profile))
-    assert (loop.step().state, loop.view.wrong, codes(loop.post(team()))) == ("holding", 0, [])
+    assert (loop.step().state, loop.view.wrong, codes(loop.post(team()))) == ("unwatched", 0, [])

@@ -1,8 +1,9 @@
 import pytest
 from scipy.stats import binom
 
-from saucepan.core.digests import is_for_fitting
-from saucepan.core.promise.checkpoints import next_checkpoint, risk
+from saucepan.certify.checkpoints import risk
+from saucepan.core.digests import hash_fraction, is_for_fitting
+from saucepan.core.promise.records import next_checkpoint
 from saucepan.core.settings import RetentionOptions
 from tests.harness.promise_loop import Loop, codes, gold, holding, labelled, promised, team, wrong
 
@@ -20,7 +21,8 @@ def test_a_gate_is_certified_at_the_checkpoint_and_not_before():
     assert (first.decided_action, codes(first)) == ("escalate", ["uncertified"])
     view = loop.step()
     assert (view.state, view.labels, view.wrong, view.labels_needed, loop.tested) == ("collecting", 249, 24, 1, [])
-    assert view.error == pytest.approx((0.0656, 0.1394), abs=1e-4)
+    # At each end of the interval, the labels are a twentieth as likely as under a uniform mixture, which gives 1 / 250.
+    assert binom.pmf(24, 249, view.error) == pytest.approx([1 / 250 / 20] * 2)
     labelled(loop, 1)
     assert (loop.step().state, loop.profile.version, loop.profile.min_support) == ("holding", 2, None)
     assert [loop.post(team(answers)).decided_action for answers in ("AAA", "AAB")] == ["stop", "escalate"]
@@ -44,7 +46,7 @@ def test_each_checkpoint_is_tested_once_and_an_import_skips_to_the_largest():
     loop.step()
     view = loop.step()
     assert (loop.tested, view.state, view.labels_needed) == ([1000], "collecting", None)
-    assert "unlikely to be enough" in view.message
+    assert "out of reach" in view.message
 
 
 def test_a_later_checkpoint_replaces_the_gate_only_if_it_accepts_more():
@@ -60,8 +62,12 @@ def test_only_labels_of_people_and_rules_on_the_random_sample_count():
     loop = Loop(promised(audit_rate=0.5))
     sessions = [*wrong(loop, 40), *wrong(loop, 40, "rule")]
     wrong(loop, 40, "model")
-    wrong(loop, 40, audit_rate=1.0)
-    assert 20 < loop.step().labels == sum(session.audited for session in sessions) < 60
+    counted = loop.step().labels
+    assert 20 < counted == sum(session.audited for session in sessions) < 60
+    for own_rate in (0.0, 1.0):
+        sessions = wrong(loop, 40, audit_rate=own_rate)
+        counted += sum(hash_fraction("audit", session.id) < 0.5 for session in sessions)
+        assert loop.step().labels == counted
 
 
 @pytest.mark.parametrize("share", [0.12, 0.3])
@@ -83,7 +89,7 @@ def test_a_few_missing_labels_count_as_wrong_in_the_test():
         if number % 40 != 20:
             loop.label(session, gold())
     missing = [each for each in loop.sessions.values() if not each.outcome and not is_for_fitting(each.id)]
-    assert loop.step().state == "holding" and loop.promise.calibration.certificate.wrong == len(missing) > 0
+    assert loop.step().state == "holding" and loop.promise.in_force.certificate.wrong == len(missing) > 0
 
 
 def test_a_checkpoint_waits_for_labels_that_come_late():
@@ -107,7 +113,7 @@ def test_sessions_that_expired_without_a_label_still_count_as_wrong():
             loop.label(session, gold())
     labelled(loop, 2)
     expired = [each for each in loop.sessions.values() if not each.outcome and not is_for_fitting(each.id)]
-    assert loop.step().state == "holding" and loop.promise.calibration.certificate.wrong == len(expired) > 0
+    assert loop.step().state == "holding" and loop.promise.in_force.certificate.wrong == len(expired) > 0
 
 
 def test_audited_sessions_that_are_stopped_early_certify_nothing():

@@ -1,0 +1,1 @@
+put_audit(unpack(ARGV))

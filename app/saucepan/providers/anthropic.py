@@ -61,12 +61,10 @@ def _begin_block(completion: Completion, index: int | None, block: Block, path: 
         completion.calls.begin_call(index, block.name, arguments_text(block.input, path))
 
 
-_TYPES = ("type=message", "type=message_start", "type=content_block_start", "type=content_block_delta")
-
 FORMAT = ResponseFormat(
     "Anthropic",
     Body,
-    lambda fields: fields >= {"role", "content"} or fields >= {"role", "tool_calls"} or not fields.isdisjoint(_TYPES),
+    ["role content|tool_calls", "type=message|type=message_start|type=content_block_start|type=content_block_delta"],
     read,
     other_usage=lambda body: body.message and body.message.usage,
 )

@@ -41,7 +41,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 FORMAT = ResponseFormat(
     "AutoGen",
     Body,
-    lambda fields: "content" in fields and not fields.isdisjoint(("finish_reason", "source")),
+    ["content finish_reason|source"],
     read,
     other_usage=lambda body: {"cost": 0} if body.cached is True else body.models_usage,
 )

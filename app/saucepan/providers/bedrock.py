@@ -101,12 +101,10 @@ def _add_event(completion: Completion, event: Event, path: str) -> None:
             completion.calls.continue_call(event.content_block_index, arguments_text(delta.tool_use.input, path))
 
 
-_OWN_FIELDS = frozenset(Body.__struct_fields__) - {"output", "metadata"}
-
 FORMAT = ResponseFormat(
     "Bedrock Converse",
     Body,
-    lambda fields: not fields.isdisjoint(_OWN_FIELDS),
+    ["stopReason|messageStart|contentBlockStart|contentBlockDelta|messageStop", *_EXCEPTIONS],
     read,
     other_usage=lambda body: body.metadata and body.metadata.usage,
 )

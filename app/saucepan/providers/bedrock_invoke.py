@@ -52,17 +52,12 @@ def _usage(body: Body) -> object:
     return usage_object(body.prompt_token_count or body.inputTextTokenCount, body.generation_token_count or output)
 
 
-_FIELD_SETS = (
-    {"generation", "stop_reason"},
-    {"completion", "stop_reason"},
-    {"results", "inputTextTokenCount"},
-    {"outputText"},
-    {"generations", "id"},
-    {"text", "finish_reason"},
-    {"text", "finishReason"},
-    {"text", "is_finished"},
-)
+_SIGNATURES = [
+    "generation|completion stop_reason",
+    "results inputTextTokenCount",
+    "outputText",
+    "generations id",
+    "text finish_reason|finishReason|is_finished",
+]
 
-FORMAT = ResponseFormat(
-    "Bedrock InvokeModel", Body, lambda fields: any(fields >= each for each in _FIELD_SETS), read, other_usage=_usage
-)
+FORMAT = ResponseFormat("Bedrock InvokeModel", Body, _SIGNATURES, read, other_usage=_usage)

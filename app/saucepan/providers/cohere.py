@@ -57,16 +57,12 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     return [completion]
 
 
-_EVENTS = ("type=message-start", "type=content-start", "type=content-delta", "type=tool-call-start")
+_EVENTS = "type=message-start|type=content-start|type=content-delta|type=tool-call-start"
 
 FORMAT = ResponseFormat(
     "Cohere",
     Body,
-    lambda fields: (
-        fields >= {"message", "finish_reason"}
-        or fields >= {"message", "finishReason"}
-        or not fields.isdisjoint(_EVENTS)
-    ),
+    ["message finish_reason|finishReason", _EVENTS],
     read,
     other_usage=lambda body: body.delta and body.delta.usage,
 )

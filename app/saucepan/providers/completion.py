@@ -1,6 +1,6 @@
 """`Completion`, which every provider's response is read into, and `ResponseFormat`, which says how."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -116,10 +116,12 @@ def too_many_agents(path: str) -> Invalid:
 class ResponseFormat(Generic[B]):
     """A provider's format.
 
-    `body` declares the top-level fields that are read. `recognise` is given the names of a body's fields, among
-    those that any format declares. `read` is given the body, or each chunk of a stream, and the response's path for
-    errors. `bulk` names fields that hold the logprobs and that no other format declares. They are decoded in the
-    first pass over a request, and the rest only once the format is known.
+    `body` declares the top-level fields that are read. A body has this format if it has all the fields of one of
+    the `signatures`: "done message|response" asks for `done` and one of the other two, and "type=ai" for that value.
+
+    `read` is given the body, or each chunk of a stream, and the response's path for errors. `bulk` names fields that
+    hold the logprobs and that no other format declares. They are decoded in the first pass over a request, and the
+    rest only once the format is known.
 
     A top-level `usage` is read in every format. `other_usage` returns the usage object that a body has elsewhere.
     Those are running totals, unless `usage_adds_up`.
@@ -127,7 +129,7 @@ class ResponseFormat(Generic[B]):
 
     name: str
     body: type[B]
-    recognise: Callable[[Set[str]], bool]
+    signatures: Sequence[str]
     read: Callable[[Sequence[B], str], list[Completion]]
     bulk: tuple[str, ...] = ()
     other_usage: Callable[[B], object] | None = None

@@ -86,7 +86,7 @@ def _add_parts(completion: Completion, parts: Sequence[Part], streamed: bool, pa
 FORMAT = ResponseFormat(
     "Gemini",
     Body,
-    lambda fields: not fields.isdisjoint(("candidates", "promptFeedback", "prompt_feedback", "usageMetadata")),
+    ["candidates|promptFeedback|prompt_feedback|usageMetadata"],
     read,
     bulk=("candidates",),
     other_usage=lambda body: body.usageMetadata or body.usage_metadata,

@@ -79,15 +79,11 @@ def _begin_step(completion: Completion, index: int | None, step: Step, path: str
 
 
 _INPUTS = ("user_input", "function_result")
-_EVENT_FIELDS = ("interaction", "step", "delta")
 
 FORMAT = ResponseFormat(
     "Gemini Interactions",
     Body,
-    lambda fields: (
-        (fields >= {"id", "status"} and bool(fields & {"steps", "outputs"}) and bool(fields & {"model", "usage"}))
-        or ("event_type" in fields and not fields.isdisjoint(_EVENT_FIELDS))
-    ),
+    ["id status steps|outputs model|usage", "event_type interaction|step|delta"],
     read,
     other_usage=lambda body: body.interaction and body.interaction.usage,
 )

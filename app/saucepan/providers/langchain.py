@@ -115,9 +115,7 @@ def _add_calls(completion: Completion, message: Message, path: str) -> None:
 FORMAT = ResponseFormat(
     "LangChain",
     Body,
-    lambda fields: (
-        not fields.isdisjoint(("response_metadata", "type=ai", "type=AIMessageChunk")) or fields >= {"lc", "kwargs"}
-    ),
+    ["response_metadata|type=ai|type=AIMessageChunk", "lc kwargs"],
     read,
     bulk=("response_metadata",),
     other_usage=lambda body: (body.data or body.kwargs or body).usage_metadata,

@@ -36,7 +36,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 FORMAT = ResponseFormat(
     "llama.cpp",
     Body,
-    lambda fields: "completion_probabilities" in fields or fields >= {"content", "stop"},
+    ["completion_probabilities", "content stop"],
     read,
     bulk=("completion_probabilities",),
     other_usage=lambda body: body.stop is not False and usage_object(body.tokens_evaluated, body.tokens_predicted),

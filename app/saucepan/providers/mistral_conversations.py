@@ -56,12 +56,4 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 _EVENTS = ("type=conversation.response.started", "type=message.output.delta", "type=function.call.delta")
 
-FORMAT = ResponseFormat(
-    "Mistral Conversations",
-    Body,
-    lambda fields: (
-        ("outputs" in fields and not fields.isdisjoint(("conversation_id", "conversationId")))
-        or not fields.isdisjoint(_EVENTS)
-    ),
-    read,
-)
+FORMAT = ResponseFormat("Mistral Conversations", Body, ["outputs conversation_id|conversationId", *_EVENTS], read)

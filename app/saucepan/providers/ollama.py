@@ -34,7 +34,7 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 FORMAT = ResponseFormat(
     "Ollama",
     Body,
-    lambda fields: "done" in fields and not fields.isdisjoint(("message", "response")),
+    ["done message|response"],
     read,
     other_usage=lambda body: body.done and usage_object(body.prompt_eval_count, body.eval_count),
 )

@@ -77,7 +77,7 @@ def _add(completion: Completion, choice: Choice, path: str) -> None:
 FORMAT = ResponseFormat(
     "OpenAI chat or legacy",
     Body,
-    lambda fields: "choices" in fields,
+    ["choices"],
     read,
     bulk=("choices",),
     other_usage=lambda body: body.x_groq and body.x_groq.usage,
@@ -86,6 +86,6 @@ FORMAT = ResponseFormat(
 CHOICE_FORMAT = ResponseFormat(
     "One choice of an OpenAI chat",
     Choice,
-    lambda fields: fields >= {"index", "message"} and not fields.isdisjoint(("finish_reason", "finishReason")),
+    ["index message finish_reason|finishReason"],
     lambda choices, path: read([Body([choice]) for choice in choices], path),
 )

@@ -165,10 +165,7 @@ def _usage_of_last_event(event: Body) -> object:
 FORMAT = ResponseFormat(
     "OpenAI Responses",
     Body,
-    lambda fields: (
-        "output" in fields
-        or ("type" in fields and not fields.isdisjoint(("response", "output_index", "sequence_number")))
-    ),
+    ["output", "type response|output_index|sequence_number"],
     read,
     other_usage=_usage_of_last_event,
 )

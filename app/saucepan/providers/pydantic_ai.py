@@ -58,4 +58,4 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     return [completion]
 
 
-FORMAT = ResponseFormat("pydantic-ai", Body, lambda fields: fields >= {"parts", "kind"}, read)
+FORMAT = ResponseFormat("pydantic-ai", Body, ["parts kind"], read)

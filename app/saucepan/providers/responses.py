@@ -150,9 +150,12 @@ def _recognise(chunk: Document, path: str) -> ResponseFormat[Any] | None:
 
 
 def _format_with(fields: set[str], kind: str | None) -> ResponseFormat[Any] | None:
-    # An event is known by its type, which a format sees as one more field.
     fields.add(f"type={kind}")
-    return next((each for each in FORMATS if each.recognise(fields)), None)
+    return next((each for each in FORMATS for signature in each.signatures if _has(fields, signature)), None)
+
+
+def _has(fields: set[str], signature: str) -> bool:
+    return all(fields.intersection(alternatives.split("|")) for alternatives in signature.split())
 
 
 def _bodies(response_format: ResponseFormat[Any], chunks: Sequence[Document], path: str) -> list[Any]:

@@ -50,7 +50,7 @@ def _usage(body: Body) -> object:
 FORMAT = ResponseFormat(
     "SGLang",
     Body,
-    lambda fields: "meta_info" in fields,
+    ["meta_info"],
     read,
     bulk=("meta_info",),
     other_usage=_usage,

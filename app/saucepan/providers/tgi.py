@@ -50,7 +50,7 @@ def _whole(body: Body) -> Completion:
 FORMAT = ResponseFormat(
     "TGI",
     Body,
-    lambda fields: "generated_text" in fields,
+    ["generated_text"],
     read,
     other_usage=lambda body: body.details and usage_object(body.details.input_length, body.details.generated_tokens),
     usage_adds_up=True,

@@ -185,6 +185,8 @@ class Session(Struct, frozen=True, array_like=True):
     long_answers: dict[str, str] = {}
     # How many rounds the session had when `rules` last changed.
     rounds_before_rules: int = 0
+    # The row of its profile's counters that it adds to. It is None if it began before there were counters.
+    counter_row: str | None = None
 
     @property
     def reading(self) -> ReadingOptions:

@@ -24,6 +24,7 @@ from saucepan.service.bodies import AgentBody, DebateBody, RoundBody
 from saucepan.service.changes import Changes, Committed, SessionKey
 from saucepan.service.profiles import Profiles
 from saucepan.service.promises.states import Promises
+from saucepan.service.reports import Reports
 from saucepan.store import Page, Query, Stored
 from saucepan.store.updates import update
 from saucepan.verdict import Verdict
@@ -46,6 +47,7 @@ class Sessions:
     def __init__(self, changes: Changes) -> None:
         self.promises = Promises(changes)
         self.profiles = Profiles(changes.store, self.promises, changes.judge)
+        self.reports = Reports(changes.store, self.profiles)
         self._changes = changes
         self._store = changes.store
         self._judge = changes.judge
@@ -81,6 +83,7 @@ class Sessions:
             check_order(stored.session if stored else None, number, options)
             if stored is None:
                 session = await self.profiles.begin_session(tenant, id, options or SessionOptions())
+                session = replace(session, counter_row=await self.reports.counter_row(tenant, session))
             elif number > len(stored.session.rounds):
                 session = await self._under_promise(tenant, stored.session)
             else:
@@ -124,7 +127,7 @@ class Sessions:
     async def next_step(self, tenant: str, id: str, options: SessionOptions | None) -> NextStep:
         """Return whom to ask next, in the stored session or else in the one that these options would begin."""
         if (stored := await self._store.load(tenant, id)) is None:
-            return next_step(await self.profiles.begin_session(tenant, id, options))
+            return next_step(await self.profiles.begin_session(tenant, id, options or SessionOptions()))
         check_order(stored.session, 1, options)
         return next_step(stored.session)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Protocol
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from saucepan.core.limits import MAX_PROFILES
 from saucepan.core.profiles import Profile
 from saucepan.core.promise.audits import Audit, AuditPage
 from saucepan.core.records import Session
+from saucepan.core.report.counters import CounterRow
 from saucepan.errors import Invalid
 from saucepan.verdict import Action
 
@@ -185,6 +186,17 @@ class Store(Protocol):
 
     async def put_audits(self, tenant: str, audits: Mapping[str, Audit]) -> None:
         """Write audits that have no session, for a migration. Each is given under the id that its session had."""
+
+    # The report's counters
+
+    async def counters(self, tenant: str, profile: str, day: date) -> list[CounterRow]:
+        """Return what the sessions that began on that day have added. One row may come in several parts.
+
+        `save` adds a session's `counter_change` in the same atomic step, and nothing removes a counter.
+        """
+
+    async def counted_since(self) -> datetime | None:
+        """Return when this store began to keep counters, or None if nothing has been written since."""
 
     # Open rounds
 

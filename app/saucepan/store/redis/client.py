@@ -48,7 +48,7 @@ class Client:
         stored = {name.decode() for name in await self._command("SMEMBERS", keys.TENANTS)}
         if lost := self._registered - stored:
             # A failover or a restart has lost what this worker added.
-            await self._command("SADD", keys.TENANTS, *lost, write=True)
+            await self._add_tenants(*lost)
         return sorted(stored | lost)
 
     async def lease(self, name: str, holder: str, seconds: float) -> bool:
@@ -63,8 +63,12 @@ class Client:
         if tenant not in self._registered:
             profiles = [keys.key(tenant, "profiles", name) for name in ("latest", "versions")]
             await self._run(_REFUSE_OLD_RELEASES, profiles, bytes([codec.FORMAT]))
-            await self._command("SADD", keys.TENANTS, tenant, write=True)
+            await self._add_tenants(tenant)
             self._registered.add(tenant)
+
+    async def _add_tenants(self, *tenants: str) -> None:
+        await self._command("SET", keys.COUNTING, int(time.time()), "NX")
+        await self._command("SADD", keys.TENANTS, *tenants, write=True)
 
     async def _scan(self) -> AsyncIterator[list[re.Match[str]]]:
         """Yield every tenant's keys in batches, as matches of `keys.PATTERN`."""

@@ -14,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 from saucepan.core.feed import FeedEntry
 from saucepan.core.promise.audits import Audit, audit_of, audit_of_deleted
 from saucepan.core.records import Session
+from saucepan.core.report.counters import CounterRow, counter_change
 from saucepan.errors import Unavailable
 from saucepan.store import codec
 from saucepan.store.base import Stored, stamp
@@ -103,8 +104,10 @@ class Sessions(Client):
         self, tenant: str, session: Session, record: bytes, previous: Stored | None, events: Sequence[FeedEntry]
     ) -> bool:
         revision, audit = previous.revision if previous else b"", audit_of(session)
+        change = counter_change(previous.session if previous else None, session)
         arguments: Command = (revision, record, index_entry(session), now_milliseconds(), *audit_arguments(audit))
-        written = _written_keys(tenant, session.id, events, audit)
+        arguments += (change.row, change.counts.as_text()) if change else ("", "")
+        written = _written_keys(tenant, session.id, events, audit, change)
         return bool(await self._run(_SAVE, written, *arguments, *map(pack_entry, events), write=True))
 
     async def _add_deadline(self, tenant: str, session: Session) -> None:
@@ -148,6 +151,15 @@ def deadline_member(session: Session) -> str | None:
     return f"{stamp(session.open_round.closes_at)} {session.id}" if session.open_round else None
 
 
-def _written_keys(tenant: str, id: str, events: Sequence[FeedEntry], audit: Audit | None) -> tuple[str, ...]:
-    others = (name for name, written in (("feed", events), ("audits", audit)) if written)
-    return (*keys.index_and_session(tenant, id), *(keys.key(tenant, keys.shard_of(id), name) for name in others))
+def _written_keys(
+    tenant: str, id: str, events: Sequence[FeedEntry], audit: Audit | None, change: CounterRow | None = None
+) -> list[str]:
+    """Return a script's KEYS. One that it does not write is left out, since it may not exist; see `Script`."""
+    shard, written = keys.shard_of(id), list(keys.index_and_session(tenant, id))
+    if events:
+        written.append(keys.key(tenant, shard, "feed"))
+    if change:
+        written.append(keys.counters(tenant, shard, change.profile, change.day))
+    if audit:
+        written.append(keys.key(tenant, shard, "audits"))
+    return written

@@ -70,6 +70,10 @@ _VERSION_3 = (
         number INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL, key TEXT NOT NULL, record BLOB NOT NULL,
         UNIQUE (tenant, key))""",
     "CREATE INDEX audits_by_change ON audits (tenant, number)",
+    """CREATE TABLE counters (
+        tenant TEXT, profile TEXT, day TEXT, name TEXT, counts TEXT NOT NULL, PRIMARY KEY (tenant, profile, day, name)
+        ) WITHOUT ROWID""",
+    "CREATE TABLE counting AS SELECT CAST(strftime('%s') AS INTEGER) AS since",
     # The format of the last migration of the records that was finished.
     "CREATE TABLE migrated (format INTEGER NOT NULL)",
     "INSERT INTO migrated VALUES (0)",

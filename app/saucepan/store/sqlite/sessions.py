@@ -14,9 +14,11 @@ from saucepan.core.feed import FeedEntry
 from saucepan.core.limits import NAME_PATTERN
 from saucepan.core.promise.audits import audit_of, audit_of_deleted
 from saucepan.core.records import Session
+from saucepan.core.report.counters import counter_change
 from saucepan.store import codec, listing
 from saucepan.store.base import IndexReport, Page, Query, Stored
 from saucepan.store.sqlite.audits import write_audit
+from saucepan.store.sqlite.counters import add_to_counters
 from saucepan.store.sqlite.database import Database
 from saucepan.store.sqlite.feed import record_write
 from saucepan.store.sqlite.schema import INDEX_COLUMNS, index_values
@@ -146,12 +148,13 @@ class Sessions(Database):
 
 
 def write_session(db: sqlite3.Connection, tenant: str, new: Stored, previous: Stored | None) -> bool:
-    """Write a session's row and audit. Return False, and write nothing, if the row is no longer `previous`."""
+    """Write a session's row, audit and counters. Return False, and write nothing, unless `previous` is stored."""
     if _record(db, tenant, new.session.id) != (previous.record if previous else None):
         return False
     columns = (new.record, *index_values(new.session))
     db.execute(_UPSERT, (tenant, new.session.id, *columns, *columns))
     write_audit(db, tenant, audit_of(new.session))
+    add_to_counters(db, tenant, counter_change(previous.session if previous else None, new.session))
     return True
 
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from saucepan.core.feed import FeedEvent
     from saucepan.core.profiles import Profile
     from saucepan.core.promise.views import PromiseView
+    from saucepan.core.report.views import Report
     from saucepan.core.settings import Settings
     from saucepan.core.views import GateVerdict, SessionView
     from saucepan.tracker import Tracker
@@ -47,6 +48,7 @@ __all__ = [
     "PreconditionFailed",
     "Profile",
     "PromiseView",
+    "Report",
     "RequestError",
     "SaucepanError",
     "Session",
@@ -72,6 +74,7 @@ _LAZY_NAMES = {
     "ModelJudge": "answers.matching.judge",
     "Profile": "core.profiles",
     "PromiseView": "core.promise.views",
+    "Report": "core.report.views",
     "Session": "client.synchronous",
     "SessionView": "core.views",
     "Settings": "core.settings",

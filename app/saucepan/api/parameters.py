@@ -1,6 +1,6 @@
 """The path and query parameters that several routes share."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated
 
 from fastapi import Depends, Header, Path, Request, params
@@ -68,7 +68,15 @@ def _parse_time(text: str) -> datetime:
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
+def _parse_day(text: str) -> date:
+    try:
+        return _parse_time(text).astimezone(UTC).date()
+    except OverflowError:
+        raise ValueError("is out of range") from None
+
+
 Time = Annotated[datetime, PlainValidator(_parse_time), WithJsonSchema({"type": "string"})]
+Day = Annotated[date, PlainValidator(_parse_day), WithJsonSchema({"type": "string"})]
 
 
 class Filters(QueryModel):

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncGenerator
+from datetime import date
 from typing import Any, Self, TypeVar, Unpack
 
 import httpx
@@ -16,6 +17,7 @@ from saucepan.client.state import BaseClient
 from saucepan.core.panel_views import PlanView
 from saucepan.core.profiles import Profile, ProfileList
 from saucepan.core.promise.views import PromiseView
+from saucepan.core.report.views import Report
 from saucepan.core.views import Scored, SessionPage
 from saucepan.formats.decoding import convert
 from saucepan.inputs.python_objects import to_json
@@ -108,6 +110,13 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
     async def promise(self, name: str) -> PromiseView:
         """Return the state of a profile's promise to keep its `target_error`."""
         return await self._get(f"{paths.profile(name)}/promise", PromiseView)
+
+    async def report(
+        self, name: str, *, since: date | str | None = None, until: date | str | None = None, segment: str | None = None
+    ) -> Report:
+        """Return what a profile accepted, escalated, spent and saved, by default in the last seven days in UTC."""
+        params = {"since": since, "until": until, "segment": segment}
+        return await self._get(f"{paths.profile(name)}/report", Report, params=params, expect={"profile": name})
 
     async def metrics(self) -> str:
         """Return the service's Prometheus metrics, as text."""

@@ -14,6 +14,7 @@ _MODULES = (
     "debate_logs",
     "profiles",
     "promises",
+    "reports",
     "monitoring",
 )
 

@@ -18,6 +18,7 @@ COMMANDS = (
     "serve",
     "demo",
     "replay",
+    "report",
     "debate",
     "evaluate",
     "calibrate",

@@ -1361,6 +1361,77 @@ paths:
           $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
+  /v1/profiles/{name}/report:
+    get:
+      tags:
+      - profiles
+      summary: Get Report
+      description: Say what a profile accepted, escalated, spent and saved in a period, by day and by segment.
+      operationId: get_report
+      security:
+      - key:
+        - read
+      - {}
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - strict
+          title: Name
+      - name: since
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The first day, in UTC. The default gives seven days.
+          title: Since
+        description: The first day, in UTC. The default gives seven days.
+      - name: until
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The last day, in UTC. The default is today.
+          title: Until
+        description: The last day, in UTC. The default is today.
+      - name: segment
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            maxLength: 64
+          - type: 'null'
+          description: Only this segment's sessions.
+          title: Segment
+        description: Only this segment's sessions.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Report'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '404':
+          $ref: '#/components/responses/404'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
   /healthz:
     get:
       tags:
@@ -2000,6 +2071,82 @@ components:
       - intercept
       - weights
       additionalProperties: false
+    DayFigures:
+      title: DayFigures
+      description: The sessions that began on one day, in UTC.
+      type: object
+      properties:
+        sessions:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        accepted:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        escalated:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        checked:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        wrong:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        error:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        calls:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        calls_saved:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        cost:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        cost_saved:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        known_cost:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        unpriced_calls:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        day:
+          type: string
+          format: date
+      required:
+      - day
     DebateInput:
       title: DebateInput
       description: 'One line of a debate log.
@@ -2181,6 +2328,87 @@ components:
       - session
       - profile
       - data
+    Figures:
+      title: Figures
+      description: 'What some sessions came to. Every figure is null for a period in which nothing was being counted.
+
+
+        `checked` counts the accepted answers that were audited and labelled by a person or a rule. `error` is the
+        interval
+
+        of the share of them that is wrong. `cost` and `cost_saved` are in US dollars, and null if any call''s cost
+        is
+
+        unknown. `known_cost` is that of all calls but the `unpriced_calls`.'
+      type: object
+      properties:
+        sessions:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        accepted:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        escalated:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        checked:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        wrong:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        error:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        calls:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        calls_saved:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        cost:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        cost_saved:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        known_cost:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        unpriced_calls:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+      required: []
     Filter:
       title: Filter
       description: The filter's four parameters.
@@ -3086,6 +3314,120 @@ components:
           default: null
       required:
       - state
+    Report:
+      title: Report
+      description: 'What a profile did from `since` to `until`, both included.
+
+
+        Sessions that began before `counted_since` are in no figure, and `days` leaves out the days before it.
+
+        `other_segments` has the sessions of segments past the limit. `message` says if either applies.'
+      type: object
+      properties:
+        sessions:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        accepted:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        escalated:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        checked:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        wrong:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        error:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        calls:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        calls_saved:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        cost:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        cost_saved:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        known_cost:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        unpriced_calls:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        profile:
+          type: string
+        since:
+          type: string
+          format: date
+        until:
+          type: string
+          format: date
+        segment:
+          anyOf:
+          - type: string
+          - type: 'null'
+        counted_since:
+          type: string
+        days:
+          type: array
+          items:
+            $ref: '#/components/schemas/DayFigures'
+          default: []
+        segments:
+          type: array
+          items:
+            $ref: '#/components/schemas/SegmentFigures'
+          default: []
+        other_segments:
+          anyOf:
+          - $ref: '#/components/schemas/Figures'
+          - type: 'null'
+          default: null
+        message:
+          type: string
+          default: ''
+      required:
+      - profile
+      - since
+      - until
+      - segment
+      - counted_since
     Retention:
       title: Retention
       description: 'Days that a session is kept after it last changed: any; escalated or audited; labelled.'
@@ -3194,6 +3536,83 @@ components:
             $ref: '#/components/schemas/Verdict'
       required:
       - rounds
+    SegmentFigures:
+      title: SegmentFigures
+      description: The sessions of one segment. `segment` is null for those that named none.
+      type: object
+      properties:
+        sessions:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        accepted:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        escalated:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        checked:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        wrong:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        error:
+          anyOf:
+          - type: array
+            minItems: 2
+            maxItems: 2
+            prefixItems:
+            - type: number
+            - type: number
+            items: false
+          - type: 'null'
+          default: null
+        calls:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        calls_saved:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        cost:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        cost_saved:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        known_cost:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        unpriced_calls:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        segment:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - segment
     SessionOptions:
       title: SessionOptions
       description: A session's own settings, which override its profile's. Round 1 fixes them.

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import analysis, console, faults, limits, lists, objects, promise, rounds, sharing
+from benchmarks import analysis, console, faults, limits, lists, objects, promise, report, rounds, sharing
 
 BENCHMARKS = {
     "large": rounds.large,
@@ -23,6 +23,7 @@ BENCHMARKS = {
     "outage": limits.outage,
     "lists": lists.lists,
     "console": console.pages,
+    "report": report.report,
     "faults": faults.faults,
     "evaluate": analysis.evaluating,
     "certify": analysis.certifying,

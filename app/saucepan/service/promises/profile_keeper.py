@@ -7,6 +7,8 @@ import time
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import msgspec
+
 from saucepan.certify import promises
 from saucepan.certify.checkpoints import Checkpoint, due_checkpoint
 from saucepan.children import Child
@@ -44,8 +46,10 @@ async def fit(
     child = Child("saucepan.certify.checkpoint_child")
     try:
         async with asyncio.timeout(MAX_FIT_SECONDS):
-            result: CheckpointResult = await asyncio.to_thread(child.ask, (checkpoint, profile, target, in_force))
-        return result
+            result = await asyncio.to_thread(child.ask, (checkpoint, profile, target, in_force))
+        # A calibration is known by the digest of its JSON. An unpickled one also encodes fields that are at their
+        # defaults, so its digest would change once it was stored.
+        return msgspec.json.decode(msgspec.json.encode(result), type=CheckpointResult)
     finally:
         await asyncio.to_thread(child.kill)
 

@@ -17,6 +17,9 @@ class Traffic:
     def put(self, **fields):
         return self.http.put(f"/v1/profiles/{self.profile}", json=PROMISE | fields).raise_for_status().json()
 
+    def patch(self, **fields):
+        return self.http.patch(f"/v1/profiles/{self.profile}", json=fields).raise_for_status().json()
+
     def stored(self, **query):
         return self.http.get(f"/v1/profiles/{self.profile}", params=query).raise_for_status().json()
 

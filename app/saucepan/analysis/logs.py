@@ -68,7 +68,8 @@ def read_debates(
 
 def budget_warning(debates: Sequence[Debate]) -> str | None:
     """Return a warning if no debate ran for max_rounds, which suggests that the log does not state its budget."""
-    voted = [debate for debate in debates if debate.session and not debate.cut_short]
+    # A panel that was asked in full needs only one of its steps.
+    voted = [debate for debate in debates if debate.session and not (debate.cut_short or debate.settings.is_panel)]
     spare = [debate.settings.max_rounds - len(debate.agreement) for debate in voted]
     if not spare or min(spare) == 0:
         return None

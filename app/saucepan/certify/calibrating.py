@@ -159,6 +159,7 @@ def _describe_plan(plan: Plan) -> list[str]:
     lines.append("It fits only sessions whose members answer with the same models as in these debates.")
     if any(member.models == (None,) for member in plan.members.values()):
         lines.append(
-            "A provider's response names its model. If your sessions will send those, give the log `model` too."
+            "A provider's response names its model. If your sessions will send those, give the log `model` too, "
+            "or for a history, write --agents NAME=MODEL."
         )
     return lines

@@ -9,8 +9,9 @@ from typer import Option
 from saucepan.cli import terminal
 from saucepan.cli.files import check_target, pretty, read_profile, write
 from saucepan.cli.matcher import DEFAULT_SECONDS, MatcherModel, MatcherSeconds, MatcherUrl, model_judge
-from saucepan.cli.offline import Logs, SettingsFile, load, require_extra
+from saucepan.cli.offline import Agents, Logs, SettingsFile, load, require_extra
 from saucepan.errors import Invalid
+from saucepan.inputs.histories import agent_columns, as_panel
 
 if TYPE_CHECKING:
     from saucepan.analysis.estimators import Estimator
@@ -20,6 +21,7 @@ DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 def evaluate(
     logs: Logs,
+    agents: Agents = None,
     settings: SettingsFile = None,
     target_error: Annotated[
         float | None,
@@ -46,9 +48,10 @@ def evaluate(
     from saucepan.analysis import evaluating, tables
 
     judge = model_judge(matcher_url, matcher_model, matcher_seconds)
-    profile, embedding_model = read_profile(settings), embedding_model or DEFAULT_EMBEDDING_MODEL
+    columns, embedding_model = agent_columns(agents), embedding_model or DEFAULT_EMBEDDING_MODEL
     extra = {"matu": _matu(embedding_model)} if matu else {}
-    evaluated = evaluating.evaluate(load(logs, profile, judge, keep_texts=matu), terminal.progress, extra, target_error)
+    debates = load(logs, as_panel(read_profile(settings), columns), judge, columns, keep_texts=matu)
+    evaluated = evaluating.evaluate(debates, terminal.progress, extra, target_error)
     if "matu" in evaluated.scores:
         evaluated.summary.notes.append(
             f"`matu` embeds each turn with {embedding_model}, and has one matrix for each agent. That is our reading "

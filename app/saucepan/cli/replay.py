@@ -1,26 +1,34 @@
 """`saucepan replay`."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from saucepan.cli.offline import Agents
 from saucepan.cli.terminal import progress, show
 from saucepan.client.replay import Recording, check_profile, post_debate
 from saucepan.client.synchronous import Client
 from saucepan.core.profiles import Profile
+from saucepan.core.settings import merge
 from saucepan.core.wording import counted
 from saucepan.errors import Conflict, Invalid
-from saucepan.formats.json_lines import located, numbered_lines
+from saucepan.formats.json_lines import located
+from saucepan.inputs.histories import agent_columns, log_or_history
 
 TIMEOUT_SECONDS = 30
 
 
 def replay(
-    log: Annotated[Path, Argument(help="A debate log, gzipped or not.")],
+    log: Annotated[Path, Argument(help="A debate log, gzipped or not, or a CSV history.")],
+    agents: Agents = None,
     url: Annotated[str, Option(envvar="SAUCEPAN_URL", help="The service.")] = "http://127.0.0.1:8000",
     profile: Annotated[str | None, Option(help="Put every session under this profile and its gate.")] = None,
+    audited: Annotated[
+        bool, Option("--audited", help="The log is a fair sample that ran in full, so all its labels count.")
+    ] = False,
     prefix: Annotated[str, Option(help="Put this before each session's id.")] = "",
     outcomes: Annotated[bool, Option(help="Post each debate's label too.")] = True,
     api_key: Annotated[str | None, Option(envvar="SAUCEPAN_API_KEY", help="A key that may write.")] = None,
@@ -29,11 +37,20 @@ def replay(
     decisions, rounds = Counter[str](), 0
     with Client(url, api_key=api_key, timeout=TIMEOUT_SECONDS) as client:
         stored = client.profile(profile) if profile else None
-        debates = _check(client, log, prefix, stored)
-        for place, line in progress(numbered_lines(log), "Replaying", debates):
+        columns, reading = agent_columns(agents), merge(stored or Profile()).reading
+
+        def recordings() -> Iterator[tuple[str, Recording]]:
+            for place, line in log_or_history(log, columns, reading):
+                with located(place):
+                    recording = Recording.of(line, prefix, stored, audited=audited)
+                yield place, recording
+
+        if not (debates := _check(client, recordings())):
+            raise Invalid(f"{log} has no debates")
+        for place, recording in progress(recordings(), "Replaying", debates):
             with located(place):
                 try:
-                    last = post_debate(client, Recording.of(line, prefix, stored), outcome=outcomes)
+                    last = post_debate(client, recording, outcome=outcomes)
                 except Conflict as error:
                     raise Invalid(f"{error.detail}. --prefix gives every debate a new id") from None
             decisions[last.decision.action if last.decision else "undecided"] += 1
@@ -42,18 +59,15 @@ def replay(
     show(f"Replayed {counted(debates, 'debate')} and {counted(rounds, 'round')}: {summary}.")
 
 
-def _check(client: Client, log: Path, prefix: str, profile: Profile | None) -> int:
+def _check(client: Client, recordings: Iterable[tuple[str, Recording]]) -> int:
     """Check the whole log first, so that nothing is posted if a line is malformed. Return its number of debates."""
     places: dict[str, str] = {}
     profiles = []
-    for place, line in numbered_lines(log):
+    for place, recording in recordings:
         with located(place):
-            recording = Recording.of(line, prefix, profile)
             if places.setdefault(recording.id, place) != place:
                 raise Invalid(f"the id {recording.id} is also that of {places[recording.id]}")
             if (wanted := (*recording.wanted_profile, recording.calibration)) not in profiles:
                 check_profile(client, *wanted)
                 profiles.append(wanted)
-    if not places:
-        raise Invalid(f"{log} has no debates")
     return len(places)

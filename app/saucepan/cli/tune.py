@@ -22,7 +22,7 @@ def tune(
 
     base = read_profile(settings)
     judge = model_judge(matcher_url, matcher_model, matcher_seconds)
-    tuned = tuning.tune(load(logs, base, judge), base, progress)
+    tuned = tuning.tune(load(logs, base, judge, {}), base, progress)
     present = "the preset" if tuned.present in PRESETS.values() else "the present filter"
     low, high = tuned.gain_interval
     say(

@@ -38,7 +38,7 @@ class Recording(NamedTuple):
     calibration: Calibration | None
 
     @classmethod
-    def of(cls, line: bytes, prefix: str = "", profile: Profile | None = None) -> "Recording":
+    def of(cls, line: bytes, prefix: str = "", profile: Profile | None = None, *, audited: bool = False) -> "Recording":
         """`profile` is a stored one. Its gate, and whatever else it sets, take the place of the line's."""
         debate = decode(line, DebateInput)
         id = prefix + (hashlib.sha256(line).hexdigest()[:24] if debate.id is None else str(debate.id))
@@ -47,6 +47,8 @@ class Recording(NamedTuple):
         if profile:
             left_to_it = dict.fromkeys([*named(profile, Options.__struct_fields__), *_GATE, "profile_version"], UNSET)
             options = replace(without_stale_filter(options, profile), **left_to_it, profile=profile.name)
+        if audited:
+            options = replace(options, always_audit=True)
         bodies = [
             msgspec.json.encode({"round": number, "final": final, "settings": options, "agents": round.agents})
             for number, (round, final) in enumerate(zip(decode(line, _Rounds).rounds, debate.finals(), strict=True), 1)

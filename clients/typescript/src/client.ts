@@ -1,3 +1,4 @@
+import { Backlog } from "./backlog.js";
 import {
   type Abortable,
   LONGEST_POLL_SECONDS,
@@ -5,10 +6,14 @@ import {
   Session,
   type SessionBehaviour,
 } from "./session.js";
+import { Spool } from "./spool.js";
 import { segment, sleep, Transport, type TransportOptions } from "./transport.js";
 import type { EventPage, FeedEvent, PlanView, Profile, ProfileChanges, PromiseView, Settings } from "./types.js";
 
-export interface ClientOptions extends TransportOptions, SessionBehaviour {}
+export interface ClientOptions extends TransportOptions, SessionBehaviour {
+  /** The folder in which undelivered sessions outlast this process, by default one of the user's. Null turns it off. */
+  spool?: string | null;
+}
 
 export interface EventOptions extends Abortable {
   /** Where to resume. The default is the oldest event that is kept. */
@@ -20,15 +25,23 @@ export interface EventOptions extends Abortable {
 export class Client {
   readonly #transport: Transport;
   readonly #options: ClientOptions;
+  readonly #backlog: Backlog;
 
   constructor(url = "http://127.0.0.1:8000", options: ClientOptions = {}) {
     this.#transport = new Transport(url, options);
     this.#options = options;
+    const spool = options.spool === null ? undefined : Spool.open(options.spool, () => this.#transport.account());
+    this.#backlog = new Backlog(this.#transport, spool);
   }
 
   /** Returns the handle of a debate or a panel, without a request. The default id is random. */
   session(id?: string, settings: Settings = {}): Session {
-    return new Session(this.#transport, id, settings, this.#options);
+    return new Session(this.#transport, this.#backlog, id, settings, this.#options);
+  }
+
+  /** Sends the sessions that an outage left undelivered, and returns how many still wait. */
+  async flush(): Promise<number> {
+    return this.#backlog.flush();
   }
 
   events(options: EventOptions = {}): Events {

@@ -1,4 +1,5 @@
 import { toAgent } from "./agents.js";
+import type { Backlog, Entry } from "./backlog.js";
 import { degradedVerdict } from "./degraded.js";
 import { RequestError, UnavailableError } from "./errors.js";
 import { finiteCopy } from "./json.js";
@@ -73,6 +74,7 @@ const OTHER_QUESTION: Problem = {
 export class Session {
   readonly id: string;
   readonly #transport: Transport;
+  readonly #backlog: Backlog;
   readonly #path: string;
   readonly #settings: Settings;
   readonly #behaviour: SessionBehaviour;
@@ -87,13 +89,21 @@ export class Session {
   // The version of the profile that chose a panel's first members, and so must judge them.
   #profileVersion: number | undefined;
   #lastRound = 0;
-  #isBehind = false;
+  // This session in the backlog, while the service lacks its latest round.
+  #waiting: Entry | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(transport: Transport, id: string | undefined, settings: Settings, behaviour: SessionBehaviour) {
+  constructor(
+    transport: Transport,
+    backlog: Backlog,
+    id: string | undefined,
+    settings: Settings,
+    behaviour: SessionBehaviour,
+  ) {
     this.id = id ?? crypto.randomUUID();
     this.#isNew = id === undefined;
     this.#transport = transport;
+    this.#backlog = backlog;
     this.#path = `/v1/sessions/${segment(this.id)}`;
     this.#settings = finiteCopy(settings);
     this.#behaviour = behaviour;
@@ -143,6 +153,7 @@ export class Session {
     const limits = { signal: options.signal, deadline: this.#transport.deadline() };
     const whole = toAgent(reply);
     this.#ask = undefined;
+    await this.#catchUp(options.signal);
     const reduced = await this.#reduce([whole], limits);
     // The service refuses a response with several choices here, and says why.
     const agent = reduced.length === 1 ? reduced[0] : whole;
@@ -169,6 +180,7 @@ export class Session {
 
   /** Returns the latest verdict with the session's details, or what the first round waits for while it is open. */
   async get({ signal }: Abortable = {}): Promise<SessionView | Waiting> {
+    await this.#catchUp(signal);
     await this.#checkQuestion(signal);
     return this.#transport.send(this.#path, { signal });
   }
@@ -197,13 +209,16 @@ export class Session {
 
   /** Deletes the session. It is no error if there is none, since a retry cannot tell. */
   async delete({ signal }: Abortable = {}): Promise<void> {
-    const checked = this.#checkQuestion(signal);
-    await orMissing(checked.then(() => this.#transport.send(this.#path, { method: "DELETE", signal })));
+    await orMissing(this.#checkQuestion(signal));
+    await this.#backlog.discard(this.id);
+    this.#waiting = undefined;
+    await orMissing(this.#transport.send(this.#path, { method: "DELETE", signal }));
   }
 
   async #fetchAsk(signal: AbortSignal | undefined): Promise<string[] | null> {
     const request: Request = { method: "POST", body: JSON.stringify({ settings: this.#settings }), signal };
     try {
+      await this.#sendOthersRounds({ signal });
       const step = await this.#transport.send<NextStep>(`${this.#path}/ask`, request);
       this.#panel = step.agents;
       if (step.ask) [this.#lastRound, this.#profileVersion] = [step.round - 1, step.profile_version];
@@ -222,16 +237,19 @@ export class Session {
     this.#ask = undefined;
     let body: string | undefined;
     try {
+      if (round > 1 && !this.#waiting) await this.#sendOthersRounds(limits);
       body = bodyOf(await this.#reduce(agents, limits));
       const verdict = await this.#post(round, body, limits);
       this.#keep(round, body, agents);
       this.#ask = verdict.ask;
+      this.#backlog.flushSoon();
       return verdict;
     } catch (error) {
       if (!(error instanceof UnavailableError) || this.#behaviour.onUnavailable === "throw") throw error;
       // An earlier body for this round may be stored already, so it stays.
       this.#keep(round, this.#bodies.get(round) ?? body ?? bodyOf(agents), agents);
-      this.#isBehind = true;
+      const bodies = [...this.#bodies].sort(([a], [b]) => a - b).map(([, each]) => each);
+      this.#waiting = await this.#backlog.add(this.id, bodies, this.#waiting);
       const maxRounds = this.#settings.max_rounds ?? this.#effective?.max_rounds ?? DEFAULT_MAX_ROUNDS;
       // Only an object that has posted every round knows who is left.
       const unasked = this.#panel?.filter((name) => this.#bodies.size >= round && !this.#posted.has(name)) ?? null;
@@ -255,14 +273,23 @@ export class Session {
       }
       return send(body);
     });
-    if (round >= this.#lastRound) this.#isBehind = false;
+    if (this.#waiting && round >= this.#lastRound) {
+      await this.#backlog.remove(this.#waiting);
+      this.#waiting = undefined;
+    }
     return verdict;
   }
 
   /** Makes sure that the service has the latest round, so that it does not answer about an earlier one. */
   async #catchUp(signal: AbortSignal | undefined): Promise<void> {
     await this.#queue;
-    if (this.#isBehind) await this.sync({ signal });
+    if (this.#waiting) await this.sync({ signal });
+    else await this.#sendOthersRounds({ signal });
+  }
+
+  /** Sends the rounds of this session that another object or process left undelivered. */
+  async #sendOthersRounds({ deadline = this.#transport.deadline(), signal }: Limits): Promise<void> {
+    if (!this.#isNew) await this.#backlog.sendSession(this.id, deadline, signal);
   }
 
   /** Throws a conflict if the stored session has another question. Only rounds and agents carry the settings. */

@@ -2,7 +2,7 @@
 
 import { safeError } from "./credentials.js";
 import { RequestError, UnavailableError } from "./errors.js";
-import { isFields } from "./json.js";
+import { isFields, parse } from "./json.js";
 import type { Problem } from "./types.js";
 
 export interface TransportOptions {
@@ -50,6 +50,11 @@ export class Transport {
     this.#options = options;
     this.timeoutMs = options.timeoutMs ?? 10_000;
     if (!(this.timeoutMs > 0 && this.timeoutMs < 2 ** 30)) throw new TypeError("timeoutMs must be a positive number");
+  }
+
+  /** The URL and the key, which decide whose sessions a request reaches. */
+  account(): string {
+    return `${this.#url} ${this.#headers({}).get("Authorization") ?? ""}`;
   }
 
   deadline(extraMs = 0): number {
@@ -121,14 +126,6 @@ function interpret(response: Response, text: string): Attempt {
     failure: problem?.detail ?? `something other than Saucepan replied with status ${status}`,
     retryAfterMs: Math.max(Number(headers.get("Retry-After")) * 1000, 0) || 0,
   };
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function describe(error: unknown): string {

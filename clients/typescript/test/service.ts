@@ -14,6 +14,11 @@ import { fileURLToPath } from "node:url";
 export const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
 export const ROOT = join(PACKAGE, "../..");
 
+// This keeps the clients' spool out of the user's own folder.
+export const STATE = mkdtempSync(join(tmpdir(), "saucepan-state-"));
+process.env.XDG_STATE_HOME = STATE;
+process.on("exit", () => rmSync(STATE, { recursive: true }));
+
 export interface Running {
   url: string;
   stop(): Promise<void>;

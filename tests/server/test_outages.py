@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,17 @@ def test_a_full_disk_fails_readiness_until_there_is_room(tmp_path):
         assert [service.http.get(path).status_code for path in ("/readyz", f"/v1/sessions/{id}")] == [503, 200]
         resource.prlimit(service.popen.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
         assert service.http.get("/readyz").status_code == 200
+
+
+def test_background_work_goes_on_after_the_log_could_not_be_written(tmp_path):
+    with Service(tmp_path) as service:
+        agent = {"answer": "A", "expected": 2, "settings": {"round_seconds": 1}}
+        service.http.put("/v1/sessions/overdue/rounds/1/agents/a", json=agent).raise_for_status()
+        _, unlimited = resource.prlimit(service.popen.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(service.popen.pid, resource.RLIMIT_FSIZE, (0, unlimited))
+        time.sleep(2)  # The round falls due, closing it fails, and so does the log line that says so.
+        resource.prlimit(service.popen.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        wait_for(lambda: service.metric("saucepan_rounds_total"), "the round to close", 10)
 
 
 @pytest.mark.slow

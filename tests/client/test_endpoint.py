@@ -14,7 +14,7 @@ from saucepan import (
     Unauthorized,
     Unavailable,
 )
-from saucepan.client.replies import retry_after
+from saucepan.formats.http import retry_after
 from tests.harness.clients import ROUNDS, Watched, numbers, unbroken
 from tests.harness.nginx import REFUSALS
 from tests.harness.processes import wait_for
@@ -94,7 +94,7 @@ def test_a_retry_waits_for_as_long_as_it_is_asked_to(nginx):
     + [(unusable, 0) for unusable in ("Thu, 01 Jan 2015 00:00:00 GMT", "-3", "nan", "soon", "")],
 )
 def test_retry_after_is_a_number_or_a_date(header, seconds):
-    assert retry_after(httpx.Response(429, headers={"Retry-After": header})) == seconds
+    assert (retry_after(httpx.Response(429, headers={"Retry-After": header}), 300) or 0) == seconds
 
 
 def test_a_firewall_that_wants_a_user_agent_lets_the_client_through(nginx, connect):

@@ -24,8 +24,8 @@ from saucepan.debates.questions import Question, read_questions
 from saucepan.debates.runner import Runner
 from saucepan.errors import Invalid, Unavailable
 from saucepan.formats.decoding import decode
+from saucepan.formats.http import is_http_url
 from saucepan.formats.json_lines import located
-from saucepan.formats.urls import is_http_url
 from saucepan.providers.chat import ChatClient, PromptRefused, Sampling
 from saucepan.verdict import Verdict
 

@@ -15,9 +15,10 @@ import httpx
 import msgspec
 
 from saucepan.client.connections import Connections, Operation
-from saucepan.client.replies import PROXY_ERROR, decode_reply, error_in, retry_after
+from saucepan.client.replies import MAX_RETRY_AFTER_SECONDS, PROXY_ERROR, decode_reply, error_in
 from saucepan.core.credentials import safe_error
 from saucepan.errors import Conflict, Invalid, RequestError, SaucepanError, TooManyRequests, TooSlow, Unavailable
+from saucepan.formats.http import is_http_url, retry_after
 from saucepan.verdict import Waiting
 
 T = TypeVar("T")
@@ -58,12 +59,9 @@ class Endpoint:
     def __init__(
         self, connections: Connections, url: str, api_key: str | None, timeout: float, headers: Mapping[str, str] | None
     ) -> None:
-        try:
-            parsed = httpx.URL(url)
-        except httpx.InvalidURL:
-            parsed = httpx.URL()
-        if parsed.scheme not in ("http", "https") or not parsed.host:
+        if not is_http_url(url):
             raise Invalid("the service's URL must be like http://127.0.0.1:8000")
+        parsed = httpx.URL(url)
         self.timeout = timeout
         self.connections = connections
         self.origin = f"{parsed.scheme}://{parsed.netloc.decode()}"
@@ -134,7 +132,7 @@ class Endpoint:
                 failure = error
                 maybe_applied |= not isinstance(error, _NEVER_SENT)
             else:
-                asked_pause = retry_after(response)
+                asked_pause = retry_after(response, MAX_RETRY_AFTER_SECONDS) or 0
                 try:
                     content = await self._read(response, returns, expect or {}, operation, maybe_applied)
                     return Reply(content, response.headers)

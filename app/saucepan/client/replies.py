@@ -1,8 +1,6 @@
 """Reading replies, which may come from a newer service than this client or from a proxy in front of it."""
 
 import contextlib
-import email.utils
-import time
 import types
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -12,6 +10,7 @@ from msgspec import Struct, ValidationError
 
 from saucepan.core.calibration import Calibration
 from saucepan.errors import Conflict, NotFound, RequestError, SaucepanError, TooManyRequests, Unavailable
+from saucepan.formats.http import retry_after
 from saucepan.verdict import Verdict
 
 # The code of an error that did not come from Saucepan.
@@ -93,18 +92,7 @@ def error_in(response: httpx.Response) -> SaucepanError:
     if status == Conflict.status:
         fields |= {"expected_round": problem.expected_round, "verdict": problem.verdict}
     elif status == TooManyRequests.status:
-        fields["retry_after"] = retry_after(response)
+        fields["retry_after"] = retry_after(response, MAX_RETRY_AFTER_SECONDS) or 0
     error = (Unavailable if status >= 500 else _ERRORS.get(status, RequestError))(detail, **fields)
     error.status = status
     return error
-
-
-def retry_after(response: httpx.Response) -> float:
-    """Return the seconds that `Retry-After` asks for, as a number or as a date. Without it, return 0."""
-    asked = response.headers.get("retry-after", "")
-    try:
-        seconds = float(asked)
-    except ValueError:
-        date = email.utils.parsedate_tz(asked)
-        seconds = email.utils.mktime_tz(date) - time.time() if date and date[0] <= 9999 else 0
-    return min(seconds, MAX_RETRY_AFTER_SECONDS) if seconds > 0 else 0.0

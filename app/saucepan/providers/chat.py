@@ -15,6 +15,7 @@ from saucepan.core.credentials import safe_error
 from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.errors import Invalid, Unavailable
 from saucepan.formats.decoding import decode
+from saucepan.formats.http import retry_after
 from saucepan.providers.completion import Completion
 from saucepan.providers.responses import Document, read_response
 
@@ -42,9 +43,9 @@ class ServerUnavailable(Unavailable):
 
     code = "model_server"
 
-    def __init__(self, cause: str, retry_after: str = "") -> None:
+    def __init__(self, cause: str, retry_after: float | None = None) -> None:
         super().__init__(cause)
-        self.retry_after = min(float(retry_after), LONGEST_PAUSE_SECONDS) if retry_after.isdecimal() else None
+        self.retry_after = retry_after
 
 
 class RequestRefused(Invalid):
@@ -149,7 +150,7 @@ class ChatClient:
                 return reply
             cause = f"HTTP {status}: {safe_error(' '.join(body.decode(errors='replace').split()))}"
             if not 300 <= status < 500 or status in (408, 429):
-                raise ServerUnavailable(cause, response.headers.get("retry-after", ""))
+                raise ServerUnavailable(cause, retry_after(response, LONGEST_PAUSE_SECONDS))
             if not (change := _adjustment(request, body)):
                 raise RequestRefused(cause, status)
             changes |= change

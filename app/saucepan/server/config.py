@@ -10,7 +10,7 @@ from saucepan.answers.matching.judge import ModelJudge
 from saucepan.api.access import Access
 from saucepan.api.rate_limit import RateLimit
 from saucepan.errors import Invalid
-from saucepan.formats.urls import is_http_url
+from saucepan.formats.http import is_http_url
 from saucepan.webhooks.receivers import Receiver, parse_receivers
 
 PREFIX = "SAUCEPAN_"

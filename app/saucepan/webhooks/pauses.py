@@ -2,11 +2,12 @@
 
 import random
 import time
-from email.utils import mktime_tz, parsedate_tz
 from typing import NamedTuple
 
 import httpx
 from msgspec import Struct
+
+from saucepan.formats.http import retry_after
 
 FIRST_DELAY_SECONDS = 3
 LONGEST_DELAY_SECONDS = 3600
@@ -25,7 +26,7 @@ class Failure(NamedTuple):
 
     @classmethod
     def of_response(cls, response: httpx.Response) -> "Failure":
-        seconds = _retry_after(response.headers.get("retry-after", ""))
+        seconds = retry_after(response, LONGEST_DELAY_SECONDS) or 0
         return cls(f"status {response.status_code}", response.status_code in _PAUSING_STATUSES or seconds > 0, seconds)
 
     @classmethod
@@ -48,12 +49,3 @@ def backoff(attempt: int) -> float:
     """Return the seconds to wait after that attempt has failed."""
     seconds: float = FIRST_DELAY_SECONDS * 2 ** min(attempt - 1, 20) * random.uniform(0.8, 1.2)
     return min(seconds, LONGEST_DELAY_SECONDS)
-
-
-def _retry_after(header: str) -> float:
-    """Read Retry-After, which is seconds or a date. A malformed one counts as 0."""
-    try:
-        seconds = mktime_tz(date) - time.time() if (date := parsedate_tz(header)) else int(header)
-    except (ValueError, OverflowError):
-        return 0
-    return min(max(seconds, 0), LONGEST_DELAY_SECONDS)

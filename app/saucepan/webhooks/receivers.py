@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from saucepan.core.feed import EventType, FeedEntry
 from saucepan.core.limits import Name
 from saucepan.errors import Invalid
-from saucepan.formats.urls import is_http_url
+from saucepan.formats.http import is_http_url
 
 MAX_RECEIVERS = 100
 # The least that Standard Webhooks allows.

@@ -12,7 +12,7 @@ from typing import Literal
 
 from saucepan.answers.reasoning import visible_text
 from saucepan.errors import Invalid
-from saucepan.formats.urls import is_http_url
+from saucepan.formats.http import is_http_url
 from saucepan.providers.chat import ChatClient, Message, Parameters, RequestRefused, Sampling, ServerUnavailable
 from saucepan.providers.completion import Completion
 

@@ -256,6 +256,6 @@ def test_the_events_of_mistrals_typescript_sdk():
 
 def test_each_choice_has_an_id_of_its_own_whether_sent_together_or_apart():
     choices = [chat("4")["choices"][0] | {"index": index} for index in range(2)]
-    together = [each.id for each in completions(chat("4") | {"choices": choices})]
-    assert together == [completions(chat("4") | {"choices": [each]})[0].id for each in choices] == ["c/0", "c/1"]
+    together = [each.id for each in completions({"id": "c", "choices": choices})]
+    assert together == [completions({"id": "c", "choices": [each]})[0].id for each in choices] == ["c/0", "c/1"]
     assert completions({"choices": choices})[0].id is None

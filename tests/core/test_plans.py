@@ -94,6 +94,14 @@ def test_everyone_at_once_gets_the_plans_verdict(given, steps, reason, answer, p
     assert verdict.probability == pytest.approx(probability, abs=1e-3)
 
 
+@pytest.mark.parametrize("given", [case[0] for case in CASES])
+def test_the_gate_passes_what_the_plan_accepts_and_nothing_else(given):
+    tracker = Tracker(profile=PROFILE)
+    while tracker.ask:
+        verdict = tracker.add_round({name: given[name] for name in tracker.ask})
+        assert tracker.gate().passed == (verdict.action == "stop")
+
+
 def test_an_audit_asks_the_rest_after_the_plan_has_decided():
     tracker, given = Tracker(profile=PROFILE, audit_rate=1), replies("ABB", sure=1)
     verdict = tracker.add_round({"small": given["small"]})

@@ -28,7 +28,10 @@ def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | N
     override = certificate.first_override(settings) if certificate else None
     certified = latest.certified and not session.promise_broken and override is None
     failed = failures(scores_at(session, number), latest.probability, settings, certified=certified)
-    if settings.is_panel and not failed:
+    if settings.is_panel and certified:
+        # The minimums are the certificate's, and its plan has weighed the votes and applied the step's own bound.
+        failed = latest.failed
+    elif settings.is_panel and not failed:
         failed = panels.gate_failures(session, settings)
     if uncovered := certificate_failures(settings, latest.probability, certified=certified):
         failed += (*uncovered, Check("promise_withdrawn", None, None)) if session.promise_broken else uncovered

@@ -7,13 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import analysis, console, faults, limits, lists, objects, promise, report, rounds, sharing
+from benchmarks import analysis, console, faults, limits, lists, objects, panel_steps, promise, report, rounds, sharing
 
 BENCHMARKS = {
     "large": rounds.large,
     "scaling": rounds.scaling,
     "polls": rounds.polls,
     "small": rounds.small,
+    "steps": panel_steps.steps,
     "size": rounds.size,
     "objects": objects.objects,
     "waits": sharing.waits,

@@ -1,7 +1,9 @@
+import copy
 import json
 
 import pytest
 
+from tests.core.test_plans import PROFILE
 from tests.harness.service import new_id
 from tests.harness.small_panel import MEMBERS, PANEL, replies
 
@@ -31,6 +33,14 @@ def test_the_plan_and_each_verdict_name_the_next_step(service, settings):
     last = service.post(id, 2, replies("e", "AABAA")).json()
     assert (last["action"], last["votes"], last["ask"]) == ("stop", {"A": 4, "B": 1}, [])
     assert ask(service, id, settings | {"max_rounds": 9}).status_code == 409
+
+
+def test_a_fitted_plan_comes_with_each_steps_share_and_cost(plain):
+    profile = copy.deepcopy(PROFILE)
+    profile["calibration"]["plan"]["steps"][1] |= {"share": 0.4, "cost": 0.02}
+    plain.http.put("/v1/profiles/fitted", json=profile).raise_for_status()
+    plan = plain.http.get("/v1/profiles/fitted/plan").json()
+    assert plan == {"steps": [["small"], ["big"]], "shares": [1, 0.4], "costs": [None, 0.02]}
 
 
 def test_a_debate_has_no_plan_and_no_ask(service):

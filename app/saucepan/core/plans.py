@@ -120,9 +120,10 @@ class Plan(Struct, frozen=True, forbid_unknown_fields=True):
         for name in self.asked_by(step):
             if (agent := agents.get(name)) is None or agent.answer is None:
                 continue
-            score, *slopes = weighing.weights[name]
-            for slope, scale in zip(slopes, self.members[name].scales, strict=True):
-                score += slope * scale.score(agent)
+            weights = weighing.weights[name]
+            score = weights[0]
+            for index, scale in enumerate(self.members[name].scales, 1):
+                score += weights[index] * scale.score(agent)
             if agent.answer not in scores:
                 prior = weighing.priors.get(option_id(agent.answer), 0.0) if weighing.priors else 0.0
                 scores[agent.answer] = weighing.bias + prior

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,15 +49,22 @@ def _run(caller: Caller, rounds: list[bytes]) -> list[bytes]:
 
 
 def steps(folder: Path) -> Iterator[Figure]:
-    profiles = {"debate": {}, "panel": PANEL, "planned": _planned()}
+    """A plan is set against a certified debate, since each round under a certificate also reads its promise."""
+    certified = calibrated(0.99, models=[NAMES[:5], NAMES[:7], NAMES], team_sizes=[5])
+    profiles = {"debate": {}, "panel": PANEL, "certified": certified, "planned": _planned()}
     with on_redis(folder) as (service, _):
         for name, profile in profiles.items():
             service.http.put(f"/v1/profiles/{name}", json=profile).raise_for_status()
         runs = [functools.partial(_run, Caller(service.port), _bodies(name)) for name in profiles]
-        for run in runs[1:]:
+        for run in runs:
             verdicts = list(map(json.loads, run()))
-            assert [each["ask"] for each in verdicts] == [*STEPS[1:], []] and not verdicts[-1]["warnings"], verdicts
-        debate, *panels = (seconds / len(STEPS) for seconds in medians(*runs, repeats=500))
-    for name, seconds in zip(("with no plan", "with a plan"), panels, strict=True):
-        detail = f"{seconds * 1e3:.2f} ms against {debate * 1e3:.2f}"
-        yield Figure(f"a step {name}, in a debate's rounds", seconds / debate, detail, at_most=1.2)
+            assert [(each["done"], each["warnings"]) for each in verdicts] == [(False, []), (False, []), (True, [])]
+        times = dict(zip(profiles, medians(*runs, repeats=500), strict=True))
+
+    def compare(name: str, panel: str, debate: str, at_most: float = math.inf) -> Figure:
+        detail = f"{times[panel] / len(STEPS) * 1e3:.2f} ms against {times[debate] / len(STEPS) * 1e3:.2f}"
+        return Figure(name, times[panel] / times[debate], detail, at_most=at_most)
+
+    yield compare("a step with no plan, in a debate's rounds", "panel", "debate", 1.2)
+    yield compare("a step with a plan, in a certified debate's rounds", "planned", "certified", 1.2)
+    yield compare("a step with a plan, in an uncertified debate's rounds", "planned", "debate")

@@ -216,38 +216,44 @@ def _agent_view(agent: Agent, shown: dict[str, str]) -> AgentVerdict:
 
 
 _ENDINGS: dict[Reason, str] = {
-    "min_rounds": " The round is below min_rounds.",
-    "audit": " The session is audited, so it runs every round.",
-    "out_of_rounds": " No rounds are left.",
-    "gate_unreachable": " The debate has settled, and no remaining round could pass the gate.",
-    "gate_unlikely": " More rounds are unlikely to pass the gate.",
+    "min_rounds": "The round is below min_rounds.",
+    "audit": "The session is audited, so it runs every round.",
+    "out_of_rounds": "No rounds are left.",
+    "gate_unreachable": "The debate has settled, and no remaining round could pass the gate.",
+    "gate_unlikely": "More rounds are unlikely to pass the gate.",
 }
 
 
 _PANEL_ENDINGS: dict[Reason, str] = _ENDINGS | {
-    "audit": " The session is audited, so it asks everyone.",
-    "out_of_rounds": " No steps are left.",
-    "gate_unreachable": " The other members could neither pass the gate nor change the answer.",
-    "gate_unlikely": " Asking the other members is unlikely to pass the gate.",
+    "audit": "The session is audited, so it asks everyone.",
+    "out_of_rounds": "No steps are left.",
+    "gate_unreachable": "The other members could neither pass the gate nor change the answer.",
+    "gate_unlikely": "Asking the other members is unlikely to pass the gate.",
 }
 
 
+def ending(reason: Reason, session: Session) -> str:
+    """Return the sentence that says why the session goes on or ends, if the gate's checks do not say it."""
+    return (_PANEL_ENDINGS if session.settings.is_panel else _ENDINGS).get(reason, "")
+
+
 def _message(round: Round, answer: str | None, session: Session) -> str:
-    ending = (_PANEL_ENDINGS if session.settings.is_panel else _ENDINGS).get(round.reason, "")
+    why = ending(round.reason, session)
     if answer is None:
-        return "No agent gave an answer." + ending
+        return f"No agent gave an answer. {why}".rstrip()
     votes, brief = round.tally.leading_votes, answer if len(answer) <= 60 else answer[:59] + "…"
     clauses = [f"{votes} of {round.tally.team_size} agents answer{'s' * (votes == 1)} {brief}"]
     if round.failed:
-        clauses += dict.fromkeys(_shortfall(check, session) for check in round.failed)
+        clauses += dict.fromkeys(shortfall(check, session) for check in round.failed)
     else:
         values = {"support": round.support, "confidence": round.state.confidence}
         for name, minimum in minimums(session.settings, round.probability).items():
             clauses.append(f"{name[4:]} {values.get(name[4:], round.probability):.2f} meets {minimum:g}")
-    return "; ".join(clauses) + "." + ending
+    return f"{'; '.join(clauses)}. {why}".rstrip()
 
 
-def _shortfall(check: Check, session: Session) -> str:
+def shortfall(check: Check, session: Session) -> str:
+    """Return the clause that explains a failed check."""
     if check.check == "min_votes":
         return "the gate needs two votes"
     if check.check == "unasked":

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 700}
+MARKUP = '<img src=x onerror="alert(1)">"</td>'
 FORMULAS = [r"\frac{-b+\sqrt{b^2-4ac}}{2a}+\sum_{k=1}^{n}k^{%d}x_k" % power for power in (2, 3, 4)]  # noqa: UP031
 
 
@@ -54,3 +55,9 @@ def wide_debate(tenant, id, rounds):
     for number in rounds:
         agents = [{"agent": f"agent-{n}", "answer": "ABCDEFGH"[n * number % 8], "entropy": 0.3} for n in range(12)]
         tenant.post(id, number, agents, min_rounds=30, max_rounds=30)
+
+
+def expect_plain_text_on_a_phone(page, count):
+    """Check that MARKUP shows as text at least `count` times, and that nothing is wider than the screen."""
+    assert page.locator("main").inner_text().count(MARKUP) >= count and not page.locator("main img").count()
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.url

@@ -13,7 +13,7 @@ class Tenant:
         headers = {"Authorization": f"Bearer {self.key}"}
         self.http = httpx.Client(base_url=service.url, headers=headers, timeout=60, trust_env=False)
 
-    def post(self, id, round, agents, final=False, **settings):
+    def post(self, id, round, agents, /, final=False, **settings):
         body = {"round": round, "agents": agents, "final": final, "settings": settings}
         self.http.post(f"/v1/sessions/{id}/rounds", json=body).raise_for_status()
 
@@ -26,6 +26,15 @@ class Tenant:
 
     def label(self, id, **outcome):
         self.http.put(f"/v1/sessions/{id}/outcome", json=outcome).raise_for_status()
+
+    def put_profile(self, name, **settings):
+        reply = self.http.put(f"/v1/profiles/{name}", json=settings)
+        assert reply.is_success, reply.text
+
+    def profile(self, name):
+        """Return the latest version's own settings, and its number."""
+        profile = self.http.get(f"/v1/profiles/{name}").raise_for_status().json()
+        return {key: value for key, value in profile.items() if key not in ("name", "created_at")}
 
     def session(self, id):
         return self.http.get(f"/v1/sessions/{id}").raise_for_status().json()

@@ -1,11 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.pages import DESKTOP, FORMULAS, PHONE, wide_debate
+from tests.console.pages import DESKTOP, FORMULAS, MARKUP, PHONE, expect_plain_text_on_a_phone, wide_debate
 from tests.harness.processes import wait_for
 from tests.harness.profiles import calibrated
-
-MARKUP = '<img src=x onerror="alert(1)">"</td>'
 
 both_widths = pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 
@@ -20,11 +18,11 @@ def test_the_question_the_answer_and_why_are_on_the_first_screen(new_page, tenan
         for selector, text in (
             (".question", "Which planet has the shortest day?"),
             (".final", "C"),
-            (".why", f"no rounds were left. Support {support} is below 0.7."),
+            (".why", f"Support {support} is below 0.7. No rounds are left."),
         ):
             expect(page.locator(selector)).to_contain_text(text)
             expect(page.locator(selector)).to_be_in_viewport(ratio=1)
-        expect(page.locator(".scores div").first).to_contain_text("How much of the whole debate stands behind")
+        expect(page.locator(".scores div").first).to_contain_text("How much of the whole session stands behind")
 
 
 def test_the_chart_draws_support_against_the_gate(page, tenant):
@@ -112,8 +110,7 @@ def test_markup_shows_as_text_and_nothing_overflows_a_phone(new_page, tenant):
     tenant.http.put("/v1/profiles/marked", json=calibrated(models=[[MARKUP]])).raise_for_status()
     for path, count in (("/", 1), ("/sessions/markup", 8), ("/review", 5), ("/profiles/marked", 1)):
         assert "default-src 'none'" in page.goto(path).headers["content-security-policy"]
-        assert page.locator("main").inner_text().count(MARKUP) >= count and not page.locator("main img").count()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        expect_plain_text_on_a_phone(page, count)
     page.goto("/review")
     page.locator(".choices button").click()
     expect(page.get_by_role("status")).to_be_visible()

@@ -17,7 +17,9 @@ from saucepan.console import candidates, charts, cookies, text
 from saucepan.console.labelling import outcome_stamp
 from saucepan.core import gate, labels
 from saucepan.core.limits import MAX_NOTE_CHARS
-from saucepan.core.views import verdict, waiting_view
+from saucepan.core.open_rounds import MISSING
+from saucepan.core.panels import NO_REPLY, steps_of
+from saucepan.core.views import ending, shortfall, verdict, waiting_view
 from saucepan.store.base import stamp
 
 _HEADERS = {
@@ -71,14 +73,18 @@ def _templates() -> jinja2.Environment:
         candidates.short_leaders,
         candidates.shown_round,
         candidates.told_action,
+        ending,
         link,
         outcome_stamp,
         secrets.token_hex,
+        shortfall,
         stamp,
         static_url,
+        steps_of,
         verdict,
         waiting_view,
     )
     templates.globals |= {function.__name__: function for function in functions}
-    templates.globals |= {"charts": charts, "gate": gate, "labels": labels, "MAX_NOTE_CHARS": MAX_NOTE_CHARS}
+    templates.globals |= {"charts": charts, "gate": gate, "labels": labels}
+    templates.globals |= {"MAX_NOTE_CHARS": MAX_NOTE_CHARS, "MISSING": MISSING, "NO_REPLY": NO_REPLY}
     return templates

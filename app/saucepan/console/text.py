@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 import msgspec
 from markupsafe import Markup, escape
 
+from saucepan.core.wording import dollars
+
 # An override would show an answer's own characters reversed, so it is named. The other controls are dropped, since one
 # of them could end the isolation of <bdi> early.
 _DIRECTION_CONTROLS = {
@@ -56,6 +58,10 @@ def percent(share: float) -> str:
     return f"{round(100 * share, 1):g}%"
 
 
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."
+
+
 def thousands(count: int) -> str:
     return f"{count:,}"
 
@@ -75,5 +81,17 @@ def _wrap_odd(pieces: list[str], template: Markup) -> Markup:
 
 FILTERS = {
     each.__name__: each
-    for each in (user_text, with_links, with_code, shorten, json_value, score, percent, thousands, ago)
+    for each in (
+        user_text,
+        with_links,
+        with_code,
+        shorten,
+        json_value,
+        score,
+        percent,
+        dollars,
+        sentence,
+        thousands,
+        ago,
+    )
 }

@@ -55,5 +55,5 @@ def test_an_audited_session_shows_what_it_was_told(page, tenant):
     assert tenant.session("s")["action"] == "continue"
     for address in ("/", "/sessions/s"):
         page.goto(address)
-        assert set(page.locator("main .badge").all_inner_texts()) == {"continue"}
+        assert set(page.locator("main .badge:not(#overview *)").all_inner_texts()) == {"continue"}
         expect(page.get_by_text(re.compile("would (have )?stop"))).to_be_visible()

@@ -19,3 +19,20 @@ def calibrated(min_probability=0.8, rounds=3, **fitted_on):
     curves = [{"intercept": -2, "weights": {"confidence": 10}}] * rounds
     calibration = {"curves": curves, "fitted_on": seen | fitted_on, "certificate": certificate}
     return {"min_support": None, "min_probability": min_probability, "calibration": calibration}
+
+
+def planned(first="small"):
+    """Return a profile whose plan asks `first`, then large, and never spare."""
+    costs = {first: 0.0004, "large": 0.012, "spare": 0.25}
+    profile = calibrated(protocol="panel", agents=list(costs))
+    calibration = profile["calibration"]
+    calibration["curves"] = []
+    calibration["certificate"]["bounds"] = [{"accept": 0.95, "give_up": 0.2}]
+    calibration["plan"] = {
+        "members": {name: {"models": [None], "cost": cost} for name, cost in costs.items()},
+        "steps": [
+            {"agents": [first], "weights": {first: [1.5]}, "share": 1, "cost": 0.0004},
+            {"agents": ["large"], "weights": {first: [1], "large": [4]}, "share": 0.4, "cost": 0.012},
+        ],
+    }
+    return profile | {"protocol": "panel", "agents": list(costs), "filter": calibration["fitted_on"]["filter"]}

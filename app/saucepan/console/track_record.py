@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from saucepan.console.candidates import shown_round
 from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.profiles import Profile
 from saucepan.service.sessions import Sessions
@@ -35,7 +36,7 @@ async def track_record(sessions: Sessions, tenant: str, profile: Profile) -> Tra
             break
         seen += len(page)
         for session in page:
-            decided = session.decided_round or len(session.rounds)
+            decided = shown_round(session)
             if not has_trusted_outcome(session):
                 record.by_models += 1
             elif certified and not session.certificate(decided):

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from saucepan import store
 from saucepan.api.dependencies import SessionsDep
 from saucepan.api.parameters import ProfileName, VersionQuery
 from saucepan.console.dependencies import Reader
 from saucepan.console.errors import PageRoute
 from saucepan.console.parameters import PageParameters
+from saucepan.console.profile_status import profile_status
 from saucepan.console.rendering import render
 from saucepan.console.track_record import track_record
 from saucepan.core.settings import merge
@@ -23,11 +23,9 @@ class ProfileQuery(VersionQuery, PageParameters):
 
 @router.get("")
 async def profiles_page(request: Request, caller: Reader, sessions: SessionsDep) -> Response:
-    rows = [
-        (profile, merge(profile), await sessions.promises.view(caller.tenant, profile.name or ""))
-        for profile in await sessions.profiles.latest(caller.tenant)
-    ]
-    return render(request, "profiles", {"profiles": rows})
+    profiles = await sessions.profiles.latest(caller.tenant)
+    statuses = [await profile_status(sessions, caller.tenant, profile) for profile in profiles]
+    return render(request, "profiles", {"statuses": statuses})
 
 
 @router.get("/{name}")
@@ -38,14 +36,14 @@ async def profile_page(
     profile = latest = await sessions.profiles.get(tenant, name)
     if query.version is not None:
         profile = await sessions.profiles.get(tenant, name, query.version)
-    promise = await sessions.promises.view(tenant, name)
-    to_label = store.Query(review=True, profile=name, label_counts=True, since=promise.since)
+    status = await profile_status(sessions, tenant, latest)
+    # The page has one figure for the error. It is the promise's, once that has one.
+    has_error = profile.version == latest.version and status.promise.checked
     values = {
         "profile": profile,
         "settings": merge(profile),
-        "latest": latest.version,
-        "promise": promise,
-        "to_label": await sessions.count(tenant, to_label),
-        "record": await track_record(sessions, tenant, profile),
+        "status": status,
+        "pinned": query.version,
+        "record": None if has_error else await track_record(sessions, tenant, profile),
     }
     return render(request, "profile", values)

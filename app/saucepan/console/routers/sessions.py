@@ -1,4 +1,4 @@
-"""The list of sessions, and a session's page."""
+"""The list of sessions under an overview of the profiles, and a session's page."""
 
 from typing import Annotated
 
@@ -11,8 +11,11 @@ from saucepan.api.parameters import PageQuery, SessionId
 from saucepan.console.dependencies import Reader
 from saucepan.console.errors import PageRoute
 from saucepan.console.parameters import PageParameters
+from saucepan.console.profile_status import profile_status
 from saucepan.console.receipts import ReceiptQuery, load_receipt
 from saucepan.console.rendering import render
+
+OVERVIEW_PROFILES = 6
 
 router = APIRouter(route_class=PageRoute)
 
@@ -37,13 +40,18 @@ async def sessions_page(
     wanted = replace(query.as_query(), id_prefix=query.q.strip() or query.id_prefix)
     page = await sessions.page(caller.tenant, wanted, query.cursor, query.limit)
     given = {name: value for name, value in request.query_params.items() if value and name in ListQuery.model_fields}
+    profiles = await sessions.profiles.latest(caller.tenant)
+    # The profiles with a promise come first, since only they can need attention.
+    ranked = sorted(profiles, key=lambda each: (not (each.target_error or each.calibration), not each.version))
+    shown = [each for each in ranked if query.profile in (None, each.name)][:OVERVIEW_PROFILES]
     values = {
+        "statuses": [await profile_status(sessions, caller.tenant, profile) for profile in shown],
         "sessions": page.sessions,
         "next": page.next,
         "cursor": given.pop("cursor", None),
         "query": query,
         "filters": given,
-        "profiles": [profile.name for profile in await sessions.profiles.latest(caller.tenant)],
+        "profiles": [profile.name for profile in profiles],
         "origin": str(request.base_url),
     }
     return render(request, "sessions", values)

@@ -38,4 +38,5 @@ async def get_form(request: Request, body: BodyDep) -> dict[str, str]:
 
 Reader = Annotated[Caller, Security(get_caller, scopes=["read"])]
 Writer = Annotated[Caller, Security(get_caller, scopes=["write"])]
+Admin = Annotated[Caller, Security(get_caller, scopes=["admin"])]
 FormDep = Annotated[dict[str, str], Depends(get_form)]

@@ -39,7 +39,9 @@ class PageRoute(APIRoute):
     def show_error(request: Request, error: SaucepanError) -> Response:
         address = _address(request, request.scope["path"]) if request.method == "GET" else "/"
         if isinstance(error, Unauthorized):
-            return render(request, "signin", {"fields": {"back": address}, "refused": False}, error.status)
+            form = _posted_form(request)
+            fields = form | {"resume": _address(request, request.scope["path"])} if form else {"back": address}
+            return render(request, "signin", {"fields": fields, "refused": False}, error.status)
         values = {
             "title": HTTPStatus(error.status).phrase,
             "detail": error.detail,
@@ -54,13 +56,12 @@ class OutcomeRoute(PageRoute):
 
     @staticmethod
     def show_error(request: Request, error: SaucepanError) -> Response:
-        if (form := getattr(request.state, "form", None)) is None:
+        if not (form := _posted_form(request)):
             return PageRoute.show_error(request, error)
         values = {
             "error": error,
             "unconfirmed": isinstance(error, Unconfirmed),
-            # A form that is sent on from the sign-in has the key too, which no page may show.
-            "form": {name: value for name, value in form.items() if name not in ("key", "resume")},
+            "form": form,
             "action": quote(request.scope["path"], safe="/:"),
             "id": request.path_params["id"],
             "back": own_path(form.get("back", "")),
@@ -80,6 +81,12 @@ def show_unknown_addresses_as_pages(app: FastAPI) -> None:
             return RedirectResponse(_address(request, request.scope["path"].rstrip("/")), 303)
         request.state.error = NotFound("there is no page at this address", code="no_route")
         return PageRoute.show_error(request, request.state.error)
+
+
+def _posted_form(request: Request) -> dict[str, str]:
+    # A form that is sent on from the sign-in has the key too, which no page may show.
+    form: dict[str, str] = getattr(request.state, "form", {})
+    return {name: value for name, value in form.items() if name not in ("key", "resume")}
 
 
 def _address(request: Request, path: str) -> str:

@@ -12,18 +12,17 @@ from saucepan.answers import json_values
 from saucepan.answers.kinds import kind_for
 from saucepan.console import json_fields
 from saucepan.console.candidates import declared_options
-from saucepan.console.parameters import OwnPath, PageParameters
+from saucepan.console.parameters import OwnPath, TenantForm
 from saucepan.core.limits import MAX_NOTE_CHARS
 from saucepan.core.records import Answer, Session
 from saucepan.errors import Invalid
 from saucepan.inputs.schemas import UnparsedOutcome
 
 
-class OutcomeForm(PageParameters):
+class OutcomeForm(TenantForm):
     """What the page showed when it drew a form. Sessions and outcomes are told apart by the `stamp` of their time."""
 
     back: OwnPath = "/"
-    tenant: str | None = None
     begun: str | None = None
     seen: str | None = None
 

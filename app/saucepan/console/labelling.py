@@ -7,15 +7,11 @@ from saucepan.console.label_forms import LabelForm, OutcomeForm, UndoForm, read_
 from saucepan.core.events import Change
 from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.records import Answer, Outcome, Session
-from saucepan.errors import Forbidden, NotFound, PreconditionFailed, Unavailable
+from saucepan.errors import NotFound, PreconditionFailed, Unavailable
 from saucepan.inputs.schemas import UnparsedOutcome
 from saucepan.service.sessions import Sessions
 from saucepan.store import Stored
 from saucepan.store.base import stamp
-
-
-class OtherTenant(Forbidden):
-    code = "other_tenant"
 
 
 class OutcomeChanged(PreconditionFailed):
@@ -89,8 +85,7 @@ class Labelling:
         self, form: OutcomeForm, change: Callable[[Session], Awaitable[Change]], is_done: Callable[[Session], bool]
     ) -> Session:
         """Make the change unless it is done already, and return the session as it is then stored."""
-        if form.tenant not in (None, self._tenant):
-            raise OtherTenant("this page belongs to another tenant than the key that you are now signed in with")
+        form.check_tenant(self._tenant)
         may_be_written = False
 
         async def attempt(stored: Stored) -> Change:

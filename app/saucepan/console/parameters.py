@@ -6,6 +6,8 @@ from typing import Annotated, Any, Self
 from fastapi.exceptions import RequestValidationError
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
+from saucepan.errors import Forbidden
+
 # A path of this site, in printable ASCII. Browsers read `//host` and `/\host` as another site.
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
 
@@ -36,3 +38,14 @@ class PageParameters(BaseModel):
     def _drop_blanks(cls, values: dict[str, Any]) -> dict[str, Any]:
         """A form says "any" with an empty value."""
         return {name: value for name, value in values.items() if value != ""}
+
+
+class TenantForm(PageParameters):
+    """A form that names the tenant whose page drew it, since another tab may have signed in to a different one."""
+
+    tenant: str | None = None
+
+    def check_tenant(self, tenant: str) -> None:
+        if self.tenant not in (None, tenant):
+            detail = "this page belongs to another tenant than the key that you are now signed in with"
+            raise Forbidden(detail, code="other_tenant")

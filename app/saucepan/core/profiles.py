@@ -4,8 +4,8 @@ from datetime import datetime
 
 from msgspec import UNSET, Struct, UnsetType
 
-from saucepan.core.calibration import Calibration, comparable
-from saucepan.core.settings import CERTIFIED_SETTINGS, ProfileOptions, merge
+from saucepan.core.calibration import Calibration
+from saucepan.core.settings import ProfileOptions
 
 
 class Profile(ProfileOptions, frozen=True, omit_defaults=True):
@@ -19,10 +19,3 @@ class Profile(ProfileOptions, frozen=True, omit_defaults=True):
 
 class ProfileList(Struct, frozen=True):
     profiles: tuple[Profile, ...]
-
-
-def restarting_changes(before: Profile, after: Profile) -> list[str]:
-    """Return the names of the changed settings that make a promise start collecting labels again."""
-    old, new = merge(before), merge(after)
-    names = (*CERTIFIED_SETTINGS, "team_size")
-    return [name for name in names if comparable(getattr(old, name)) != comparable(getattr(new, name))]

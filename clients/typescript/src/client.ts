@@ -8,7 +8,16 @@ import {
 } from "./session.js";
 import { Spool } from "./spool.js";
 import { segment, sleep, Transport, type TransportOptions } from "./transport.js";
-import type { EventPage, FeedEvent, PlanView, Profile, ProfileChanges, PromiseView, Settings } from "./types.js";
+import type {
+  EventPage,
+  FeedEvent,
+  PlanView,
+  Profile,
+  ProfileChanges,
+  PromiseView,
+  Report,
+  Settings,
+} from "./types.js";
 
 export interface ClientOptions extends TransportOptions, SessionBehaviour {
   /** The folder in which undelivered sessions outlast this process, by default one of the user's. Null turns it off. */
@@ -20,6 +29,13 @@ export interface EventOptions extends Abortable {
   cursor?: string;
   /** Wait for new events, which is the default. If false, the iteration ends at the newest. */
   follow?: boolean;
+}
+
+export interface ReportOptions extends Abortable {
+  /** The first and the last day in UTC, such as "2026-03-01". The default is the last seven days. */
+  since?: string;
+  until?: string;
+  segment?: string;
 }
 
 export class Client {
@@ -82,6 +98,11 @@ export class Client {
 
   async getPromise(name: string, { signal }: Abortable = {}): Promise<PromiseView> {
     return this.#transport.send(`/v1/profiles/${segment(name)}/promise`, { signal });
+  }
+
+  /** Returns what a profile accepted, escalated, spent and saved. */
+  async report(name: string, { signal, ...query }: ReportOptions = {}): Promise<Report> {
+    return this.#transport.send(`/v1/profiles/${segment(name)}/report`, { query, signal });
   }
 }
 

@@ -1,4 +1,4 @@
-export { Client, type ClientOptions, type EventOptions, type Events } from "./client.js";
+export { Client, type ClientOptions, type EventOptions, type Events, type ReportOptions } from "./client.js";
 export type { Measure } from "./entropy.js";
 export { RequestError, SaucepanError, UnavailableError } from "./errors.js";
 export { entropies } from "./reduce.js";

@@ -17,6 +17,7 @@ export type Problem = Schemas["Problem"];
 export type Profile = Schemas["Profile"];
 export type ProfileChanges = { [Name in keyof Profile]?: Profile[Name] | null };
 export type PromiseView = Required<Schemas["PromiseView"]>;
+export type Report = Required<Schemas["Report"]>;
 export type Settings = Schemas["SessionOptions"];
 export type SessionSettings = Schemas["SessionSettings"];
 

@@ -61,6 +61,14 @@ test("a panel keeps its segment and adds up its cost, and a stranger changes not
   assert.equal((await session.setOutcome({ gold: "A" })).settings.segment, "billing");
 });
 
+test("the report counts a segment's sessions, and the calls that they saved", async () => {
+  await client.putProfile("reported", PANEL);
+  await follow(client.session(undefined, { profile: "reported", segment: "a & b" }), "AAAAA");
+  await follow(client.session(undefined, { profile: "reported" }), "AAAAA");
+  const { sessions, accepted, calls, calls_saved } = await client.report("reported", { segment: "a & b" });
+  assert.deepEqual([sessions, accepted, calls, calls_saved], [1, 1, 4, 1]);
+});
+
 test("in an outage a panel asks the rest and escalates, and the service gets every step later", async (t) => {
   const proxy = await startProxy(service.url);
   t.after(proxy.stop);

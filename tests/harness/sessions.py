@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from saucepan import steps
+from saucepan import Profile, steps
 from saucepan.core.feed import FeedEntry
 from saucepan.core.open_rounds import pending_agent
 from saucepan.core.session import new_session
@@ -10,8 +10,8 @@ from saucepan.core.settings import ReadingOptions, Retention, Settings
 from saucepan.inputs.python_objects import agent_inputs
 from saucepan.inputs.rounds import read_round
 from saucepan.inputs.schemas import UnparsedOutcome
-from saucepan.store import Query
-from tests.harness.service import votes
+from saucepan.store import NewProfile, Query
+from tests.harness.service import new_id, votes
 
 
 def now():
@@ -72,3 +72,8 @@ async def feed(store, tenant, cursor=None, limit=500):
         events, cursor = events + page.events, page.next
         if len(page.events) < limit:
             return events, cursor
+
+
+async def put_profile(store, tenant, name, version=1, **settings):
+    new = NewProfile(name, version, Profile(**settings))
+    return await store.put_state(tenant, new_id(), b"1", None, profile=new)

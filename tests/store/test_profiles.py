@@ -8,26 +8,24 @@ from saucepan import Invalid, Profile
 from saucepan.core.feed import FeedEntry
 from saucepan.store import NewProfile
 from tests.harness.service import new_id
-from tests.harness.sessions import feed, now
+from tests.harness.sessions import feed, now, put_profile
 
 pytestmark = pytest.mark.anyio
 
 
 async def test_profiles_keep_every_version_up_to_a_hundred_names(store, tenant):
-    added = await asyncio.gather(*(store.add_profile(tenant, "p", Profile(max_rounds=5)) for _ in range(5)))
-    assert sorted(added) == [1, 2, 3, 4, 5]
-    assert await store.add_profile(tenant, "p", Profile(min_support=None)) == 6
-    assert await store.profile(tenant, "p", None) == Profile(min_support=None, name="p", version=6)
-    assert (await store.profile(tenant, "p", 2)).max_rounds == 5
-    assert await store.profile(tenant, "p", 7) is await store.profile(new_id(), "p", None) is None
+    added = await asyncio.gather(*(put_profile(store, tenant, "p", max_rounds=5) for _ in range(5)))
+    assert sum(added) == 1
+    assert await put_profile(store, tenant, "p", 2, min_support=None)
+    assert await store.profile(tenant, "p", None) == Profile(min_support=None, name="p", version=2)
+    assert (await store.profile(tenant, "p", 1)).max_rounds == 5
+    assert await store.profile(tenant, "p", 3) is await store.profile(new_id(), "p", None) is None
     for number in range(99):
-        await store.add_profile(tenant, f"n{number:02}", Profile())
-    with pytest.raises(Invalid, match="100 profiles"):
-        await store.add_profile(tenant, "one-more", Profile())
+        await put_profile(store, tenant, f"n{number:02}")
     with pytest.raises(Invalid, match="100 profiles"):
         await store.put_state(tenant, "s", b"1", None, profile=NewProfile("one-more", 1, Profile()))
     assert await store.get_state(tenant, "s") is None
-    assert [(each.name, each.version) for each in await store.profiles(tenant)][-2:] == [("n98", 1), ("p", 6)]
+    assert [(each.name, each.version) for each in await store.profiles(tenant)][-2:] == [("n98", 1), ("p", 2)]
 
 
 async def test_of_concurrent_writes_to_a_state_record_one_wins(store, other_worker, tenant):
@@ -43,7 +41,7 @@ async def test_of_concurrent_writes_to_a_state_record_one_wins(store, other_work
 
 
 async def test_a_state_record_its_event_and_its_profile_are_written_together_or_not_at_all(store, tenant):
-    await store.add_profile(tenant, "p", Profile())
+    await put_profile(store, tenant, "p")
     changed = FeedEntry("promise.changed", now(), None, "p", data={"state": "holding", "error": [0.01, 0.1]})
 
     async def put(previous, version):

@@ -254,9 +254,6 @@ class Store(Protocol):
 
     # Profiles and state records
 
-    async def add_profile(self, tenant: str, name: str, profile: Profile) -> int:
-        """Store the next version and return its number. Raises `Invalid` if a new name would exceed MAX_PROFILES."""
-
     async def profile(self, tenant: str, name: str, version: int | None) -> Profile | None:
         """Return that version, or the latest if `version` is None."""
 
@@ -279,7 +276,7 @@ class Store(Protocol):
         """Write a state record, its events and a new profile version in one atomic step. `value` must not be empty.
 
         Return False, and write nothing, if the record's bytes are no longer `previous`, or if `profile.version` is not
-        the next version. Raises `Invalid` as `add_profile` does.
+        the next version. Raises `Invalid` if a new name would exceed MAX_PROFILES.
         """
 
     async def tenants(self) -> list[str]:

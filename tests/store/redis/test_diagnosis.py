@@ -4,11 +4,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from saucepan import Profile, Unavailable
+from saucepan import Unavailable
 from tests.harness import redis_servers
 from tests.harness.processes import wait_for
 from tests.harness.redis_servers import Redis, documented_acl, url, with_acl
-from tests.harness.sessions import event, session
+from tests.harness.sessions import event, put_profile, session
 from tests.harness.shared import program
 
 pytestmark = pytest.mark.anyio
@@ -103,9 +103,7 @@ async def test_a_user_without_the_optional_rules_is_served_and_warned(redis, con
     optional = ["-info", "-scan", "-wait", "-persist", "-asking", "-cluster", "resetchannels"]
     store = connect(with_acl([*documented_acl(), *optional], redis))
     await store.ping()
-    assert await store.save(tenant, session("q"), None, [event("q")]) and await store.add_profile(
-        tenant, "p", Profile()
-    )
+    assert await store.save(tenant, session("q"), None, [event("q")]) and await put_profile(store, tenant, "p")
     policy, channel = await store.concerns()
     assert "noeviction" in policy and "&saucepan:*" in channel
 

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from saucepan import Profile, Unavailable
+from saucepan import Unavailable
 from saucepan.store import Query
-from tests.harness.sessions import event, feed, listed_ids, now, session, with_open_round, with_round
+from tests.harness.sessions import event, feed, listed_ids, now, put_profile, session, with_open_round, with_round
 
 pytestmark = pytest.mark.anyio
 
@@ -27,7 +27,7 @@ async def test_each_write_is_refused_whole(redis, connect, tenant, fill):
         store.save(tenant, session("new"), None),
         store.save(tenant, with_round(first, "AAA"), stored, [event("q")]),
         store.save(tenant, with_open_round(first), stored),
-        store.add_profile(tenant, "p", Profile()),
+        put_profile(store, tenant, "p"),
         store.put_state(tenant, "s", b"1", None, events=[event(None)]),
     ):
         with pytest.raises(Unavailable, match="Redis is full"):
@@ -37,7 +37,7 @@ async def test_each_write_is_refused_whole(redis, connect, tenant, fill):
 
 async def test_a_worker_that_starts_then_can_read_deliver_delete_and_trim(redis, connect, tenant, fill):
     earlier = connect(redis.url)
-    await earlier.add_profile(tenant, "p", Profile())
+    await put_profile(earlier, tenant, "p")
     await earlier.claim_events(tenant, "r", 10, 60)
     await earlier.save(tenant, session("q"), None, [event("q")])
     fill()

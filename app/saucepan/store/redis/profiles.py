@@ -12,20 +12,11 @@ from saucepan.store.redis import keys
 from saucepan.store.redis.client import Client, Script
 from saucepan.store.redis.link import Command
 
-_ADD_PROFILE = Script("next_version", "add_profile")
-_PUT_STATE = Script("next_version", "put_state")
+_PUT_STATE = Script("put_state")
 _TOO_MANY = -1
 
 
 class Profiles(Client):
-    async def add_profile(self, tenant: str, name: str, profile: Profile) -> int:
-        await self._register(tenant)
-        arguments = (MAX_PROFILES, name, codec.pack_profile(profile))
-        version = await self._run(_ADD_PROFILE, _keys(tenant, "latest", "versions"), *arguments, write=True)
-        if version == _TOO_MANY:
-            raise too_many_profiles()
-        return int(version)
-
     async def profile(self, tenant: str, name: str, version: int | None) -> Profile | None:
         # A version never changes, so these two reads need not be atomic. Each has one key, and so works while the slot
         # migrates.

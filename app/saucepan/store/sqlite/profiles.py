@@ -13,15 +13,6 @@ from saucepan.store.sqlite.feed import record_write
 
 
 class Profiles(Database):
-    async def add_profile(self, tenant: str, name: str, profile: Profile) -> int:
-        def write(db: sqlite3.Connection) -> int:
-            new = NewProfile(name, _next_version(db, tenant, name), profile)
-            _insert(db, tenant, new)
-            record_write(db, tenant, None, ())
-            return new.version
-
-        return await self._writer.run(write)
-
     async def profile(self, tenant: str, name: str, version: int | None) -> Profile | None:
         select = """SELECT record, name, version FROM profiles WHERE tenant = ? AND name = ?
             AND version = coalesce(?, version) ORDER BY version DESC LIMIT 1"""
@@ -52,7 +43,8 @@ class Profiles(Database):
             if profile:
                 if profile.version != _next_version(db, tenant, profile.name):
                     return False
-                _insert(db, tenant, profile)
+                row = (tenant, profile.name, profile.version, codec.pack_profile(profile.profile))
+                db.execute("INSERT INTO profiles VALUES (?, ?, ?, ?)", row)
             db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (tenant, name, value))
             record_write(db, tenant, None, events)
             return True
@@ -66,11 +58,6 @@ def _next_version(db: sqlite3.Connection, tenant: str, name: str) -> int:
     if name not in latest and len(latest) >= MAX_PROFILES:
         raise too_many_profiles()
     return latest.get(name, 0) + 1
-
-
-def _insert(db: sqlite3.Connection, tenant: str, new: NewProfile) -> None:
-    row = (tenant, new.name, new.version, codec.pack_profile(new.profile))
-    db.execute("INSERT INTO profiles VALUES (?, ?, ?, ?)", row)
 
 
 def _state(db: sqlite3.Connection, tenant: str, name: str) -> bytes | None:

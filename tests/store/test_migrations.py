@@ -51,13 +51,15 @@ def url(request, release):
 
 @pytest.fixture
 def visits(monkeypatch):
-    """The tenant and id of each session that a step is given."""
-    seen = []
+    """The tenant and id of each session that a migration finds outdated."""
+    seen, outdated = [], migrations._outdated
 
-    async def remember(store, tenant, sessions):
-        seen.extend((tenant, each.id) for each in sessions)
+    def remember(tenant, ids, records):
+        found = outdated(tenant, ids, records)
+        seen.extend((tenant, each.session.id) for each in found)
+        return found
 
-    monkeypatch.setattr(migrations, "STEPS", [*migrations.STEPS, remember])
+    monkeypatch.setattr(migrations, "_outdated", remember)
     return seen
 
 

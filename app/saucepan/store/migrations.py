@@ -1,29 +1,23 @@
 """Bringing a store that release 0.1.0 or 0.2.0 wrote up to the current format, once, before a worker serves.
 
-Every session of an older format is passed to each of STEPS, and is then written again in the current format, with its
-index entries. The format byte is the only record of progress, so a migration that is killed resumes where it was.
+Every session of an older format is written again in the current one, with its index entries and its audit. The format
+byte is the only record of progress, so a migration that is killed resumes where it was.
 """
 
 import asyncio
 import logging
 import zlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import msgspec
 
-from saucepan.core.records import Session
 from saucepan.store import codec
 from saucepan.store.base import Store, Stored
 from saucepan.store.leases import run_under_lease
 from saucepan.store.old_promises import migrate_promises
 
 logger = logging.getLogger("saucepan")
-
-# Called with the store, a tenant and some of its sessions. After a kill or a lost race a step gets the same sessions
-# again, so it must be idempotent.
-Step = Callable[[Store, str, Sequence[Session]], Awaitable[None]]
-STEPS: list[Step] = []
 
 POLL_SECONDS = 0.1
 
@@ -51,8 +45,6 @@ async def _migrate(store: Store) -> None:
         while outdated := _outdated(tenant, ids, await store.records(tenant, ids)):
             if not count:
                 logger.info("migrating the store to format %d; requests get a 503 until that is done", codec.FORMAT)
-            for step in STEPS:
-                await step(store, tenant, [stored.session for stored in outdated])
             ids = await store.rewrite(tenant, outdated)
             count += len(outdated) - len(ids)
     await store.end_migration()

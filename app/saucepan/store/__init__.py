@@ -1,7 +1,8 @@
 """Where sessions and profiles are kept. A URL picks the store."""
 
 from saucepan.errors import Invalid
-from saucepan.store.base import Backlog, Claim, EventPage, NewProfile, Notice, Page, Query, Store, Stored, StoredEvent
+from saucepan.store.base import Backlog, Claim, EventPage, NewProfile, Notice, Page, Query, Store, StoredEvent
+from saucepan.store.codec import Stored
 
 __all__ = [
     "Backlog",

@@ -15,6 +15,7 @@ from saucepan.core.promise.audits import Audit, AuditPage
 from saucepan.core.records import Session
 from saucepan.core.report.counters import CounterRow
 from saucepan.errors import Invalid
+from saucepan.store.codec import Stored, unpack_session
 from saucepan.verdict import Action
 
 # The longest wait for one reply from a store. It leaves time to find a primary and still answer within 3 s.
@@ -25,18 +26,6 @@ AUDITS_PER_PAGE = 256
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # How often `changes` yields None when all is well. This bounds the delay if a worker dies before it sends a notice.
 RECHECK_SECONDS = 15.0
-
-
-class Stored(Struct, frozen=True):
-    """A session, and the record that the store holds for it."""
-
-    session: Session
-    record: bytes
-
-    @property
-    def revision(self) -> bytes:
-        """Random bytes that change with every write."""
-        return self.record[1:9]
 
 
 class Query(Struct, frozen=True):
@@ -132,15 +121,19 @@ class Store(Protocol):
     Every method raises `Unavailable` if the store refuses it or gives no reply within TIMEOUT_SECONDS; its `__cause__`
     then has the cause and remedy for the operator. A write that raised was applied whole or not at all, and the store
     never sends it twice. Other failures are named with each method.
+
+    A store defines every method that has no body here.
     """
 
     # Sessions
 
     async def load(self, tenant: str, id: str) -> Stored | None:
         """Return the session, or None if it is unknown, expired or deleted."""
+        return (await self.load_many(tenant, [id]))[0]
 
     async def load_many(self, tenant: str, ids: Sequence[str]) -> list[Stored | None]:
         """Return what `load` would for each id, in the same order."""
+        return [unpack_session(record) if record else None for record in await self.records(tenant, ids)]
 
     async def records(self, tenant: str, ids: Sequence[str]) -> list[bytes | None]:
         """Return the records that `load_many` would decode."""
@@ -170,6 +163,12 @@ class Store(Protocol):
         The page ends early, but never empty, rather than exceed MAX_PAGE_BYTES. `size` says how many bytes a session
         will take in the caller's reply; the default is its record as JSON. It is called once for each session.
         A cursor must match POSITION_PATTERN.
+        """
+
+    def positions(self, tenant: str, query: Query, after: str | None, wanted: int) -> AsyncGenerator[list[str], None]:
+        """Yield batches of the positions that the indexes hold for the query, in its order, past the position `after`.
+
+        `wanted` is about how many the caller will take.
         """
 
     async def count(self, tenant: str, query: Query) -> int:

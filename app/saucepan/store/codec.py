@@ -13,6 +13,7 @@ import os
 import zlib
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from saucepan.core.credentials import safe_error
@@ -21,7 +22,6 @@ from saucepan.core.promise.audits import Audit
 from saucepan.core.records import Agent, Session
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import Unavailable
-from saucepan.store.base import Stored
 
 FORMAT = 3
 # Compressing takes a tenth of a small round's time, and below this it saves little.
@@ -40,6 +40,18 @@ _COMMON_NAMES = """curves intercept weights confidence debates pooled fitted_on 
     answer_pattern tolerance non_answers question matcher words round_seconds target_error check min_votes value minimum
     undecided gate_passed given"""
 _DICTIONARY = b"".join(map(_encode, _COMMON_NAMES.split()))
+
+
+class Stored(Struct, frozen=True):
+    """A session, and the record that the store holds for it."""
+
+    session: Session
+    record: bytes
+
+    @property
+    def revision(self) -> bytes:
+        """Random bytes that change with every write."""
+        return self.record[1:9]
 
 
 def pack_session(session: Session) -> bytes:

@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import itertools
-from collections.abc import AsyncGenerator, Callable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import AsyncGenerator, Callable
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from saucepan.core.labels import needs_review, why_not_counted
 from saucepan.core.limits import MAX_PAGE_BYTES
 from saucepan.core.records import Session
 from saucepan.store import codec
-from saucepan.store.base import EPOCH, Page, Query, position, review_position, stamp
+from saucepan.store.base import EPOCH, Page, Query, Store, position, review_position, stamp
 from saucepan.verdict import Action
 
 # The state of a session with no finished round. No query matches it.
@@ -79,20 +79,8 @@ def id_at(position: str) -> str:
     return position.partition("-")[2]
 
 
-class Indexed(Protocol):
-    """What a store provides for `read_page`."""
-
-    def positions(self, tenant: str, query: Query, after: str | None, wanted: int) -> AsyncGenerator[list[str], None]:
-        """Yield batches of the positions that the indexes hold for the query, in its order, past the position `after`.
-
-        `wanted` is about how many the caller will take.
-        """
-
-    async def records(self, tenant: str, ids: Sequence[str]) -> Sequence[bytes | None]: ...
-
-
 async def read_page(
-    store: Indexed, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None
+    store: Store, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None
 ) -> Page:
     """Implement `Store.page`."""
     sessions: list[Session] = []
@@ -128,7 +116,7 @@ def _parts(query: Query, cursor: str | None) -> list[tuple[Query, str | None]]:
 
 
 async def _matches(
-    store: Indexed, tenant: str, query: Query, after: str | None, wanted: int
+    store: Store, tenant: str, query: Query, after: str | None, wanted: int
 ) -> AsyncGenerator[Session, None]:
     codes = states(query)
     async with contextlib.aclosing(store.positions(tenant, query, after, wanted)) as batches:

@@ -13,7 +13,8 @@ from functools import partial
 import msgspec
 
 from saucepan.store import codec
-from saucepan.store.base import Store, Stored
+from saucepan.store.base import Store
+from saucepan.store.codec import Stored
 from saucepan.store.leases import run_under_lease
 from saucepan.store.old_promises import migrate_promises
 

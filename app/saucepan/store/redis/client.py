@@ -8,7 +8,7 @@ from importlib import resources
 from typing import Any
 
 from saucepan.store import codec
-from saucepan.store.base import Notice
+from saucepan.store.base import Notice, Store
 from saucepan.store.redis import keys
 from saucepan.store.redis.notices import Publisher, subscribe
 from saucepan.store.redis.topology import Topology
@@ -34,7 +34,7 @@ _LEASE = Script("lease")
 _REFUSE_OLD_RELEASES = Script("refuse_old_releases")
 
 
-class Client:
+class Client(Store):
     def __init__(self, topology: Topology) -> None:
         self._redis = topology
         self._publisher = Publisher(topology)

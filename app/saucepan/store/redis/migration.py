@@ -13,7 +13,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from saucepan.store import codec
-from saucepan.store.base import Stored
+from saucepan.store.codec import Stored
 from saucepan.store.redis import keys
 from saucepan.store.redis.profiles import Profiles
 from saucepan.store.redis.sessions import Sessions

@@ -17,7 +17,8 @@ from saucepan.core.records import Session
 from saucepan.core.report.counters import CounterRow, counter_change
 from saucepan.errors import Unavailable
 from saucepan.store import codec
-from saucepan.store.base import Stored, stamp
+from saucepan.store.base import stamp
+from saucepan.store.codec import Stored
 from saucepan.store.event_codec import pack_entry
 from saucepan.store.listing import state
 from saucepan.store.redis import keys
@@ -37,9 +38,6 @@ class Sessions(Client):
         key = keys.session(tenant, id)
         record = await self._redis.call(key, ("GET", key))
         return None if record is None else codec.unpack_session(record)
-
-    async def load_many(self, tenant: str, ids: Sequence[str]) -> list[Stored | None]:
-        return [codec.unpack_session(record) if record else None for record in await self.records(tenant, ids)]
 
     async def records(self, tenant: str, ids: Sequence[str]) -> list[bytes | None]:
         return list(await asyncio.gather(*(self._command("GET", keys.session(tenant, id)) for id in ids)))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from saucepan.errors import Invalid, Unavailable
-from saucepan.store.base import TIMEOUT_SECONDS
+from saucepan.store.base import TIMEOUT_SECONDS, Store
 from saucepan.store.sqlite.schema import update_schema
 
 T = TypeVar("T")
@@ -122,7 +122,7 @@ def _use_write_ahead_log(db: sqlite3.Connection) -> None:
             return
 
 
-class Database:
+class Database(Store):
     """The base of the classes that make up `SqliteStore`."""
 
     def __init__(self, url: str, must_exist: bool = False) -> None:

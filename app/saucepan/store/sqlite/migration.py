@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 
 from saucepan.store import codec
-from saucepan.store.base import Stored
+from saucepan.store.codec import Stored
 from saucepan.store.sqlite.sessions import Sessions, write_session
 
 

@@ -16,7 +16,8 @@ from saucepan.core.promise.audits import audit_of, audit_of_deleted
 from saucepan.core.records import Session
 from saucepan.core.report.counters import counter_change
 from saucepan.store import codec, listing
-from saucepan.store.base import IndexReport, Page, Query, Stored
+from saucepan.store.base import IndexReport, Page, Query
+from saucepan.store.codec import Stored
 from saucepan.store.sqlite.audits import write_audit
 from saucepan.store.sqlite.counters import add_to_counters
 from saucepan.store.sqlite.database import Database
@@ -35,12 +36,6 @@ _REINDEX = f"UPDATE sessions SET ({INDEX_COLUMNS}) = (?, ?, ?, ?, ?, ?) WHERE ro
 
 
 class Sessions(Database):
-    async def load(self, tenant: str, id: str) -> Stored | None:
-        return (await self.load_many(tenant, [id]))[0]
-
-    async def load_many(self, tenant: str, ids: Sequence[str]) -> list[Stored | None]:
-        return [codec.unpack_session(record) if record else None for record in await self.records(tenant, ids)]
-
     async def records(self, tenant: str, ids: Sequence[str]) -> list[bytes | None]:
         return await self._reader.run(lambda db: [_record(db, tenant, id) for id in ids])
 

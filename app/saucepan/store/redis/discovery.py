@@ -16,17 +16,12 @@ REFRESH_SECONDS = 0.5
 
 
 class Discovered(Topology, ABC):
-    """A topology whose primaries can change. With `connect_sentinel`, the seeds are sentinels."""
+    """A topology whose primaries can change."""
 
-    def __init__(
-        self,
-        connect: Connector,
-        seeds: list[Address],
-        wait_replicas: int | None,
-        connect_sentinel: Connector | None = None,
-    ) -> None:
+    def __init__(self, connect: Connector, seeds: list[Address], wait_replicas: int | None) -> None:
         super().__init__(connect, seeds, wait_replicas)
-        self._connect_sentinel = connect_sentinel
+        # Connects to a server that is asked for the primaries.
+        self._connect_seed = connect
         self._discovery_links: dict[Address, Link] = {}
         self._failures: dict[Address, BaseException] = {}
         self._ranges: Ranges = []
@@ -60,10 +55,9 @@ class Discovered(Topology, ABC):
 
     async def _ask(self, addresses: list[Address], *command: str) -> dict[Address, list[Any]]:
         """Return the replies of the servers that answer, and record why the others do not."""
-        sentinel = self._connect_sentinel is not None
+        sentinel = isinstance(self, Sentinels)
         for address in set(addresses) - self._discovery_links.keys():
-            connection = (self._connect_sentinel or self.connect)(address)
-            self._discovery_links[address] = Link(connection, DISCOVERY_SECONDS, sentinel=sentinel)
+            self._discovery_links[address] = Link(self._connect_seed(address), DISCOVERY_SECONDS, sentinel=sentinel)
         sent = [self._discovery_links[address].send(command) for address in addresses]
         replies = dict(zip(addresses, await asyncio.gather(*sent, return_exceptions=True), strict=True))
         for address, reply in replies.items():
@@ -83,15 +77,13 @@ class Discovered(Topology, ABC):
 
 
 class Sentinels(Discovered):
+    """The seeds are sentinels, which monitor the primary `name`."""
+
     def __init__(
-        self,
-        connect: Connector,
-        seeds: list[Address],
-        wait_replicas: int | None,
-        connect_sentinel: Connector,
-        name: str,
+        self, connect: Connector, seeds: list[Address], wait_replicas: int | None, to_sentinel: Connector, name: str
     ) -> None:
-        super().__init__(connect, seeds, wait_replicas, connect_sentinel)
+        super().__init__(connect, seeds, wait_replicas)
+        self._connect_seed = to_sentinel
         self._name = name
 
     async def discover(self) -> Ranges:

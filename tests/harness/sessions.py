@@ -10,7 +10,7 @@ from saucepan.core.settings import ReadingOptions, Retention, Settings
 from saucepan.inputs.python_objects import agent_inputs
 from saucepan.inputs.rounds import read_round
 from saucepan.inputs.schemas import UnparsedOutcome
-from saucepan.store import NewProfile, Query
+from saucepan.store.base import NewProfile, Query
 from tests.harness.service import new_id, votes
 
 

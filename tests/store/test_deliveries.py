@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from saucepan.store import Backlog
+from saucepan.store.base import Backlog
 from tests.harness.service import new_id
 from tests.harness.sessions import event, feed, now, session
 

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from saucepan.errors import Gone, Invalid
-from saucepan.store import Notice
+from saucepan.store.base import Notice
 from tests.harness.service import new_id
 from tests.harness.sessions import event, feed, now, session
 

@@ -6,7 +6,7 @@ import pytest
 
 from saucepan import Invalid, Profile
 from saucepan.core.feed import FeedEntry
-from saucepan.store import NewProfile
+from saucepan.store.base import NewProfile
 from tests.harness.service import new_id
 from tests.harness.sessions import feed, now, put_profile
 

@@ -1,15 +1,16 @@
 """Reading the event feed."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 
-from saucepan import store
 from saucepan.core.feed import EventPage, FeedEvent, feed_event
 from saucepan.core.limits import MAX_PAGE_BYTES
 from saucepan.errors import NotFound
 from saucepan.service.changes import Changes
 from saucepan.service.waits import Waits
+from saucepan.store.base import StoredEvent
 
 
 class Feed:
@@ -22,10 +23,7 @@ class Feed:
         """Return the events after `cursor`, waiting up to `seconds` for the first. MAX_PAGE_BYTES bounds the page."""
         if not self._enabled:
             raise NotFound("the operator has turned the event feed off, with --no-feed", code="feed_off")
-
-        async def read() -> store.EventPage:
-            return await self._store.events(tenant, cursor, limit)
-
+        read = partial(self._store.events, tenant, cursor, limit)
         page = await self._waits.until(tenant, None, seconds, read, lambda page: bool(page.events))
         events: list[FeedEvent] = []
         size = len(page.next) + 100
@@ -35,7 +33,7 @@ class Feed:
             events.append(event)
         return EventPage(tuple(events), page.next)
 
-    async def describe(self, tenant: str, events: Sequence[store.StoredEvent]) -> list[FeedEvent]:
+    async def describe(self, tenant: str, events: Sequence[StoredEvent]) -> list[FeedEvent]:
         """Return stored events as their readers get them, with `data` filled in from their sessions."""
         ids = list({event.entry.session for event in events if event.entry.session})
         loaded = await self._store.load_many(tenant, ids) if ids else []

@@ -1,22 +1,10 @@
 """Where sessions and profiles are kept. A URL picks the store."""
 
 from saucepan.errors import Invalid
-from saucepan.store.base import Backlog, Claim, EventPage, NewProfile, Notice, Page, Query, Store, StoredEvent
+from saucepan.store.base import Page, Query, Store
 from saucepan.store.codec import Stored
 
-__all__ = [
-    "Backlog",
-    "Claim",
-    "EventPage",
-    "NewProfile",
-    "Notice",
-    "Page",
-    "Query",
-    "Store",
-    "Stored",
-    "StoredEvent",
-    "open_store",
-]
+__all__ = ["Page", "Query", "Store", "Stored", "open_store"]
 
 
 def open_store(url: str, *, wait_replicas: int | None = None, must_exist: bool = False) -> Store:

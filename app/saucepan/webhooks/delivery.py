@@ -21,7 +21,7 @@ from saucepan.core.feed import FeedEvent
 from saucepan.core.limits import EVENT_DAYS
 from saucepan.service.feed import Feed
 from saucepan.service.waits import Waits
-from saucepan.store import Claim, Store
+from saucepan.store.base import Claim, Store
 from saucepan.store.updates import StateKey, update
 from saucepan.webhooks.pauses import Failure, Pause, backoff
 from saucepan.webhooks.receivers import Receiver

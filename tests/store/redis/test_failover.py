@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from saucepan import Unavailable
-from saucepan.store import Notice
+from saucepan.store.base import Notice
 from tests.harness import redis_servers
 from tests.harness.sessions import listed_ids, session, with_round
 from tests.harness.shared import program

@@ -7,7 +7,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import analysis, console, faults, limits, lists, objects, panel_steps, promise, report, rounds, sharing
+from benchmarks import (
+    analysis,
+    console,
+    faults,
+    limits,
+    lists,
+    objects,
+    panel_steps,
+    plans,
+    promise,
+    report,
+    rounds,
+    sharing,
+)
 
 BENCHMARKS = {
     "large": rounds.large,
@@ -29,6 +42,9 @@ BENCHMARKS = {
     "evaluate": analysis.evaluating,
     "certify": analysis.certifying,
     "juries": analysis.juries,
+    "plans": plans.plans,
+    "giveup": plans.giving_up,
+    "planning": plans.plan_speed,
     "promise": promise.loop,
     "fit": promise.fit,
 }

@@ -2746,7 +2746,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Scale'
-          maxItems: 9
+          maxItems: 10
           default: []
         cost:
           anyOf:
@@ -3500,7 +3500,7 @@ components:
         source:
           type: string
           maxLength: 300
-          pattern: ^(answer_logprob|signal:[\s\S]+)$
+          pattern: ^(answer_logprob|output_tokens|signal:[\s\S]+)$
         values:
           type: array
           items:

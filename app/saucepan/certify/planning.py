@@ -22,7 +22,7 @@ CALL_PRICES = (0.02, 0.05, 0.1, 0.2, 0.4)
 # Without an escalation cost, the plan is the cheapest that accepts within this share of sessions of the best.
 NEAR_THE_BEST = 0.025
 # How much the label counts in judging an answer, beside the whole panel's model.
-LABEL_WEIGHT = 0.25
+LABEL_WEIGHT = 0.4
 # A further step must gain this much, since it adds a wait.
 STEP_PRICE = 0.001
 # One wrong answer is never priced above this many accepted ones.

@@ -14,13 +14,15 @@ from saucepan.certify.rounds import DIGITS
 from saucepan.core.digests import option_id
 from saucepan.core.evidence import nines
 from saucepan.core.limits import MAX_SIGNALS
-from saucepan.core.plans import ANSWER_LOGPROB, MAX_PRIORS, Scale, Step, sureness_of
+from saucepan.core.plans import ANSWER_LOGPROB, MAX_PRIORS, OUTPUT_TOKENS, Scale, Step, sureness_of
 from saucepan.core.records import Agent
 
 # A sureness must come with this share of a member's votes, and an answer needs this many questions to get a prior.
 LEAST_PRESENT = 0.8
 FEWEST_FOR_PRIOR = 10
 KNOTS = 9
+# The length of a member's replies counts as a sureness if a tenth of them have this many tokens, and so hold reasoning.
+SHORTEST_REASONING = 50
 
 # The ridge penalties. Each member's weights are a value common to all, plus a deviation of its own.
 LIGHT_PENALTY = 0.1
@@ -38,8 +40,11 @@ CONVERGED = 1e-3
 def fit_scales(votes: Sequence[Agent]) -> tuple[Scale, ...]:
     """Return a scale for each sureness that varies among one member's votes."""
     signals = Counter(f"signal:{name}" for vote in votes for name in sorted(vote.signals or ()))
+    sources = [ANSWER_LOGPROB, *(name for name, _ in signals.most_common(MAX_SIGNALS))]
+    if sum((vote.output_tokens or 0) >= SHORTEST_REASONING for vote in votes) >= len(votes) / 10:
+        sources.append(OUTPUT_TOKENS)
     scales = []
-    for source in (ANSWER_LOGPROB, *(name for name, _ in signals.most_common(MAX_SIGNALS))):
+    for source in sources:
         values = np.array([value for vote in votes if (value := sureness_of(vote, source)) is not None])
         if len(values) < LEAST_PRESENT * len(votes) or len(set(values)) < 2:
             continue

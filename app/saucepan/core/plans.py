@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from saucepan.core.records import Agent
 
 ANSWER_LOGPROB = "answer_logprob"
+OUTPUT_TOKENS = "output_tokens"
 MAX_KNOTS = 16
 MAX_PRIORS = 256
 
@@ -21,9 +22,12 @@ Knots = Annotated[tuple[Coefficient, ...], Meta(min_length=2, max_length=MAX_KNO
 
 
 def sureness_of(agent: "Agent", source: str) -> float | None:
-    """Return what an agent reported for `source`, which is `answer_logprob` or `signal:NAME`."""
+    """Return what an agent reported for `source`, which is `answer_logprob`, `output_tokens` or `signal:NAME`."""
     if source == ANSWER_LOGPROB:
         return agent.answer_logprob
+    if source == OUTPUT_TOKENS:
+        # A model reasons for longer when it is less sure.
+        return None if agent.output_tokens is None else -agent.output_tokens
     return (agent.signals or {}).get(source.removeprefix("signal:"))
 
 
@@ -33,7 +37,7 @@ class Scale(Struct, frozen=True, forbid_unknown_fields=True):
     `optional` means that the member sometimes left it out in the fitting part. A vote without it gets the lowest score.
     """
 
-    source: Annotated[str, Meta(pattern=rf"^({ANSWER_LOGPROB}|signal:[\s\S]+)$", max_length=300)]
+    source: Annotated[str, Meta(pattern=rf"^({ANSWER_LOGPROB}|{OUTPUT_TOKENS}|signal:[\s\S]+)$", max_length=300)]
     values: Knots
     scores: Knots
     optional: bool = False
@@ -60,7 +64,7 @@ class Member(Struct, frozen=True, forbid_unknown_fields=True):
     """
 
     models: Annotated[tuple[ShortText | None, ...], Meta(max_length=256)]
-    scales: Annotated[tuple[Scale, ...], Meta(max_length=MAX_SIGNALS + 1)] = ()
+    scales: Annotated[tuple[Scale, ...], Meta(max_length=MAX_SIGNALS + 2)] = ()
     cost: Dollars | None = None
 
 

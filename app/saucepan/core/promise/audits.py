@@ -132,5 +132,6 @@ def _without_text(agent: Agent, ids: dict[str, str]) -> Agent:
         found_by=agent.found_by,
         answer_logprob=agent.answer_logprob,
         signals=agent.signals,
+        output_tokens=agent.output_tokens,
         cost=agent.cost,
     )

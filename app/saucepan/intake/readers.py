@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Generic, TypeVar
 
+from saucepan.answers.allowance import TooMuchText, limited_to
 from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.core.settings import ReadingOptions
@@ -27,15 +28,24 @@ T = TypeVar("T")
 
 # About a millisecond and a half of reading.
 LARGE_BYTES = 512 * 1024
+# Searching text for its answer can take a thousand times as long as skipping over as many bytes of logprobs.
+LARGE_TEXT_CHARS = 24_000
 
 
 class _InWorker(Generic[H, T]):
-    def __init__(self, decoder: Decoder[H, T]) -> None:
+    """A small body. If it turns out to have much text, a child reads it after all."""
+
+    def __init__(self, decoder: Decoder[H, T], in_child: Callable[[], AbstractAsyncContextManager["_InChild"]]) -> None:
         self._decoder = decoder
+        self._in_child = in_child
         self.header = decoder.header
 
     async def read(self, options: ReadingOptions) -> T:
-        return self._decoder.read(options)
+        with contextlib.suppress(TooMuchText), limited_to(LARGE_TEXT_CHARS if HAS_MEMORY_FILES else None):
+            return self._decoder.read(options)
+        async with self._in_child() as body:
+            content: T = await body.read(options)
+        return content
 
     async def __aenter__(self) -> "_InWorker[H, T]":
         return self
@@ -110,7 +120,7 @@ class Intake:
         """Decode a body. A large one's `chunks` are emptied as they are passed on, to free their memory."""
         if HAS_MEMORY_FILES and sum(map(len, chunks)) >= LARGE_BYTES:
             return self._in_child(decoder, chunks)
-        return _InWorker(decoder(b"".join(chunks)))
+        return _InWorker(decoder(b"".join(chunks)), lambda: self._in_child(decoder, chunks))
 
     @contextlib.asynccontextmanager
     async def _in_child(self, decoder: object, chunks: list[bytes]) -> AsyncIterator[_InChild]:

@@ -21,6 +21,7 @@ _NEGATION = re.compile(
 _CLAUSE_BREAK = re.compile(r"[.!;:,\n。，；—]|\s(?:but|because|since|so|and)\s")
 _EXCLUDED = re.compile(r"(?:(?:anything|everything|all)\sbut|other\sthan|except|unlike)\s(?:an?\s|the\s)?\Z", re.I)
 _HYPOTHETICAL = re.compile(r"\b(?:if|whether|unless)\b|\?", re.IGNORECASE)
+_POSTPONED = re.compile(r"[*,]{0,3}(?:\s\w+){0,2}\s\(?(?:pending|once|after|when|provided|assuming|upon)\s", re.I)
 # In "no problem", "no" is not the answer no.
 _DETERMINER = re.compile(r"[ \t](?!because|since|as\b|and\b|or\b|but\b|is\b|it\b)\w")
 
@@ -73,6 +74,8 @@ class Options:
         if clauses.CONDITION.search(self._mention.sub("", clause)):
             return ""
         named = [mention for mention in self._mentions(sentence) if not self._is_denied(mention)]
+        if any(_POSTPONED.match(sentence, mention.end()) for mention in named):
+            return ""
         letter = choices.at_cue(cue) if self._letters else None
         if letter is not None and not (named and named[0].start() == 0 and len(named[0][0]) > 1):
             return self._letter(letter, named[:1] if named and named[0].start() < 8 else [])

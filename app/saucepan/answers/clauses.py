@@ -16,7 +16,7 @@ MOST_SENTENCES = 100
 AtomicTest = Callable[[str], object]
 
 _LEAD = re.compile(
-    r"(?:\s*[:：])?(?:(?:[*_]{1,2}|</(?:b|strong)>)[:：]?(?=\s))?\s*(?:>\s(?=\D)|[-–—]\s(?=[^\n]*+(?!\n\s*[-–—]\s))(?=[^\d$]))?"
+    r"(?:\s*[:：])?(?:(?:[*_]{1,2}|</(?:b|strong)>)[:：]?(?=\s))?[\s✅]*(?:>\s(?=\D)|[-–—]\s(?=[^\n]*+(?!\n\s*[-–—]\s))(?=[^\d$]))?"
 )
 _BREAK = re.compile(r"[.!?][*_\"”]{0,3}(?:\s+|\Z)|[。！？।]\s*|\s*?\n\s*")
 _ABBREVIATION = re.compile(

@@ -16,13 +16,13 @@ _KIND = r"(?:sentiment|category|classification|label|priority|severity|risk(?:\s
 # It is matched against a sentence in which each option is a run of §, and the first is the one that is picked.
 _PICK = re.compile(
     rf"""(?:\A|[,;]\s(?:and\s)?(?={_SO}))(?P<so>{_SO})?(?:i\s(?:think|believe|conclude)\s(?:that\s)?)?(?:
-        (?:the\s)?§+(?:\swins|\sis\s(?:\w+ly\s)?(?:the\s)?{_BETTER}(?:\s(?:one|option|choice|answer|response|output))?)?
+        (?:the\s)?§+(?:['’]s\s(?:answer|response))?(?:\swins|\sis\s(?:\w+ly\s)?(?:the\s)?{_BETTER}(?:\s(?:one|option|choice|answer|response|output))?)?
             (?:\sthan\s§+)?
-        |(?:i|we)(?:['’]d|['’]ll|\swould|\swill|\sshould)?\s(?:(?:recommend|suggest|choose|prefer)\s(?:an?\s|to\s|we\s)?)?§+
+        |(?:i|we)(?:['’]d|['’]ll|\swould|\swill|\sshould)?\s(?:(?:recommend|suggest|choose|prefer|issue)\s(?:an?\s|to\s|we\s)?)?§+
             (?:\s(?:it|this|them|the)(?:\s\w+){{0,2}}?)?
         |(?:it['’]s|(?:this|it)(?:\s\w+)?\s(?:is|should\sbe)|(?:the|my)\s(?:overall\s)?{_KIND}\sis|the\s{_BETTER}\s\w+\sis
             |(?:i|we)(?:['’]d|\swould)?\s(?:classify|label|rate|mark)\s(?:\w+\s){{1,3}}as|(?(so)(?:\w+\s){{1,5}}is|(?!)))
-            \s(?:\w+ed\sas\s)?(?:an?\s|to\s|clearly\s)?§+
+            \s(?:\w+ed\sas\s)?(?:an?\s|clearly\s|to\s)?§+(?:\sthe\s\w+)?
     )(?:\s(?:overall|here))?(?:,?\s(?:because|since|as\sit)\s.*)?\Z""",
     re.IGNORECASE | re.VERBOSE,
 )

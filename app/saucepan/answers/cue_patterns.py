@@ -20,7 +20,7 @@ _RIGHT = (
 # "Answer" in other languages, the adjectives that may follow it, and "is".
 _ANSWER = (
     r"(?:(?:end)?antwort|endergebnis|réponse|reponse|respuesta|resposta|risposta|antwoord|ответ|відповідь|odpowiedź"
-    r"|odpověď|svar(?:et)?|vastaus|válasz|răspuns(?:ul)?|cevap|yanıt|jawaban(?:nya)?|jawapan|jibu|đáp\sán|απάντηση"
+    r"|opción(?=\scorrecta)|(?:opção|alternativa)(?=\scorreta)|odpověď|svar(?:et)?|vastaus|válasz|răspuns(?:ul)?|cevap|yanıt|jawaban(?:nya)?|jawapan|jibu|đáp\sán|απάντηση"
     r"|उत्तर|উত্তর|الإجابة|الجواب|پاسخ|התשובה|תשובה|คำตอบ)"
     r"(?:\s(?:finale?|correcte|correct[ao]|corret+a|certa|giusta|definitiva|akhir|đúng|النهائية|الصحيحة))?"
 )
@@ -34,7 +34,7 @@ _VERDICT, _RATING = f"(?:{_VERDICT_WORDS})", f"(?:{_RATING_WORDS})"
 FAR_REACHING = (*_VERDICT_WORDS.split("|"), *_RATING_WORDS.split("|"), " rate ", "box", *"[{<判评評")
 # How a cue can begin. Trying this first, at each character, is several times faster than trying every cue.
 _OPENING = (
-    r"""(?:(?<![^\W_])(?=an[st]|fin|ch[oa]|upd|r[eéiau]|s[wocvea]|c[oela]|w[ai]|act|no\W|be[sw]|m[oa][sk]|my\s|o[pd]|[a-z]\b"""
+    r"""(?:(?<![^\W_])(?=an[st]|fin|ch[oa]|upd|r[eéiau]|s[wocvea]|c[oela]|w[ai]|act|no\W|be[sw]|m[oa][sk]|my\s|o[pd]|alt|[a-z]\b"""
     r"""|v[eoaá]|j[uai]|d[eé]|gra|lab|p[ru]|en[dt]|urt|erg|yan|răs|[^\x00-\x7f])|(?=[\\<\[{\#(答故选選正回判评評정답최]))"""
 )
 

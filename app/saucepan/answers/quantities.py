@@ -24,7 +24,7 @@ _BOUNDS_BEFORE = {
     r"|больше|超过|大于",
     "less than": r"(?:less|fewer|lower|smaller)\sthan|under|below|<|weniger\sals|unter|moins\sde|menos\sde|менее"
     r"|меньше|小于|少于",
-    "a decrease of": r"an?\s(?:decrease|drop|reduction|loss)\sof",
+    "a decrease of": r"an?\s(?:decrease|drop|reduction|loss)\sof|(?:net\s)?(?:loss|deficit|decrease):",
     "nearly": r"nearly|almost",
     "±": r"±|\\pm|\+/-",
 }

@@ -30,12 +30,14 @@ MOST_CUES_TRIED = 30
 
 # The words that may stand between a cue and its answer: none, or those that end as "the total is about" does.
 _LEAD_IN = re.compile(
-    r"""(?:\A|[=:≈]|\b(?:is|are|was|were|be|has|have|equals?|costs?|should|would|recommend|think|choose)\b)
+    r"""(?:\A|[=:≈]|\b(?:is|are|was|were|be|has|have|equals?|costs?|should|would|recommend|think|choose|issue|grant)\b)
     (?:[\W\d_]|(?<=\\)[a-z]++|\b(?:an?|the|to|that|x|approx\w*|about|around|roughly|exactly|equal|total\sof)\b)*+\Z""",
     re.IGNORECASE | re.VERBOSE,
 )
-# A reply that opens with a yes, a no or a short line has answered there, and a later label only adds a detail.
-_OPENING_ANSWER = re.compile(r"(?i)\W{0,2}(?:yes|no)\b[*,.!]|[^\s#:：【]{1,30}(?: [^\s:：]{1,30}){0,2}(?<![.。*])\n")
+# A whole reply of this kind is a turn in a conversation, and more likely puts an answer off than gives one.
+_SMALL_TALK = re.compile(
+    r"\b(?:let\sme|(?:i|we)(?:['’]ll|\swill|\sneed)|please|thanks|thank\syou|one\smoment|hello)\b|[?？]\Z", re.IGNORECASE
+)
 
 
 def answer_in(
@@ -119,12 +121,13 @@ def _plainly_given(text: str, kind: Kind, options: ReadingOptions, *, cut_off: b
     if labelled and not error_messages.begins_as_error(reply):
         if not (found := _at_cue(labelled.answer, labelled.cue, text, kind, options)):
             return None
-        is_detail = not options.answer_options and (_OPENING_ANSWER.match(reply) or _is_void(reply, kind, options))
-        return found._replace(by="guess" if is_detail else found.by, label=labelled.name)
+        is_detail = labelled.is_detail or (not options.answer_options and _is_void(reply, kind, options))
+        return found._replace(by="guess") if is_detail else found
     if cut_off or not (answer := kind.stated(reply)) or _is_void(reply, kind, options):
         return None
     if answer.rstrip(".!。") in (reply.rstrip(".!。"), unwrap(reply).rstrip(".!。")):
-        return Found(answer, "given", 0) if whole else None
+        is_small_talk = not options.answer_options and _SMALL_TALK.search(reply[:200])
+        return Found(answer, "guess" if is_small_talk else "given", 0) if whole else None
     if reply.find(answer) < LEAD_CHARS and cues.is_retracted(answer, Cue("phrase", reply), reply):
         return None
     return Found(answer, "option" if options.answer_options else "cue", 0)

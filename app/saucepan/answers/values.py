@@ -45,5 +45,3 @@ class Found(NamedTuple):
     text: str
     by: FoundBy
     start: int | None = None
-    # The user's own label that the answer stood under.
-    label: str = ""

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from saucepan import Client, Tracker
-from tests.harness.agreement import cases, fault, read_lines, reading_fault
+from tests.harness.agreement import cases, fault, given, read_lines, reading_fault
 from tests.harness.service import new_id
 
 
@@ -53,6 +53,16 @@ def test_each_round_has_its_votes(first_round):
 
 def test_each_text_has_its_answer(first_round):
     assert [case for case in read_lines("answers.jsonl") if reading_fault(case, votes_by(first_round))] == []
+
+
+@pytest.mark.parametrize("name", ["stops-blind.jsonl", "stops-variants.jsonl"])
+def test_everyday_rounds_stop_only_where_the_agents_plainly_agree(name):
+    for case in read_lines(name):
+        settings, expect = case["settings"], case["expect"]
+        verdict = in_process(settings, case["agents"])
+        assert (verdict["action"] == "stop") == expect["stop"], case
+        if expect["stop"]:
+            assert in_process(settings, given(verdict["answer"], expect["answer"]))["agreement"] == 1, case
 
 
 @pytest.mark.parametrize("name", ["agreement-variants.jsonl", "agreement-blind.jsonl"])

@@ -45,28 +45,48 @@ _ASIDE = re.compile(
 )
 # The answer goes on after its reason: "B, not A, and D", "refund, because it broke, but only half".
 _RESUMES = re.compile(r",\s(?:and|or|but|plus)\s(?:\(?\w\)?\W*\Z|(?:only|also|then)\s)")
-# What follows an answer in bold is a description of it: "**Paris**, the capital of France".
-_DESCRIBED = re.compile(r"(\*\*[^*\n]+\*\*|\"[^\"\n]+\"|“[^”\n]+”)(?=,\s(?:the|an?|who|which|where)\s)")
+# An answer in bold or quotes ends there, before a description ("**Paris**, the capital of France") or a new sentence.
+_MARKED = re.compile(
+    r"""(\*\*[^*\n]+\*\*|"[^"\n]+"|“[^”\n]+”|`[^`\n]+`)
+    (?:,\s(?:the|an?|who|which|where|(?:up|down)\sfrom|compared)\s
+        |(?:\.|(?<=\.\*\*))\s+(?=[A-Z])(?!(?:But|However|Then|Also|And|Next|Although|Plus)\b))""",
+    re.VERBOSE,
+)
 CONDITION = re.compile(
     r"\b(?:(?<!the\s)(?<!not\s)only\s(?:if|when|with|for|on|in|after|before|until|during|within|up|to|as|at|by|under)"
     r"|but\s(?:only|not|you|just)|unless|except|provided\s(?:that|you|it|the|they)|(?:as|so)\slong\sas|on\scondition"
     r"|subject\sto|aber\snur|nur\s(?:wenn|mit)|seulement\ssi|sauf|solo\ssi|только\sесли)\b|但是?只|除非|ただし",
     re.IGNORECASE,
 )
+_BUT = r"but|however|although|though|aber|jedoch|allerdings|mais|cependant|toutefois|pero|sin\sembargo|porém|но|однако"
+_RESERVATION = re.compile(
+    rf"\b(?:{_BUT}|if|when|once|until|assuming|depend\w+|wenn|falls|sofern|si|siempre|cuando|se|desde|если)\b", re.I
+)
 _RESTRICTION = re.compile(
-    r"\b(?:but|however|although|though|if|when|once|until|within|up\sto|assuming|depend\w+|only|after|before"
-    r"|must|needs?|requires?|required)\b",
+    rf"{_RESERVATION.pattern}|\b(?:within|up\sto|only|after|before|must|needs?|requires?|required"
+    r"|nur|innerhalb|bis|seulement|sous|jusqu|solo|dentro|hasta|até|только|до)\b",
     re.IGNORECASE,
 )
-_CONTRAST = re.compile(r"[*_]{0,2}(?:but|however|although|though|yet|if|only|assuming|just|then)\b", re.IGNORECASE)
+_BOLD_VALUE = re.compile(r"\*\*([^*\n]{1,60}?)(?<![:：])\.?\*\*(?!:)")
+_DOUBTFUL = re.compile(r"(?i)\b(?:not|no|never|nor|or|if|but|than|wrong|incorrect|avoid)\b|n['’]t\b|\?")
+_CONTRAST = re.compile(
+    rf"[*_]{{0,2}}(?:(?:{_BUT}|yet|if|only|assuming|just|then)\b|但|不过|しかし|ただ)", re.IGNORECASE
+)
 _ALTERNATIVE = re.compile(r"(?:or|alternatively|unless|(?:but\s)?only|except|provided|also\s\(?\w\b)\b", re.IGNORECASE)
+_COURTESY = (
+    r"(?:(?:i\s)?hope\b|(?:please\s)?let\s(?:me|us)\sknow|feel\sfree|thanks?\b|happy\sto|good\sluck|is\sthere\sanything"
+    r"|if\syou\s(?:have|need|want|['’]d|would)\s(?:any|more|further|other|like|me)|would\syou\slike|do\syou\s(?:want|need)"
+    r"|this\s(?:is|does)\snot\s(?:a\ssubstitute|replace|\w+\sadvice)|(?:please|always)\s(?:consult|verify|confirm)"
+    r"|bei\s(?:weiteren\s)?(?:rück)?fragen|ich\shoffe|j['’]espère|n['’]hésite|espero|no\sdudes?\b|fico\sà|spero|надеюсь"
+    r"|希望|如[果有].{0,12}[问疑]|ご不明)"
+)
+_LAST_COURTESY = re.compile(rf"\n[\s*_]{{0,6}}{_COURTESY}[^\n]{{0,160}}\s*\Z", re.IGNORECASE)
 _SIGN_OFF = re.compile(
-    r"""[\s*_#>(-]{0,6}(?:(?:i\s)?hope\b|let\sme\b|let['’]s\b|please\slet|feel\sfree|thanks?\b|if\syou\s(?:have|need|want|['’]d|would)\s
-        (?:any|more|further|other|like|me)|would\syou\slike|do\syou\s(?:want|need)|is\sthere\sanything|good\sluck|---|\[\[\s\#\#|</
-    |(?:[a-z-]{2,12}\s){0,2}(?:explanation|reason(?:ing|s)?|rationale|justification|confidence|sources?|evidence|check
+    rf"""[\s*_#>(-]{{0,6}}(?:{_COURTESY}|let\sme\b|let['’]s\b|---|\[\[\s\#\#|</
+    |(?:[a-z-]{{2,12}}\s){{0,2}}(?:explanation|reason(?:ing|s)?|rationale|justification|confidence|sources?|evidence|check
         |verification|analysis|feedback|comments?|thoughts?|proof|references?|why|solution|work|steps|critique|summary
         |begründung|erklärung|explication|explicación|justificación|объяснение|пояснение|проверка|解析|解释|理由|原因)
-        [*_\s]{0,3}(?:[:：\n]|\Z))""",
+        [*_\s]{{0,3}}(?:[:：\n]|\Z))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _EXPLANATION = re.compile(
@@ -82,8 +102,11 @@ _TICKS = "✅✓✔☑🎉"
 _AFTERWORD = re.compile(
     rf"(?:\b[A-Z][a-z]+|\d)[*]{{0,2}}((?:\s\[\d{{1,2}}\])+|\s\((?i:confidence)[^()]{{1,20}}\)|\s?[{_TICKS}])\Z"
 )
+_AFFIRMS = re.compile(r"(?i)(?:of course|indeed|absolutely|das|es|der|die|c['’]est|il|elle|le|la|el|это)\b")
 _POLAR = re.compile(
-    r"[*_\"]{0,2}(yes|no|true|false)[*_\"]{0,2}(?=[,;:.!\n]|\s[—–(-]|—|\s(?:because|since|as)\b|\s*\Z)", re.I
+    r"[*_\"]{0,2}(yes|no|true|false|ja|nein|oui|non|sí|sim|não|да|нет)[*_\"]{0,2}"
+    r"(?=[,;:.!\n]|\s[—–(-]|—|\s(?:because|since|as)\b|\s*\Z)",
+    re.I,
 )
 
 
@@ -97,8 +120,8 @@ def answer_at(text: str, is_atomic: AtomicTest) -> str:
     end, following = _sentence(text, 0)
     first = text[:end]
     if CONDITION.search(first) is None:
-        if described := _DESCRIBED.match(first):
-            return described[1]
+        if (marked := _MARKED.match(text)) and not _continues(text[marked.end() :]):
+            return marked[1]
         reason = _REASON.search(first, 1)
         if (aside := _ASIDE.search(first, 1, reason.start() + 1 if reason else end)) and is_atomic(
             first[: aside.start()]
@@ -144,14 +167,19 @@ def yes_or_no(text: str) -> str | None:
         return None if re.search(r",\sbut\s", words) else polar[1]
     is_new_sentence = rest.lstrip(" ")[0] in ".!\n\r"
     sentence = words[: _sentence(words, 0)[0]]
-    if _CONTRAST.match(sentence) or (
-        _RESTRICTION.search(sentence) and (not is_new_sentence or "you" in sentence.lower())
-    ):
+    # What limits a yes is the reason for a no: "No, the warranty only covers defects."
+    limit = _RESERVATION if polar[1].lower().startswith(("n", "f", "н")) else _RESTRICTION
+    is_limited = limit.search(_REASON.split(sentence, 1)[0]) and (not is_new_sentence or "you" in sentence.lower())
+    if _CONTRAST.match(sentence) or is_limited:
         return None
-    is_statement = _EXPLANATION.match(sentence) or _STATEMENT.match(sentence) or re.match("(?i)of course|indeed", words)
-    return (
-        polar[1] if is_statement or (is_new_sentence and re.match(r"\w+\s(?:\w+\s)?\w+(?:s|ed)\s", sentence)) else None
-    )
+    is_statement = _EXPLANATION.match(sentence) or _STATEMENT.match(sentence) or _AFFIRMS.match(sentence)
+    return polar[1] if is_statement or (is_new_sentence and _is_prose(sentence)) else None
+
+
+def _is_prose(sentence: str) -> bool:
+    """Return whether a sentence is too long to be a further answer or a qualifier, in any language."""
+    is_long = len(re.findall(r"\s[a-zà-ÿа-я]", sentence)) > 1 or len(re.findall(r"[\u3040-\u9fff]", sentence)) > 6
+    return is_long and not re.search(r"(?i)\b(?:then|also|and)\s", sentence[:12])
 
 
 def without_lead(text: str) -> str:
@@ -160,10 +188,30 @@ def without_lead(text: str) -> str:
     return text[lead.end() :] if lead else text
 
 
+def without_courtesy(text: str) -> str:
+    """Drop a last line such as "Let me know if you need more", so that the answer before it closes the reply."""
+    courtesy = _LAST_COURTESY.search(text, max(len(text) - 200, 0))
+    return text[: courtesy.start()] if courtesy and text[: courtesy.start()].strip() else text
+
+
+def emphasised(text: str) -> str | None:
+    """Return the one phrase in bold, unless its sentence denies or doubts it. It is the best guess at an answer."""
+    if text.count("**") != 2 or not (bold := _BOLD_VALUE.search(text)) or CONDITION.search(text):
+        return None
+    before, after = _BREAK.split(text[: bold.start()])[-1], _BREAK.split(text[bold.end() :], 1)[0]
+    return bold[1] if before.strip() and not _DOUBTFUL.search(f"{before} {after}") else None
+
+
 def last_line(text: str) -> str | None:
     """Return the last line without its markup, if it is short and stands apart, unlike the last item of a list."""
     before, _, line = text.rpartition("\n")
     return unwrap(line) if len(line) <= 60 and re.search(r"[.:!?。：\n][*\s]{0,4}\Z", before[-6:]) else None
+
+
+def first_line(text: str) -> str | None:
+    """Return the first line without its markup, if it is short and a paragraph of its own."""
+    line, gap, _ = text.partition("\n\n")
+    return unwrap(line) if gap and len(line) <= 60 and "\n" not in line else None
 
 
 def first_sentence(text: str) -> str:
@@ -222,12 +270,13 @@ def _belongs(sentence: str, gap: str, answer: str) -> bool:
     repeats = sentence.casefold().startswith(f"{answer.strip('*').casefold()} ")
     explains = repeats or (_EXPLANATION.match(sentence) and not re.search(r"\b(?:then|also)\s", sentence[:30]))
     is_name = not re.search(r"\s[a-z]{3,}\W*\Z", answer) or re.match(r"\W*(?:[a-z]|The\s|An?\s)", answer)
-    return not explains and (gap.count("\n") < 2 or not is_name)
+    is_remark = "\n" not in gap and _is_prose(sentence) and not re.search(r"\d", sentence)
+    return not explains and not (is_name and (gap.count("\n") > 1 or (is_remark and not _RESTRICTION.search(sentence))))
 
 
 def _tidy(answer: str) -> str:
     """Drop a citation or a stated confidence, and emphasis that was opened before the cue."""
-    answer = answer.strip()
+    answer = answer.strip().removesuffix("です").removesuffix("입니다")
     if answer.endswith(("]", ")", *_TICKS)) and (afterword := _AFTERWORD.search(answer, max(len(answer) - 60, 0))):
         answer = answer[: afterword.start(1)]
     if answer.count("**") % 2 and answer.rstrip(".!").endswith("**"):

@@ -17,12 +17,12 @@ _KIND = r"(?:sentiment|category|classification|label|priority|severity|risk(?:\s
 _PICK = re.compile(
     rf"""(?:\A|[,;]\s(?:and\s)?(?={_SO}))(?P<so>{_SO})?(?:i\s(?:think|believe|conclude)\s(?:that\s)?)?(?:
         (?:the\s)?§+(?:['’]s\s(?:answer|response))?(?:\swins|\sis\s(?:\w+ly\s)?(?:the\s)?{_BETTER}(?:\s(?:one|option|choice|answer|response|output))?)?
-            (?:\sthan\s§+)?
+            (?:\sthan\s§+|\sof\sthe\s(?:two|three))?
         |(?:i|we)(?:['’]d|['’]ll|\swould|\swill|\sshould)?\s(?:(?:recommend|suggest|choose|prefer|issue)\s(?:an?\s|to\s|we\s)?)?§+
             (?:\s(?:it|this|them|the)(?:\s\w+){{0,2}}?)?
         |(?:it['’]s|(?:this|it)(?:\s\w+)?\s(?:is|should\sbe)|(?:the|my)\s(?:overall\s)?{_KIND}\sis|the\s{_BETTER}\s\w+\sis
             |(?:i|we)(?:['’]d|\swould)?\s(?:classify|label|rate|mark)\s(?:\w+\s){{1,3}}as|(?(so)(?:\w+\s){{1,5}}is|(?!)))
-            \s(?:\w+ed\sas\s)?(?:an?\s|clearly\s|to\s)?§+(?:\sthe\s\w+)?
+            \s(?:\w+ed\sas\s)?(?:an?\s|clearly\s|to\s)?§+(?:\sthe\s\w+|\s(?:issue|problem|request|ticket|case|risk|priority))?
     )(?:\s(?:overall|here))?(?:,?\s(?:because|since|as\sit)\s.*)?\Z""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -73,7 +73,7 @@ CUE = re.compile(
         (?:{_RIGHT}|my)\s(?:\w{{3,14}}\s)?(?:option|choice|statement|response|one)(?:{_ABOUT}
             (?:{_GAP}{_ADVERBS}{_IS}|[*_\ ]{{0,4}}:)|s(?:{_GAP}are\b|{_COLON}))
         |i(?:['’]ll|['’]d|\swill|\swould)?\s{_ADVERBS}
-            (?:choose|select|pick|go\swith|stick\s(?:with|to)|stand\sby|vote\sfor|switch\sto)\b
+            (?:choose|select|pick|say|go\swith|stick\s(?:with|to)|stand\sby|vote\sfor|switch\sto)\b
         |(?:answer|choice)\s(?:of|as)(?=\s[*]{{0,2}}\()
         |(?-i:\(X\))(?=\s{{1,2}}\(?(?-i:[A-J])\b)
         |(?<![不别])[选選][择擇]?(?=[:：\s]?[(（]?(?-i:[A-J]))

@@ -22,7 +22,7 @@ _LABEL = re.compile(
     (?:[*_]{1,2}(?=\s))?[\ \t]{0,8}(?:\n{1,2}(?=.{1,60}\Z))?(?=(?P<value>.+))""",
     re.MULTILINE | re.VERBOSE,
 )
-# A label that ends in one of these is about something that accompanies an answer. After "Loss:", the label is part of it.
+# A label that ends in one of these is about something that accompanies an answer, or like "Loss:" is part of it.
 _ASIDE = re.compile(
     r"""(?:\b(?:sources?|ref|references?|see|page|disclaimer|warning|caution|caveats?|important|tip|hint|example|check
     |verification|proof|input|step|contact|signed|regards|author|subject|id|ticket|order|case|error|exception
@@ -40,7 +40,7 @@ _NOT_OWN = re.compile(
 # A label with one of these names a judgement, wherever it stands and whatever else the reply says.
 _JUDGEMENT = re.compile(
     r"\b(?:priority|severity|urgency|risk|triage|diagnosis|recommend\w+|action|resolution|outcome|intent|department"
-    r"|rout(?:e|ing)|final|overall|total)\b",
+    r"|rout(?:e|ing)|final|overall|result|ergebnis|résultat|resultado)\b",
     re.IGNORECASE,
 )
 _OVERALL = re.compile(r"\b(?:final|overall|total)\b", re.IGNORECASE)
@@ -63,7 +63,7 @@ class Labelled(NamedTuple):
 
 
 def closing(text: str, read: Callable[[Cue], str | None], *, anywhere: bool) -> Labelled | None:
-    """Return the one labelled answer. Only its reasons may follow it, unless it opens the reply or may be `anywhere`.
+    """Return the one labelled answer. Only its reasons may follow it, unless it is a judgement or may be `anywhere`.
 
     `read` returns the answer at a cue. Of several labelled answers, each is only a part, unless the last sums them up.
     """
@@ -78,8 +78,8 @@ def closing(text: str, read: Callable[[Cue], str | None], *, anywhere: bool) -> 
         answer = read(cue := Cue("phrase", text[start : start + 400], start, is_label=True, is_rating=is_rating))
         if answer and len(answer.split()) <= MOST_VALUE_WORDS:
             found.append(Labelled(answer, cue, not anywhere and _is_detail(name, answer, text[: label.start()])))
-            is_heading = label.start() == 0 and _JUDGEMENT.search(name)
-            rest, is_overall = "" if is_heading else text[label.end("value") :].lstrip(), bool(_OVERALL.search(name))
+            rest, is_overall = text[label.end("value") :].lstrip(), bool(_OVERALL.search(name))
+            rest = "" if _JUDGEMENT.search(name) and not re.search(r"\d", rest) else rest
     is_one = len({each.answer.lower() for each in found}) == 1 if anywhere else len(found) == 1
     return found[-1] if (is_one or is_overall) and (anywhere or not rest) else None
 
@@ -93,6 +93,6 @@ def _is_detail(name: str, answer: str, before: str) -> bool:
     """Return whether the label may only add to an answer before it, as in "Give 20 mg. Frequency: daily"."""
     if _OPENING_ANSWER.match(before.lstrip()):
         return True
-    if _JUDGEMENT.search(name) or answer.lower() in before.lower():
+    if _JUDGEMENT.search(name) or _OVERALL.search(name) or answer.lower() in before.lower():
         return False
     return bool(_ADVICE.search(before) or (_ID_OR_YEAR.fullmatch(answer) and re.search(r"[$€£]\d|\d%", before)))

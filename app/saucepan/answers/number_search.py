@@ -9,6 +9,9 @@ from saucepan.answers.markup import unwrap
 from saucepan.answers.values import Cue, Found, Identity
 from saucepan.core.records import Span
 
+# In "line 17" the word only says what is numbered.
+NUMBERED = "line|level|tier|stage|grade|class|year|age|day|row|room|floor|item"
+
 _ASSIGNMENT = re.compile(r"[A-Za-z]\w{0,10}\s?=\s?")
 _LEAD = re.compile(
     rf"(?:[\s:：*_`\"'“=({{]|\$(?![\d.])|\\[(\[]|\\(?:boxed|text|textbf|mathbf)\{{|[A-Za-z]\s?=|that\b"
@@ -61,7 +64,7 @@ _IN_DOUBT = re.compile(r"[\s:*]{0,6}\((?:\d{3,}|\d+\.\d+)\)")
 _SPAN = re.compile(r"between\s\S+\sand\s")
 _NUMBERED = re.compile(r"1[.)]\s[^\n]*\n\s*2[.)]\s")
 _HARMLESS_LEAD = re.compile(
-    rf"(?i)\b(?:{quantities.STOP_WORDS}(?<!\ben)(?<!\bau)(?<!\bde)(?<!\bby)(?<!\bsince)(?<!\bbut)(?<!\bthan)|only|just|an?|number|probably|likely|[a-z]{{3,}}(?:s|ed)(?<!ens))\W*\Z"
+    rf"(?i)\b(?:{quantities.STOP_WORDS}(?<!\ben)(?<!\bau)(?<!\bde)(?<!\bby)(?<!\bsince)(?<!\bbut)(?<!\bthan)|only|just|an?|number|{NUMBERED}|probably|likely|[a-z]{{3,}}(?:s|ed)(?<!ens))\W*\Z"
     r"|[=:]"
 )
 _CLOSING = re.compile(r"\*\*|\\\)|\$(?=\s[a-z])|\}\$?")
@@ -129,8 +132,11 @@ def at_cue(cue: Cue) -> str | None:
 
 
 def stated(text: str) -> str | None:
-    """Return a number that is all of the text, or of its last line."""
-    lines = (text, clauses.last_line(text))
+    """Return a number that is all of the text, or of its first or last line."""
+    lines = (
+        text,
+        *(line for line in (clauses.last_line(text), clauses.first_line(text)) if re.search(r"\d", line or "")),
+    )
     return next((line for line in lines if line and len(line) < 60 and len(line.split()) <= 3 and identify(line)), None)
 
 

@@ -19,6 +19,7 @@ from saucepan.answers import (
 from saucepan.answers.answer_options import declared
 from saucepan.answers.kinds import Kind
 from saucepan.answers.markup import unwrap
+from saucepan.answers.number_search import NUMBERED
 from saucepan.answers.values import Cue, Found
 from saucepan.core.settings import ReadingOptions
 from saucepan.providers.tool_calls import ToolCall
@@ -30,13 +31,14 @@ MOST_CUES_TRIED = 30
 
 # The words that may stand between a cue and its answer: none, or those that end as "the total is about" does.
 _LEAD_IN = re.compile(
-    r"""(?:\A|[=:≈]|\b(?:is|are|was|were|be|has|have|equals?|costs?|should|would|recommend|think|choose|issue|grant)\b)
-    (?:[\W\d_]|(?<=\\)[a-z]++|\b(?:an?|the|to|that|x|approx\w*|about|around|roughly|exactly|equal|total\sof)\b)*+\Z""",
+    rf"""(?:\A|[=:≈]|\b(?:is|are|was|were|be|has|have|equals?|costs?|should|would|recommend|think|choose|issue|grant)\b)
+    (?:[\W\d_]|(?<=\\)[a-z]++|\b(?:an?|the|to|that|x|approx\w*|about|around|roughly|exactly|equal|total\sof|{NUMBERED})\b)*+\Z""",
     re.IGNORECASE | re.VERBOSE,
 )
 # A whole reply of this kind is a turn in a conversation, and more likely puts an answer off than gives one.
 _SMALL_TALK = re.compile(
-    r"\b(?:let\sme|(?:i|we)(?:['’]ll|\swill|\sneed)|please|thanks|thank\syou|one\smoment|hello)\b|[?？]\Z", re.IGNORECASE
+    r"\b(?:let\sme|(?:i|we)(?:['’]ll|\swill|\sneed)|please|thanks|thank\syou|one\smoment|hello)\b|[?？]\Z",
+    re.IGNORECASE,
 )
 
 
@@ -74,7 +76,7 @@ def _search(
         return _in_calls(
             calls, kind, options, has_text=bool(text.strip()) and (bool(tool_calls) or text[0] not in "<[")
         )
-    text = cues.own_part(text)
+    text = clauses.without_courtesy(cues.own_part(text))
     for cue in islice(cues.best_first(text, alone=kind.is_single_value), MOST_CUES_TRIED):
         if cue.is_remark and kind.is_single_value and not options.answer_options:
             continue
@@ -87,7 +89,10 @@ def _search(
             return _at_cue(answer, cue, text, kind, options)
     if (plain := _plainly_given(text, kind, options, cut_off=cut_off, whole=True)) or cut_off:
         return plain
-    guess = None if _is_void(text.strip(), kind, options) else kind.uncued(text.strip())
+    if _is_void(text.strip(), kind, options):
+        return None
+    bold = clauses.emphasised(text) if kind.is_single_value else None
+    guess = (bold and kind.stated(bold)) or kind.uncued(text.strip())
     return Found(guess, "guess", 0) if guess else None
 
 

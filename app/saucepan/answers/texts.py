@@ -17,6 +17,7 @@ _WORDS_AFTER_DIGIT = re.compile(r"(?<=\d)\s?(°?[^\W\d_]{1,14}(?:[ /][^\W\d_]{1,
 _CURRENCY_FIRST = re.compile(r"(?<!\w)([$€£])(\d(?:[\d,.]{0,30}\d)?)(?![\w$])")
 _TOKEN = re.compile(r"[-/\\~.@]{0,3}\w++(?:[-'/\\.@:=]{1,3}\w++)*+")
 _WORD = re.compile(r"[^\W\d_]++(?:['-][^\W\d_]++)*+|\d++(?i:st|nd|rd|th)")
+_NAME_WITH_FULL_STOP = re.compile(r"(?:[\w-]{1,30} ){0,2}\w{5,30}\.")
 _SHORT_WORDS = re.compile(
     "am|an|as|at|be|by|do|go|he|if|in|is|it|me|my|no|of|ok|on|or|so|to|up|us|we|dr|jr|mr|ms|st|da|de|el|ja|la|le|tv|uk"
 )
@@ -36,7 +37,7 @@ def identify(text: str) -> Identity | None:
     shown = without_bold(unwrap(text))
     shown = clauses.yes_or_no(shown) or shown
     key = text_key(shown)
-    return Identity(key, shown) if key else None
+    return Identity(key, shown[:-1] if _NAME_WITH_FULL_STOP.fullmatch(shown) else shown) if key else None
 
 
 def text_key(text: str) -> str:

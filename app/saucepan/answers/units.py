@@ -21,6 +21,8 @@ _SPELLINGS = {
 }
 # A spelling that can mean either of two units. It agrees with one of them while the other is not in play.
 _AMBIGUOUS = {"pounds": ("lb", "£"), "¥": ("JPY", "CNY"), "°": ("°C", "°F")}
+# So does an amount of money with the one period that others give for it.
+_AMBIGUOUS |= {sign: (f"{sign}/months", f"{sign}/years") for sign in "$€£"}
 _PER = re.compile(r"\s?/\s?|(?:\A|\s)(?:per|pro|par|por|an?|each|every)\s", re.IGNORECASE)
 _POWER = re.compile(r"(?:(sq\.?|square|cubic|cu\.?)\s)?(.+?)(\^\{?[23]\}?|[²³]|(?<=m)[23]|\s(?:squared|cubed))?", re.I)
 

@@ -15,6 +15,7 @@ SHORT_REPLY_CHARS = 60
 LONGEST_REPLY_CHARS = 300
 
 _BOLD_VERDICT = re.compile(r"\n\*\*(?!(?i:thank|done|end|good luck|note))\w+(?: \w+)?\.?\*\*\Z")
+_FEW_WORDS = re.compile(r"[\w-]+(?: [\w-]+){0,2}")
 _IT_IS = re.compile(r"(?:i\s(?:think|believe)\s)?(?:it|that)(?:['’]s|\sis)\s", re.IGNORECASE)
 
 
@@ -53,7 +54,15 @@ def _stated(text: str) -> str | None:
     if (line := clauses.last_line(text)) and (_single_value(line) or _BOLD_VERDICT.search(text[-40:])):
         return line
     is_json = len(text) <= LONGEST_REPLY_CHARS and verdict_fields.identify(text)
-    return text if is_json or len(text) <= SHORT_REPLY_CHARS else None
+    return text if is_json or (len(text) <= SHORT_REPLY_CHARS and not clauses.emphasised(text)) else None
+
+
+def _uncued(text: str) -> str | None:
+    """Return a few words that are in bold or on a line of their own, or else the whole reply."""
+    if len(text) > LONGEST_REPLY_CHARS:
+        return None
+    lines = () if clauses.CONDITION.search(text) else (clauses.first_line(text), clauses.last_line(text))
+    return clauses.emphasised(text) or next((line for line in lines if line and _FEW_WORDS.fullmatch(line)), text)
 
 
 def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]:
@@ -68,7 +77,7 @@ KIND = Kind(
     _identify,
     _at_cue,
     _stated,
-    lambda text: text if len(text) <= LONGEST_REPLY_CHARS else None,
+    _uncued,
     spans=_spans,
     is_non_answer=lambda text, options: verdict_fields.is_non_answer(text, options.non_answers),
 )

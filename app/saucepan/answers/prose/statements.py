@@ -91,7 +91,7 @@ def answering_words(text: str, question: Question) -> list[str]:
 def _polarity(text: str, main: Sequence[Word], question: Question) -> str | None:
     """Return "yes" or "no" if the answer says that and at most gives a reason, or else None."""
     if question.asks in ("yes or no", "anything") and (word := yes_or_no(text)):
-        return "yes" if word.lower() in ("yes", "true") else "no"
+        return {"true": "yes", "false": "no"}.get(word.lower(), word.lower())
     if question.asks != "yes or no":
         return None
     # "It is returnable" and "It is not returnable" answer "Is the item returnable?" in its own words.

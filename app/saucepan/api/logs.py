@@ -1,6 +1,7 @@
 """Logs as one JSON object a line. Bodies, headers and query strings are never among the fields."""
 
 import asyncio
+import contextlib
 import logging
 import sys
 import traceback
@@ -17,7 +18,7 @@ _LINES_A_WRITE = 8
 def write(level: int, message: str, fields: dict[str, Any]) -> None:
     """Write a line without a `LogRecord`, which would cost a tenth of a small round's time."""
     if logger.isEnabledFor(level):
-        sys.stderr.write(_line(level, message, fields))
+        _emit(_line(level, message, fields))
 
 
 class RequestLog:
@@ -36,7 +37,13 @@ class RequestLog:
         lines, self._lines = self._lines, []
         # Workers share the stream, and a pipe keeps only writes of up to 4 KiB whole.
         for first in range(0, len(lines), _LINES_A_WRITE):
-            sys.stderr.write("".join(lines[first : first + _LINES_A_WRITE]))
+            _emit("".join(lines[first : first + _LINES_A_WRITE]))
+
+
+def _emit(text: str) -> None:
+    # A log on a full disk, or a pipe whose reader has gone, must not stop the work that it reports on.
+    with contextlib.suppress(OSError):
+        sys.stderr.write(text)
 
 
 def _line(level: int, message: str, fields: dict[str, Any]) -> str:

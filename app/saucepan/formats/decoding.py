@@ -14,7 +14,7 @@ import numpy as np
 from saucepan.core.filter import Protocol
 from saucepan.core.settings import AnswerKind, Uncalibrated
 from saucepan.errors import Invalid, invalid
-from saucepan.verdict import EntropySource
+from saucepan.verdict import EntropySource, FoundBy
 
 T = TypeVar("T")
 Bytes = bytes | bytearray | memoryview
@@ -34,6 +34,7 @@ _ENUMS = {
     "answer_kind": AnswerKind,
     "uncalibrated": Uncalibrated,
     "entropy_source": EntropySource,
+    "found_by": FoundBy,
 }
 
 _decoder: Callable[[Any], msgspec.json.Decoder[Any]] = functools.cache(msgspec.json.Decoder)
@@ -110,6 +111,9 @@ def explain(error: msgspec.ValidationError, root: str = "") -> Invalid:
         return Invalid(f"{path}{'.' * bool(path)}{name} {problem}", pointer=f"{pointer}/{escaped}")
     if values := get_args(_ENUMS.get(path.rpartition(".")[2])):
         return invalid(path, f"must be one of {', '.join(values)}")
+    if complaint.startswith(("Invalid enum value", "Invalid value")):
+        # The rest repeats the value, which may be a reply's text or a key that was put in the wrong field.
+        complaint = "its value is not one of those allowed"
     complaint = complaint[:1].lower() + complaint[1:300].removesuffix("(?!\\\\n)'")
     return Invalid(f"{path or 'the document'} is invalid: {complaint}", pointer=pointer)
 

@@ -1,6 +1,7 @@
 """A history in a CSV file, as the lines of a debate log: a row for each question, and a column for each agent."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from saucepan.formats.json_lines import located, numbered_lines
 from saucepan.inputs.outcomes import answer_in_row, gold_in_cell
 
 _OWN_COLUMNS = ("gold", "id", "group", "segment", "question")
+# How R, pandas and spreadsheets write a number that is unknown.
+_UNKNOWN = ("", "na", "n/a", "#n/a", "nan")
 
 # Each agent's name, which is also its column's, and the model that it answered with if that is given.
 Columns = Mapping[str, str | None]
@@ -55,6 +58,8 @@ def _history_lines(path: Path, agents: Columns, options: ReadingOptions) -> Iter
     for number, row in enumerate(table.rows, 1):
         with located(row.place):
             row.check_width()
+            if not any(_answer(row, name.casefold(), options) for name in (*agents, "gold")):
+                continue  # It holds totals, units, or a question that nobody has been asked yet.
             line = _line(row, agents, options)
         # The id depends on the row alone, so a history that has grown replays its earlier rows as the same sessions.
         yield row.place, msgspec.json.encode({"id": row.cells.get("id") or digest([number, line]), **line})
@@ -62,7 +67,7 @@ def _history_lines(path: Path, agents: Columns, options: ReadingOptions) -> Iter
 
 def _line(row: Row, agents: Columns, options: ReadingOptions) -> dict[str, Any]:
     line: dict[str, Any] = {"rounds": [{"agents": [_agent(row, *agent, options) for agent in agents.items()]}]}
-    if gold := answer_in_row(row, "gold", options):
+    if gold := _answer(row, "gold", options):
         line["gold"] = gold_in_cell(gold, options)
     if question := row.cells.get("question"):
         # Repeats of a question are not independent.
@@ -75,22 +80,35 @@ def _line(row: Row, agents: Columns, options: ReadingOptions) -> dict[str, Any]:
 
 
 def _agent(row: Row, name: str, model: str | None, options: ReadingOptions) -> dict[str, Any]:
-    column = name.casefold()
-    answer, confidence = answer_in_row(row, column, options), _number(row, f"{column}_confidence")
+    answer, confidence = _answer(row, name.casefold(), options), _number(row, name, "confidence")
     return {
         "agent": name,
         **({"answer": answer} if answer else {"text": ""}),
-        "model": row.cells.get(f"{column}_model") or model,
+        "model": _detail(row, name, "model") or model,
         "signals": None if confidence is None else {"confidence": confidence},
-        "answer_logprob": _number(row, f"{column}_logprob"),
-        "entropy": _number(row, f"{column}_entropy"),
-        "cost": _number(row, f"{column}_cost"),
+        "answer_logprob": _number(row, name, "logprob"),
+        "entropy": _number(row, name, "entropy"),
+        "cost": _number(row, name, "cost"),
     }
 
 
-def _number(row: Row, column: str) -> float | None:
+def _answer(row: Row, column: str, options: ReadingOptions) -> str:
+    cell = answer_in_row(row, column, options)
+    if cell == "NA" and not options.answer_options:
+        raise Invalid(f'{column} has "NA"; leave the cell empty if it is missing, or list NA in `answer_options`')
+    # A spreadsheet writes this where a lookup found no row.
+    return "" if cell == "#N/A" else cell
+
+
+def _detail(row: Row, agent: str, detail: str) -> str:
+    """Return the cell in an agent's optional column, such as `gpt_cost`, "GPT Cost" or `gpt.cost`."""
+    heading = re.compile(rf"{re.escape(agent.casefold())}[\W_]+{detail}")
+    return next((cell for name, cell in row.cells.items() if heading.fullmatch(name)), "")
+
+
+def _number(row: Row, agent: str, detail: str) -> float | None:
     """Return the number in an optional column. A percentage is read as a share, and a dollar sign is ignored."""
-    if not (cell := row.cells.get(column)):
+    if (cell := _detail(row, agent, detail)).casefold() in _UNKNOWN:
         return None
     bare = cell.replace("−", "-").removeprefix("$").removesuffix("%").strip()
     try:
@@ -99,5 +117,5 @@ def _number(row: Row, column: str) -> float | None:
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise Invalid(f'{column} has "{cell[:40]}", which is not a number; leave the cell empty if it is unknown')
+        raise Invalid(f'{agent}_{detail} has "{cell[:40]}", which is not a number; leave it empty if it is unknown')
     return number / 100 if cell.endswith("%") else number

@@ -11,7 +11,7 @@ from benchmarks.faults import DEFAULT_ROUNDS, SCENES, faults
 def main() -> None:
     parser = argparse.ArgumentParser(description="Post debates while parts of the system fail, and check every one.")
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"any of {', '.join(SCENES)}; by default all")
-    parser.add_argument("--rounds", type=int, default=DEFAULT_ROUNDS, help="the fewest rounds to post in each scene")
+    parser.add_argument("--rounds", type=int, default=DEFAULT_ROUNDS, help="the fewest rounds to post in all")
     arguments = parser.parse_args()
     if unknown := set(arguments.scenes) - set(SCENES):
         parser.error(f"there is no scene {unknown.pop()}")
@@ -23,4 +23,5 @@ def main() -> None:
     sys.exit(f"{failed} scenes had failures" if failed else 0)
 
 
-main()
+if __name__ == "__main__":
+    main()

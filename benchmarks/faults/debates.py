@@ -1,4 +1,4 @@
-"""The generated debates and their offline results. A session's number decides its tenant and its debate."""
+"""The generated debates and panels, and their offline results. A session's number decides its tenant and its debate."""
 
 import functools
 import random
@@ -9,15 +9,22 @@ from msgspec.structs import replace
 from saucepan import Tracker, Verdict
 
 ROUNDS = 10
-SETTINGS = {"max_rounds": ROUNDS}
+MEMBERS = list("abcdefghi")
+# One session in this many is a panel, whose rounds are the steps that `ask` names.
+PANELS_EVERY = 5
 TENANTS = ("north", "south")
 # Sessions reuse this many debates, which saves computing an offline result for each.
 DISTINCT_DEBATES = 997
 
 
 class Debate(NamedTuple):
+    settings: dict[str, Any]
     rounds: list[list[dict[str, Any]]]
     verdicts: list[Verdict]
+
+    @property
+    def is_panel(self) -> bool:
+        return "agents" in self.settings
 
 
 def session_id(number: int) -> str:
@@ -47,9 +54,11 @@ def equals_offline(number: int, round: int, verdict: Verdict) -> bool:
 
 @functools.cache
 def _debate(seed: int) -> Debate:
-    chance, tracker = random.Random(seed), Tracker(**SETTINGS)
-    rounds = [
-        [{"agent": name, "answer": chance.choice("AABC"), "entropy": chance.random()} for name in "abc"]
-        for _ in range(ROUNDS)
-    ]
-    return Debate(rounds, [tracker.add_round(agents) for agents in rounds])
+    panel = {} if seed % PANELS_EVERY else {"protocol": "panel", "agents": MEMBERS, "min_support": 0.5}
+    debate = Debate({"max_rounds": ROUNDS} | panel, [], [])
+    chance, tracker = random.Random(seed), Tracker(**debate.settings)
+    while len(debate.rounds) < ROUNDS and (names := tracker.ask if panel else "abc"):
+        agents = [{"agent": name, "answer": chance.choice("AABC"), "entropy": chance.random()} for name in names]
+        debate.rounds.append(agents)
+        debate.verdicts.append(tracker.add_round(agents))
+    return debate

@@ -64,7 +64,7 @@ class _Run:
     async def run(self, least_rounds: int, receiver_port: int) -> Result:
         server = await asyncio.start_server(self._receiver.serve, "127.0.0.1", receiver_port)
         with contextlib.closing(server), contextlib.closing(self._connections):
-            await self._post(-(-least_rounds // debates.ROUNDS))
+            await self._post(least_rounds)
             async with asyncio.timeout(STALL_SECONDS + least_rounds / 100):
                 if not self._scene.durable:
                     await self._resend_last_rounds()
@@ -74,13 +74,13 @@ class _Run:
                 await _progress(lambda: -len(set(self._feed.decisions) - self._receiver.delivered), 0)
         return self._result(listed, exported)
 
-    async def _post(self, sessions: int) -> None:
+    async def _post(self, rounds: int) -> None:
         numbers = itertools.count()
 
         async def post_debates() -> None:
             while not self._over.is_set():
                 await post_debate(self._connections, self._posted, number := next(numbers))
-                self._posted.finished.append(number)
+                self._posted.finish(number)
 
         async def follow_feed() -> None:
             # Where the store may lose writes, a live reader would also see the decisions that were then lost.
@@ -90,27 +90,28 @@ class _Run:
 
         async with asyncio.TaskGroup() as tasks:
             client = tasks.create_task(asyncio.to_thread(post_with_client, self._ports, self._scene.forks, self._over))
-            for work in (follow_feed, *[post_debates] * min(CONCURRENT_SESSIONS, sessions // 5 + 1)):
+            for work in (follow_feed, *[post_debates] * min(CONCURRENT_SESSIONS, rounds // 50 + 1)):
                 tasks.create_task(work())
             try:
-                await self._cause_faults(sessions)
+                await self._cause_faults(rounds)
             finally:
                 self._over.set()
         self._posted.add(client.result())
 
-    async def _cause_faults(self, sessions: int) -> None:
-        finished, between = self._posted.finished, min(ROUNDS_BETWEEN_FAULTS // debates.ROUNDS, sessions)
+    async def _cause_faults(self, rounds: int) -> None:
+        posted, between = self._posted, min(ROUNDS_BETWEEN_FAULTS, rounds)
 
         async def let_finish(count: int) -> None:
-            if not await _progress(lambda: len(finished), count):
-                raise TimeoutError(f"no session has finished in {STALL_SECONDS} s; errors: {self._posted.errors}")
+            if not await _progress(lambda: posted.rounds, count):
+                raise TimeoutError(f"no session has finished in {STALL_SECONDS} s; errors: {posted.errors}")
 
-        for count in range(between // 2, sessions, between):
+        for count in range(between // 2, rounds, between):
             await let_finish(count)
-            await asyncio.to_thread(self._scene.fault, self._services)
+            if posted_in_fault := await asyncio.to_thread(self._scene.fault, self._services):
+                posted.add(posted_in_fault)
             self._faults += 1
-            await let_finish(len(finished) + min(CONCURRENT_SESSIONS, sessions // 2))
-        await let_finish(sessions)
+            await let_finish(posted.rounds + min(CONCURRENT_SESSIONS * debates.ROUNDS, rounds // 2))
+        await let_finish(rounds)
 
     async def _resend_last_rounds(self) -> None:
         """A last round that the store lost shows in no other way. The Python client's `sync` does the same."""
@@ -118,7 +119,7 @@ class _Run:
 
         async def resend() -> None:
             for number in numbers:
-                await post_debate(self._connections, self._posted, number, debates.ROUNDS)
+                await post_debate(self._connections, self._posted, number, last_again=True)
 
         await asyncio.gather(*(resend() for _ in range(CONCURRENT_SESSIONS)))
 
@@ -144,18 +145,24 @@ class _Run:
             counts = Counter(found)
             return sum(counts[each] != expected[each] for each in counts.keys() | expected.keys())
 
+        def rounds(is_counted: Callable[[int], bool]) -> int:
+            return sum(len(debates.debate_of(number).rounds) for number in filter(is_counted, posted.finished))
+
         events = [*decisions, *receiver.delivered]
-        through_client = sum(number >= CLIENT_NUMBERS for number in posted.finished)
-        single = sum(number < CLIENT_NUMBERS and number % SINGLE_AGENTS_EVERY == 0 for number in posted.finished)
         volume = {
-            "rounds": len(posted.finished) * debates.ROUNDS,
-            "rounds as single agents": single * debates.ROUNDS,
-            "rounds through the Python client": through_client * debates.ROUNDS,
+            "rounds": posted.rounds,
+            "rounds of panels": rounds(lambda number: debates.debate_of(number).is_panel),
+            "rounds as single agents": rounds(
+                lambda number: number < CLIENT_NUMBERS and not number % SINGLE_AGENTS_EVERY
+            ),
+            "rounds through the Python client": rounds(lambda number: number >= CLIENT_NUMBERS),
+            "rounds judged by a client that was then killed": posted.judged_and_killed,
             "faults": self._faults,
             "decisions in the feed": len(decisions),
         }
         failures = {
             "replies unlike offline": posted.wrong_replies,
+            "rounds that a killed client lost": posted.lost,
             "sessions unlike offline": len({number for _, number, sound in listed + exported if not sound}),
             "sessions not once in the list": not_once(each[:2] for each in listed),
             "sessions not once in the export": not_once(each[:2] for each in exported),

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import resource
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import NamedTuple
 
 from redis import RedisError
 
+from benchmarks.faults.killed_client import kill_client_in_outage
+from benchmarks.faults.traffic import Posted, client_numbers
 from tests.harness import redis_servers
 from tests.harness.processes import wait_for
 from tests.harness.redis_servers import Redis
@@ -22,7 +25,8 @@ class Scene(NamedTuple):
     """`durable` means that no acknowledged round may be lost. `forks` is how many processes share one Python client."""
 
     url: str
-    fault: Callable[[list[Service]], None]
+    # A fault that posts sessions of its own returns them.
+    fault: Callable[[list[Service]], Posted | None]
     wait_replicas: int = 0
     durable: bool = True
     # The second service's own route to the store, if it has one.
@@ -138,6 +142,28 @@ def full_redis(folder: Path) -> Iterator[Scene]:
 
 
 @contextlib.contextmanager
+def full_disk(folder: Path) -> Iterator[Scene]:
+    """A limit on the size of files stands for the disk. At first files cannot grow, and then no write works."""
+
+    def fill(services: list[Service]) -> None:
+        _, unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
+        size = min((folder / name).stat().st_size for name in ("store.db", "store.db-wal"))
+        for limit, seconds in ((size, 2), (0, 2), (unlimited, 0)):
+            for service in services:
+                resource.prlimit(service.popen.pid, resource.RLIMIT_FSIZE, (limit, unlimited))
+            time.sleep(seconds)
+
+    yield Scene(f"sqlite:///{folder}/store.db", fill)
+
+
+@contextlib.contextmanager
+def killed_client(folder: Path) -> Iterator[Scene]:
+    with Redis(folder) as redis:
+        numbers = client_numbers(1)
+        yield Scene(redis.url, lambda services: kill_client_in_outage(services[0], folder / "spool", numbers))
+
+
+@contextlib.contextmanager
 def forked_clients(folder: Path) -> Iterator[Scene]:
     with Redis(folder) as redis:
         yield Scene(redis.url, lambda services: None, forks=4)
@@ -155,6 +181,8 @@ SCENES = {
         failover_behind_one_address,
         resharding,
         full_redis,
+        full_disk,
+        killed_client,
         forked_clients,
     )
 }

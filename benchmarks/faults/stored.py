@@ -27,7 +27,7 @@ def listed(http: httpx.Client) -> Iterator[tuple[int, bool]]:
         query["cursor"] = page.next
         for each in page.sessions:
             number, verdicts = debates.number_of(each.session), enumerate(each.rounds, 1)
-            whole = len(each.rounds) == debates.ROUNDS
+            whole = len(each.rounds) == len(debates.debate_of(number).rounds)
             yield number, whole and all(debates.equals_offline(number, *pair) for pair in verdicts)
 
 

@@ -32,22 +32,33 @@ class Posted:
     """The numbers of the finished sessions, and what was seen while they were posted."""
 
     finished: list[int] = field(default_factory=list)
+    rounds: int = 0
     wrong_replies: int = 0
     applied_again: int = 0
     errors: Counter[str] = field(default_factory=Counter)
+    # Rounds that a killed client had judged in an outage, and rounds with a verdict that never reached the service.
+    judged_and_killed: int = 0
+    lost: int = 0
+
+    def finish(self, number: int) -> None:
+        self.finished.append(number)
+        self.rounds += len(debates.debate_of(number).rounds)
 
     def add(self, other: "Posted") -> None:
         self.finished += other.finished
+        self.rounds += other.rounds
+        self.judged_and_killed += other.judged_and_killed
+        self.lost += other.lost
         self.wrong_replies += other.wrong_replies
         self.applied_again += other.applied_again
         self.errors += other.errors
 
 
-async def post_debate(connections: Connections, posted: Posted, number: int, round: int = 1) -> None:
-    """Post a session's rounds from `round` on. After a `round_gap`, go back as the Python client does."""
-    # If this starts late, the rounds have all been acknowledged before.
-    applied = set(range(1, debates.ROUNDS + 1)) if round > 1 else set()
-    while round <= debates.ROUNDS:
+async def post_debate(connections: Connections, posted: Posted, number: int, *, last_again: bool = False) -> None:
+    """Post a session's rounds, or only its last again. After a `round_gap`, go back as the Python client does."""
+    last = len(debates.debate_of(number).rounds)
+    round, applied = (last, set(range(1, last + 1))) if last_again else (1, set())
+    while round <= last:
         following = round  # The round is sent again if it stays open, as it does when the store loses an agent.
         for reply in await _post_round(connections, number, round):
             if reply.target == "200":
@@ -65,7 +76,7 @@ async def post_debate(connections: Connections, posted: Posted, number: int, rou
 
 async def _post_round(connections: Connections, number: int, round: int) -> list[Message]:
     path, agents = f"/v1/sessions/{debates.session_id(number)}/rounds", debates.debate_of(number).rounds[round - 1]
-    settings = {"settings": debates.SETTINGS} if round == 1 else {}
+    settings = {"settings": debates.debate_of(number).settings} if round == 1 else {}
     if number % SINGLE_AGENTS_EVERY:
         requests = [("POST", path, {"round": round, "agents": agents} | settings)]
     else:
@@ -93,7 +104,7 @@ class Balancer(httpx.HTTPTransport):
             raise
         if not response.is_success:
             self._posted.errors[error_name(response.status_code, response.content)] += 1
-        elif request.method == "POST" and "idempotent-replayed" not in response.headers:
+        elif request.url.path.endswith("/rounds") and "idempotent-replayed" not in response.headers:
             round = (response.json()["session"], response.json()["round"])
             self._posted.applied_again += round in self._applied
             self._applied.add(round)
@@ -105,8 +116,8 @@ def post_with_client(ports: list[int], forks: int, over: Event) -> Posted:
     posted = Posted()
     # A transport of the caller's own cannot be renewed after a fork.
     options = {"transport": None if forks else Balancer(ports, posted), "api_key": debates.api_key(debates.TENANTS[0])}
-    with Client(f"http://127.0.0.1:{ports[0]}", timeout=300, on_unavailable="raise", **options) as client:
-        numbers = _client_numbers(0)
+    with Client(f"http://127.0.0.1:{ports[0]}", timeout=300, on_unavailable="raise", spool=None, **options) as client:
+        numbers = client_numbers(0)
         _debate_with_client(client, posted, next(numbers))
         if forks:
             for result in _post_from_children(client, forks, over):
@@ -123,7 +134,7 @@ def _post_from_children(client: Client, forks: int, over: Event) -> list[Posted]
     results = context.Queue()
 
     def post(child: int) -> None:
-        posted, numbers = Posted(), _client_numbers(child)
+        posted, numbers = Posted(), client_numbers(child)
         try:
             while not posted.finished or not over.is_set():
                 _debate_with_client(client, posted, next(numbers))
@@ -141,13 +152,15 @@ def _post_from_children(client: Client, forks: int, over: Event) -> list[Posted]
     return collected
 
 
-def _client_numbers(process: int) -> Iterator[int]:
+def client_numbers(process: int) -> Iterator[int]:
     """Return session numbers that no other process uses, all of the first tenant."""
     return itertools.count((process + 1) * CLIENT_NUMBERS, len(debates.TENANTS))
 
 
 def _debate_with_client(client: Client, posted: Posted, number: int) -> None:
-    session = client.session(debates.session_id(number), **debates.SETTINGS)
-    for round, agents in enumerate(debates.debate_of(number).rounds, 1):
+    debate = debates.debate_of(number)
+    session = client.session(debates.session_id(number), **debate.settings)
+    for round, agents in enumerate(debate.rounds, 1):
+        posted.wrong_replies += debate.is_panel and list(session.ask) != [agent["agent"] for agent in agents]
         posted.wrong_replies += not debates.equals_offline(number, round, session.add_round(agents))
-    posted.finished.append(number)
+    posted.finish(number)

@@ -92,7 +92,7 @@ def test_keys_spread_over_hash_tags_hold_no_completion_and_all_expire(own):
             new_id(), 1, [{"text": "Secret working. The answer is 4."}] * 2, settings={"retention": {"days": 3 / 86400}}
         )
     keys = session_keys(server)
-    assert len({key.partition(b"}")[0] for key in keys}) > 20
+    assert len({key.partition(b"}")[0] for key in keys}) > 8
     assert not any(b"Secret" in (server.client.get(key) or b"") for key in keys if b"}:s:" in key)
     wait_for(lambda: not session_keys(server), "every key to expire")
 

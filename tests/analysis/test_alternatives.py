@@ -57,6 +57,13 @@ def test_it_says_where_an_alternative_wins():
     assert "Best single member (v) wins: it accepts 100.0% for 17% of the cost." in tables.findings(summary)
 
 
+def test_where_escalating_has_a_price_the_lower_total_wins():
+    # The first agent alone accepts nothing here, and round 1 settles half of the questions for half of the cost.
+    lines = [line("AAA", "AAA"), line("BBA", "AAA"), line("BAB", "AAA"), line("AAA", "AAA")] * 75
+    winners = [compare(debates_of(lines, max_rounds=2, escalation_cost=cost), 0.1, 0.9).winners for cost in (0.1, 100)]
+    assert winners == [["first_round_unanimity"], []]
+
+
 def test_an_alternative_that_errs_too_often_is_not_certified():
     lines = [line("AAA", "AAA"), line("BBB", "ABC")] * 150
     policies = compare(debates_of(lines, max_rounds=2), 0.1, 0.9).policies

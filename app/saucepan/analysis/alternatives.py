@@ -96,7 +96,8 @@ def compare(sample: Sequence[Debate], target: float, confidence: float) -> Compa
         for name, fit in POLICIES.items()
         if has_rounds or fit is not first_round_unanimity
     }
-    winners = [name for name, each in policies.items() if each and _beats(each, policies["saucepan"])]
+    ours, escalation_cost = policies["saucepan"], sample[0].settings.escalation_cost
+    winners = [name for name, each in policies.items() if each and _beats(each, ours, escalation_cost)]
     return Comparison(target, confidence, len(held_out), policies, winners)
 
 
@@ -113,9 +114,12 @@ def _certified(study: Study | None, held_out: Sequence[Debate], target: float, c
     )
 
 
-def _beats(other: Certified, ours: Certified | None) -> bool:
-    """Return whether `other` accepts more or spends less, and is no worse in the other respect."""
+def _beats(other: Certified, ours: Certified | None, escalation_cost: float | None) -> bool:
+    """Return whether `other` costs less in all or, where escalating has no price, is better and nowhere worse."""
     if ours is None:
         return True
+    if escalation_cost is not None:
+        more_for_calls = other.cost - ours.cost if other.cost and ours.cost else other.calls - ours.calls
+        return more_for_calls < escalation_cost * (other.accepted - ours.accepted - NOTICEABLE)
     gains = (other.accepted - ours.accepted, ours.spent - other.spent)
     return max(gains) > NOTICEABLE and min(gains) >= -NOTICEABLE

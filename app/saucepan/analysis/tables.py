@@ -5,7 +5,7 @@ from typing import NamedTuple
 from saucepan.analysis.alternatives import NOTICEABLE, Certified, Comparison
 from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluation, Interval
 from saucepan.certify.spending import Spending
-from saucepan.core.wording import counted, percent
+from saucepan.core.wording import counted, dollars, percent
 
 NAMES = {
     "policy": "Saucepan",
@@ -73,6 +73,8 @@ def _comparison_findings(comparison: Comparison) -> list[str]:
             lines.append(f"{_policy_name(name, each)} wins: it {_achievement(each)}.")
         elif ours and each.accepted > ours.accepted + NOTICEABLE:
             lines.append(f"{_policy_name(name, each)} accepts more but spends more: it {_achievement(each)}.")
+        elif ours and each.spent < ours.spent - NOTICEABLE:
+            lines.append(f"{_policy_name(name, each)} spends less but accepts fewer: it {_achievement(each)}.")
     return lines if comparison.winners else [*lines, "No simple alternative wins."]
 
 
@@ -100,7 +102,7 @@ def _comparison_table(comparison: Comparison) -> Table:
 
 
 def _spending(each: Spending) -> list[str]:
-    cost = "–" if each.cost is None else f"${each.cost:.3g}"
+    cost = "–" if each.cost is None else dollars(each.cost)
     return [f"{each.calls:.2f}", _share(each.calls_saved), cost, _share(each.cost_saved)]
 
 

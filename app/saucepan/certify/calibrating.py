@@ -21,7 +21,7 @@ from saucepan.core.plans import Plan
 from saucepan.core.profiles import Profile
 from saucepan.core.promise.records import USEFUL_SHARE
 from saucepan.core.settings import FilterOptions
-from saucepan.core.wording import counted, percent
+from saucepan.core.wording import counted, dollars, percent
 from saucepan.errors import Invalid
 
 
@@ -150,13 +150,16 @@ def _describe(calibration: Calibration) -> list[str]:
 def _describe_plan(plan: Plan) -> list[str]:
     lines = []
     for number, step in enumerate(plan.steps, 1):
-        cost = "" if step.cost is None else f", at ${step.cost:.3g} each"
+        cost = "" if step.cost is None else f", at {dollars(step.cost)} each"
         lines.append(f"  step {number}: {', '.join(step.agents)}; {step.share:.0%} of sessions{cost}")
     asked = plan.asked_by(len(plan.steps))
     if unused := ", ".join(name for name in plan.members if name not in asked):
         enough = f"One model is enough: {asked[0]}. " if len(asked) == 1 else ""
         lines.append(f"{enough}The plan never asks {unused}, except in audits.")
     lines.append("It fits only sessions whose members answer with the same models as in these debates.")
+    needs = (f"{s.source} from {name}" for name in asked for s in plan.members[name].scales if not s.optional)
+    if needed := ", ".join(needs):
+        lines.append(f"Sessions must also send {needed}.")
     if any(member.models == (None,) for member in plan.members.values()):
         lines.append(
             "A provider's response names its model. If your sessions will send those, give the log `model` too, "

@@ -6,7 +6,7 @@ import random
 import msgspec
 import pytest
 
-from saucepan import Profile, Tracker
+from saucepan import Client, Profile, Tracker
 from saucepan.certify.calibrating import calibrate
 from saucepan.certify.certifying import replay
 from saucepan.certify.spending import Spending
@@ -48,6 +48,19 @@ def test_what_was_certified_is_what_a_tracker_does(name, least_accepted, most_sp
     assert [step.share for step in profile.calibration.plan.steps] == pytest.approx(shares, abs=1e-4)
 
 
+def test_a_client_that_follows_ask_through_the_service_gets_what_was_certified(plain):
+    (logged, _, debates), profile = panel("panels/boolq"), planned("panels/boolq")
+    certified, reasons = replay(debates[:60], profile.calibration), set()
+    with Client(plain.url) as client:
+        client.put_profile("boolq", profile)
+        for line, step, accepted in zip(logged[:60], certified.round, certified.accepted, strict=True):
+            verdict, steps = follow(client.session(profile="boolq"), replies(line))
+            assert (len(steps), verdict.action == "stop") == (step, accepted)
+            assert is_certified(verdict) and not verdict.degraded
+            reasons.add(verdict.reason)
+    assert {"gate_passed", "gate_unlikely"} <= reasons and len(set(certified.round)) > 1
+
+
 def invented(count, accuracies, costs=(None, None, None)):
     """Return a panel of independent members, who choose among four options."""
     chance = random.Random(0)
@@ -86,6 +99,25 @@ def test_a_dear_member_is_asked_only_if_escalating_costs_more():
 def test_the_plan_has_at_most_max_rounds_steps():
     logged = list(invented(900, (0.8, 0.8, 0.8)))
     assert [len(plan_for(logged, max_rounds=n).profile.calibration.plan.steps) for n in (1, 2)] == [1, 2]
+
+
+def test_the_one_round_of_a_jury_does_not_limit_the_steps():
+    logged = [line | {"settings": {"max_rounds": 1}} for line in invented(900, (0.8, 0.8, 0.8))]
+    assert len(plan_for(logged).profile.calibration.plan.steps) > 1
+
+
+def test_a_member_that_reasons_for_longer_when_wrong_is_accepted_when_brief():
+    logged = list(invented(600, (0.25, 0.7, 0.25)))
+    for number, line in enumerate(logged):
+        member = replies(line)["y"]
+        member["output_tokens"] = number % 300 + (100 if member["answer"] == line["gold"] else 400)
+    profile, notes = plan_for(logged)
+    brief, long, unknown = (
+        Tracker(profile=profile).add_round({"y": {"answer": "A", "output_tokens": tokens}})
+        for tokens in (150, 650, None)
+    )
+    assert (brief.action, long.action) == ("stop", "escalate")
+    assert not is_certified(unknown) and "output_tokens from y" in " ".join(notes)
 
 
 def test_members_that_guess_get_no_certificate():

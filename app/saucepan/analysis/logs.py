@@ -25,7 +25,7 @@ from saucepan.core.settings import (
     ReadingOptions,
     Settings,
     merge,
-    without_stale_filter,
+    without_stale_settings,
 )
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, invalid
@@ -88,7 +88,7 @@ def _read_log_line(line: bytes, default_id: str, place: str, profile: Profile, j
         if b'"question"' not in line or b'"rounds"' in line:
             raise
         raise Invalid(f"{error.detail}; `saucepan debate` turns a file of questions into a debate log") from None
-    own = without_stale_filter(logged.options(), profile)
+    own = without_stale_settings(logged.options(), profile)
     settings = merge(ProfileOptions(target_error=logged.target_error), own, profile)
     read = read_debate(logged, settings.reading)
     read = replace(read, id=read.id or default_id)

@@ -11,7 +11,7 @@ from saucepan.client.paths import check_name
 from saucepan.client.synchronous import Client
 from saucepan.core.calibration import Calibration
 from saucepan.core.profiles import Profile
-from saucepan.core.settings import Options, named, without_stale_filter
+from saucepan.core.settings import Options, named, without_stale_settings
 from saucepan.errors import Invalid, NotFound
 from saucepan.formats.decoding import decode
 from saucepan.inputs.schemas import DebateInput, UnparsedOutcome
@@ -46,7 +46,7 @@ class Recording(NamedTuple):
         options = debate.options()
         if profile:
             left_to_it = dict.fromkeys([*named(profile, Options.__struct_fields__), *_GATE, "profile_version"], UNSET)
-            options = replace(without_stale_filter(options, profile), **left_to_it, profile=profile.name)
+            options = replace(without_stale_settings(options, profile), **left_to_it, profile=profile.name)
         if audited:
             options = replace(options, always_audit=True)
         bodies = [

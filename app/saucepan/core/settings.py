@@ -225,8 +225,12 @@ def merge(*layers: Options, profile: str = DEFAULT_PROFILE, version: int = 0) ->
     return Settings(profile=profile, profile_version=version, **values)
 
 
-def without_stale_filter(options: SessionOptions, above: Options) -> SessionOptions:
-    """An export spells out its protocol's filter, which must not outlive the protocol."""
+def without_stale_settings(options: SessionOptions, above: Options) -> SessionOptions:
+    """Return a log's settings without those that must not outlive its protocol, where `above` names another."""
+    if above.protocol == "panel" and options.protocol != "panel":
+        # A jury's one round is no limit on the steps in which its members may be asked.
+        options = replace(options, min_rounds=UNSET, max_rounds=UNSET)
+    # An export spells out its protocol's filter.
     changed = UNSET not in (above.protocol, options.protocol) and above.protocol != options.protocol
     return replace(options, filter=UNSET) if changed else options
 

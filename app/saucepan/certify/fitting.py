@@ -13,8 +13,9 @@ from saucepan.certify.arrays import Flags, Floats, folds
 from saucepan.certify.debates import Debate
 from saucepan.certify.inputs import choose_inputs, enough
 from saucepan.certify.rounds import Rounds
+from saucepan.core.advice import traffic
 from saucepan.core.calibration import FITTED_SETTINGS, MAX_TEAMS, Curve, FittedOn, Traffic, comparable
-from saucepan.core.session import scored_rounds, traffic
+from saucepan.core.session import scored_rounds
 from saucepan.core.settings import CERTIFIED_SETTINGS
 from saucepan.errors import Invalid
 

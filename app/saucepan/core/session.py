@@ -7,23 +7,19 @@ from msgspec.structs import replace
 
 from saucepan.core import filter as sauce
 from saucepan.core import panels
-from saucepan.core.calibration import Calibration, Certificate, Source, Traffic
+from saucepan.core.advice import ScoredRound, advise_plan, advise_round, plan_progress
+from saucepan.core.calibration import Calibration
 from saucepan.core.digests import hash_fraction
 from saucepan.core.events import Change, Decided, Event, RoundAdded
 from saucepan.core.evidence import leader_evidence
-from saucepan.core.gate import certificate_failures, failures, falls_short
 from saucepan.core.limits import MAX_ANSWER_CHARS, MAX_ANSWER_TEXT_CHARS
-from saucepan.core.plan_progress import Progress, follow
-from saucepan.core.policy import ACTIONS, Stage, advise, debate_stage, is_out_of_reach
+from saucepan.core.policy import ACTIONS
 from saucepan.core.records import RULES, Agent, Answer, Matches, ParsedRound, Round, Session
 from saucepan.core.scores import LeaderScores, score_leader
 from saucepan.core.settings import Settings, check
 from saucepan.core.voting import Tally, count
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
-
-# In a team where others are named, a voter that is not may be any model.
-UNNAMED_MODEL = "(unnamed)"
 
 # Takes the leading answer and each voter's answer. Returns how many voters have the leader's value in each field.
 FieldCounter = Callable[[str, Sequence[str]], dict[str, int] | None]
@@ -63,7 +59,7 @@ def add_round(
     warnings = [*parsed.warnings, *_top_k_warnings(parsed.widths), *matches.warnings]
     size = _team_size(session, len(agents), warnings)
     entropy = _entropy(agents, settings, warnings, waived=parsed.entropy_waived)
-    progress = _plan_progress(session, agents, warnings)
+    progress = plan_progress(session, agents, warnings)
     tally = Tally(count(a.answer for a in agents), len(agents), size, entropy, progress.leader if progress else None)
     tallies = [*(round.tally for round in earlier), tally]
     before = earlier[-1].state if earlier else sauce.start(settings.filter)
@@ -73,43 +69,13 @@ def add_round(
         first_round = earlier[0].agents if earlier else agents
         scores = replace(scores, evidence=leader_evidence(first_round, agents, tally.leader, tallies[0].team_size))
 
-    probability: float | None
-    if progress:
-        calibration, probability = session.calibration, progress.probability
-    else:
-        calibration = _fitting_calibration(session, earlier, agents, tally, scores, warnings)
-        probability = calibration.probability(scores) if calibration else None
-    certificate = _certificate(session, calibration, warnings)
-    failed = failures(
-        scores, probability, settings, certified=bool(certificate), weighted=bool(progress and certificate)
-    )
-    uncovered = certificate_failures(settings, probability, certified=certificate is not None)
-    out_of_reach = unlikely = False
-    if settings.is_panel:
-        last, predictable = final or number >= settings.max_rounds, not (may_regroup or session.calibration)
-        outlook = panels.Outlook(settings, agents, tally, last=last, predictable=predictable)
-        stage = outlook.stage(number)
-        out_of_reach = bool(failed) and stage.settled and outlook.is_out_of_reach()
-        failed = (failed + uncovered) or (progress or outlook).failures()
-    else:
-        stage = debate_stage(tallies, settings, final=final)
-        out_of_reach = bool(failed) and stage.settled and is_out_of_reach(scores, tally, settings, calibration)
-        failed += uncovered
-    # No later round can bring a session under a certificate.
-    out_of_reach = out_of_reach or bool(uncovered)
-    if progress:
-        # The plan may be over while an audit still has members to ask.
-        planned = Stage(False, not progress.unasked or (stage.last and not progress.gives_up), False)
-        reason = advise(planned, passed=not failed, out_of_reach=False, unlikely=progress.gives_up)
-    else:
-        if certificate and probability is not None:
-            unlikely = falls_short(probability, certificate.bounds_in(number).give_up)
-        reason = advise(stage, passed=not failed, out_of_reach=out_of_reach, unlikely=unlikely)
-    events: list[Event] = [RoundAdded(number)]
+    scored = ScoredRound(earlier, agents, tally, scores, final, may_regroup)
+    advice = advise_plan(session, scored, progress, warnings) if progress else advise_round(session, scored, warnings)
+    reason, events = advice.reason, list[Event]([RoundAdded(number)])
     if session.decided_round is None and ACTIONS[reason] != "continue":
         events.append(Decided(number))
         session = replace(session, decided_round=number, decided_action=ACTIONS[reason])
-    if session.audited and not stage.last and not stage.early:
+    if session.audited and not advice.stage.last and not advice.stage.early:
         reason = "audit"
     ask = None
     if settings.is_panel:
@@ -130,15 +96,15 @@ def add_round(
         tally,
         state,
         scores.support,
-        probability,
-        failed,
+        advice.probability,
+        advice.failed,
         reason,
         tuple(warnings),
-        certified=certificate is not None,
+        certified=advice.certified,
         shown=matches.shown or None,
         answer_text=answer_text,
         fields=fields,
-        evidence=calibration.effects(scores) if calibration and not progress else None,
+        evidence=advice.evidence,
         ask=ask,
     )
     return Change(
@@ -176,24 +142,6 @@ def _is_guessed(leader: str | None, agents: Sequence[Agent]) -> bool:
     return leader is not None and all(agent.found_by == "guess" for agent in agents if agent.answer == leader)
 
 
-def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:
-    """Who took part in `rounds`, each given as its agents and its tally."""
-    agents = [agent for listed, _ in rounds for agent in listed]
-    sources: set[Source] = {agent.entropy_source for agent in agents if agent.entropy_source}
-    if any(all(agent.entropy is None for agent in listed) for listed, _ in rounds):
-        sources.add("assumed")
-    models = {agent.model for agent in agents if agent.model}
-    if models and any(agent.answer and not agent.model for agent in agents):
-        models.add(UNNAMED_MODEL)
-    first, first_tally = rounds[0]
-    return Traffic(
-        models=frozenset(models),
-        team_sizes=frozenset(tally.team_size for _, tally in rounds),
-        entropy_sources=frozenset(sources),
-        incomplete=len(first) < first_tally.team_size or any(a.error and not a.model for a in first),
-    )
-
-
 def _team_size(session: Session, listed: int, warnings: list[RoundWarning]) -> int:
     if session.settings.agents:
         return len(session.settings.agents)
@@ -219,50 +167,6 @@ def _entropy(agents: Sequence[Agent], settings: Settings, warnings: list[RoundWa
     if not waived:
         warnings.append(RoundWarning("assumed_entropy", None, f"{settings.assumed_entropy:g}"))
     return settings.assumed_entropy
-
-
-def _plan_progress(session: Session, agents: Sequence[Agent], warnings: list[RoundWarning]) -> Progress | None:
-    """Return None unless the session has a plan that fits it."""
-    if not (calibration := session.calibration) or not calibration.plan:
-        return None
-    progress = calibration.fitted_on.changed_setting(session.settings) or follow(
-        calibration.plan, _certificate(session, calibration, []), agents
-    )
-    if isinstance(progress, str):
-        warnings.append(RoundWarning("uncalibrated", None, progress))
-        return None
-    return progress
-
-
-def _fitting_calibration(
-    session: Session,
-    earlier: Sequence[Round],
-    agents: Sequence[Agent],
-    tally: Tally,
-    scores: LeaderScores,
-    warnings: list[RoundWarning],
-) -> Calibration | None:
-    if (calibration := session.calibration) is None or calibration.plan:
-        return None
-    rounds = [*((round.agents, round.tally) for round in earlier), (agents, tally)]
-    if why := calibration.mismatch(session.settings, traffic(rounds), scores):
-        warnings.append(RoundWarning("uncalibrated", None, why))
-        return None
-    return calibration
-
-
-def _certificate(session: Session, calibration: Calibration | None, warnings: list[RoundWarning]) -> Certificate | None:
-    """Return the certificate that covers the round, if any. `calibration` is None unless it fits the session."""
-    if session.promise_broken:
-        warnings.append(RoundWarning("promise_broken"))
-        return None
-    if session.calibration is None and session.settings.target_error is not None:
-        warnings.append(RoundWarning("uncertified"))
-    certificate = calibration.certificate if calibration else None
-    if certificate and (name := certificate.first_override(session.settings)):
-        warnings.append(RoundWarning("uncertified", None, name))
-        return None
-    return certificate
 
 
 def _remember_answers(session: Session, answers: Iterable[Answer], matches: Matches) -> Session:

@@ -5,10 +5,11 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from saucepan.core.advice import traffic
 from saucepan.core.calibration import comparable
 from saucepan.core.digests import digest
 from saucepan.core.records import Session
-from saucepan.core.session import scored_rounds, traffic
+from saucepan.core.session import scored_rounds
 from saucepan.core.settings import CERTIFIED_SETTINGS, Settings
 
 # The name and a short text of each setting that is not at its default, so that adding a setting changes no fingerprint.

@@ -2,11 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 OLDEST_INSTALL := $(BIN)/uv pip install --quiet --python .venv/oldest
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # The tests start many processes, and without cached bytecode each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo install test test-oldest test-typescript lint openapi
+.PHONY: run demo install test test-slow test-oldest test-typescript lint openapi
 
 run: .venv/analysis.stamp
 	$(BIN)/saucepan serve $(ARGS)
@@ -17,7 +18,10 @@ demo: .venv/run.stamp
 install: .venv/all.stamp
 
 test: .venv/test.stamp
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: .venv/test.stamp
+	$(PYTEST) -m slow $(ARGS)
 
 # The oldest version of each dependency that pyproject.toml allows, with tests that use them all.
 test-oldest: .venv/lint.stamp

@@ -5,12 +5,14 @@ import csv
 import io
 import json
 import random
+import sqlite3
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
+from redis import Redis
 
 from saucepan import AsyncClient, Client
 from saucepan.core.limits import MAX_SEGMENTS
@@ -211,6 +213,16 @@ def counted_from_export(service):
     return found
 
 
+def expire_every_session(store_url):
+    if store_url.startswith("redis"):
+        with Redis.from_url(store_url) as redis:
+            for key in redis.scan_iter("saucepan:*:s:*", count=1000):
+                redis.pexpireat(key, 1)
+    else:
+        with contextlib.closing(sqlite3.connect(store_url.removeprefix("sqlite:///"))) as db, db:
+            db.execute("UPDATE sessions SET expires_at = 1")
+
+
 @pytest.mark.slow
 def test_mixed_sessions_on_two_workers_of_which_one_is_killed_add_up_to_the_export(tmp_path, store_url):
     with contextlib.ExitStack() as stack:
@@ -241,6 +253,9 @@ def test_mixed_sessions_on_two_workers_of_which_one_is_killed_add_up_to_the_expo
             labels = list(pool.map(run, range(1000, 2000)))
             list(late), list(pool.map(send_labels, labels))
         found, expected = report(first, "mixed"), counted_from_export(first)
+        expire_every_session(store_url)
+        first.debate("AAA")
+        assert not counted_from_export(first) and report(first, "mixed") == found
 
     expected["all"] = sum(expected.values(), Counter())
     assert failures and expected["all"]["sessions"] == 2000 and all(expected["all"][name] > 20 for name in COUNTS)

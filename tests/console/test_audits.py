@@ -11,7 +11,11 @@ from tests.console.pages import choice
 def markup(page, address):
     """Return the page without what differs between any two sessions: their tenants, times and form ids."""
     page.goto(address)
-    return re.sub(r"tenant\d+|<time.*?</time>|[\d: -]+UTC|[\da-f]{12,}", "", page.inner_html("main"))
+    return re.sub(
+        r"tenant\d+|<time.*?</time>|[\d: -]+UTC|[\da-f]{12,}",
+        "",
+        page.inner_html("#sessions" if address == "/" else "main"),
+    )
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def test_a_plan_is_drawn_with_each_members_weight_and_cost(new_page, tenant):
         ],
         use_inner_text=True,
     )
-    bars = page.locator(".weight rect:not(.track)").all()
+    bars = page.locator(".meter rect:not(.track)").all()
     assert [bar.get_attribute("width") for bar in bars] == ["25.0%", "100.0%"]
     expect_plain_text_on_a_phone(page, 1)
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
+from saucepan.console.text import percent
 from saucepan.console.track_record import MOST_COUNTED
 from saucepan.store import open_store
 from tests.console.pages import PHONE, expect_reviewing
@@ -57,6 +58,13 @@ def test_an_older_version_keeps_its_labels_however_many_a_newer_one_has(page, te
     expect(page.locator("#error-seen")).to_have_text("100%")
 
 
+def test_a_small_share_is_never_rounded_away(page, tenant):
+    assert [percent(share) for share in (0, 0.00004, 0.1234, 0.99999, 1)] == ["0%", "0.004%", "12.3%", "99.9%", "100%"]
+    tenant.put_profile("p", target_error=0.0125)
+    page.goto("/profiles/p")
+    expect(page.locator("#promise dd").first).to_have_text("1.25%")
+
+
 def promise_is(tenant, **expected):
     wait_for(lambda: tenant.http.get("/v1/profiles/p/promise").json().items() >= expected.items(), expected)
 
@@ -73,7 +81,7 @@ def test_a_profile_leads_with_its_promise_and_links_to_the_sessions_to_label(pag
     promise_is(tenant, labels=4)
     page.goto("/")
     tile = "p collecting Every new session escalates. 4 of about 250 labels 1 to label"
-    expect(page.locator("#overview li").first).to_have_text(tile, use_inner_text=True)
+    expect(page.locator("#overview li").first).to_contain_text(tile, use_inner_text=True)
     page.locator("#overview").get_by_role("link", name="p", exact=True).click()
     card = page.locator("main section").first
     expect(card.get_by_role("heading", level=2)).to_have_text("Every new session escalates. collecting")

@@ -1,28 +1,34 @@
 """The geometry of the inline SVG charts."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 
+from saucepan.core.limits import MAX_REPORT_DAYS
 from saucepan.core.records import Round
-
-MOST_TICKS = 10
+from saucepan.core.report.views import Figures, Report, days_between
 
 
 @dataclass(frozen=True)
 class Frame:
-    """Maps rounds and values from 0 to `top` onto a box, with each round in the middle of its own column."""
+    """Maps values from 0 to `top` onto a box, which has a column for each round or day."""
 
-    rounds: int
+    columns: int
     top: float = 1.0
     left: float = 36
     right: float = 412
     upper: float = 10
     lower: float = 186
+    most_ticks: int = 10
 
     @property
     def column(self) -> float:
-        return (self.right - self.left) / self.rounds
+        return (self.right - self.left) / self.columns
+
+    @property
+    def bar(self) -> float:
+        return round(min(0.7 * self.column, 44), 1)
 
     def x(self, index: float) -> float:
         return round(self.left + (index + 0.5) * self.column, 1)
@@ -41,7 +47,7 @@ class Frame:
         return " ".join(f"{self.x(at)},{self.y(value)}" for at, value in outline)
 
     def ticks(self) -> range:
-        return range(0, self.rounds, math.ceil(self.rounds / MOST_TICKS))
+        return range(0, self.columns, math.ceil(self.columns / self.most_ticks))
 
 
 def trace_frame(rounds: int) -> Frame:
@@ -49,7 +55,39 @@ def trace_frame(rounds: int) -> Frame:
 
 
 def entropy_frame(rounds: Sequence[Round]) -> Frame:
-    """Return a frame whose top is the least of 1, 2, 4 and 10 times a power of ten that holds every round."""
-    most = max(0.01, *(each.tally.entropy for each in rounds))
-    power = 10.0 ** math.floor(math.log10(most))
-    return Frame(len(rounds), next(step * power for step in (1, 2, 4, 10, 20) if step * power >= most))
+    return Frame(len(rounds), _round_up(max(0.01, *(each.tally.entropy for each in rounds))))
+
+
+def plotted_days(report: Report) -> list[date]:
+    """Return the report's days, after those of its period that have no figures."""
+    return days_between(max(report.since, report.until - timedelta(MAX_REPORT_DAYS - 1)), report.until)
+
+
+def day_frame(report: Report, top: float) -> Frame:
+    return Frame(len(plotted_days(report)), top, left=56, right=404, most_ticks=5)
+
+
+def stack(figures: Figures, names: Iterable[str]) -> Iterator[tuple[str, float, float]]:
+    """Yield each named figure that is known and not zero, with its bottom and top in a stacked bar."""
+    top = 0.0
+    for name in names:
+        if value := getattr(figures, name):
+            yield name, top, top + value
+            top += value
+
+
+def stacked_frame(report: Report, names: Iterable[str]) -> Frame:
+    most = max((top for day in report.days for _, _, top in stack(day, names)), default=1)
+    # The middle grid line of a plot of counts must be a whole number.
+    return day_frame(report, 2 if most == 1 else _round_up(most))
+
+
+def highest_error(rows: Iterable[Figures], target: float | None) -> float:
+    """Return the end of an axis that holds the target and every row's interval."""
+    return _round_up(max(0.01, target or 0, *(row.error[1] for row in rows if row.checked and row.error)))
+
+
+def _round_up(value: float) -> float:
+    """Return the least of 1, 2, 4, 6 and 8 times a power of ten that is at least `value`."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(step * power for step in (1, 2, 4, 6, 8, 10, 20) if step * power >= value)

@@ -1,12 +1,12 @@
 """The template filters, which turn values into text and markup."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import msgspec
 from markupsafe import Markup, escape
 
-from saucepan.core.wording import dollars
+from saucepan.core import wording
 
 # An override would show an answer's own characters reversed, so it is named. The other controls are dropped, since one
 # of them could end the isolation of <bdi> early.
@@ -55,15 +55,22 @@ def score(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{round(100 * share, 1):g}%"
+    """Return a measured share to one decimal place, but never round it to none or all."""
+    if share < 0.001:
+        return f"{100 * share:.1g}%"
+    return f"{min(round(100 * share, 1), 99.9 if share < 1 else 100):g}%"
 
 
 def sentence(clause: str) -> str:
     return f"{clause[:1].upper()}{clause[1:]}."
 
 
-def thousands(count: int) -> str:
-    return f"{count:,}"
+def thousands(number: float) -> str:
+    return f"{number:,.12g}"
+
+
+def month_day(day: date) -> str:
+    return f"{day:%b} {day.day}"
 
 
 def ago(time: datetime) -> str:
@@ -89,9 +96,11 @@ FILTERS = {
         json_value,
         score,
         percent,
-        dollars,
+        wording.dollars,
         sentence,
         thousands,
+        wording.counted,
+        month_day,
         ago,
     )
-}
+} | {"exact_percent": wording.percent}

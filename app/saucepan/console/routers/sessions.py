@@ -11,11 +11,9 @@ from saucepan.api.parameters import PageQuery, SessionId
 from saucepan.console.dependencies import Reader
 from saucepan.console.errors import PageRoute
 from saucepan.console.parameters import PageParameters
-from saucepan.console.profile_status import profile_status
+from saucepan.console.profile_status import overview
 from saucepan.console.receipts import ReceiptQuery, load_receipt
 from saucepan.console.rendering import render
-
-OVERVIEW_PROFILES = 6
 
 router = APIRouter(route_class=PageRoute)
 
@@ -41,11 +39,9 @@ async def sessions_page(
     page = await sessions.page(caller.tenant, wanted, query.cursor, query.limit)
     given = {name: value for name, value in request.query_params.items() if value and name in ListQuery.model_fields}
     profiles = await sessions.profiles.latest(caller.tenant)
-    # The profiles with a promise come first, since only they can need attention.
-    ranked = sorted(profiles, key=lambda each: (not (each.target_error or each.calibration), not each.version))
-    shown = [each for each in ranked if query.profile in (None, each.name)][:OVERVIEW_PROFILES]
+    chosen = [each for each in profiles if query.profile in (None, each.name)]
     values = {
-        "statuses": [await profile_status(sessions, caller.tenant, profile) for profile in shown],
+        "statuses": await overview(sessions, caller.tenant, chosen),
         "sessions": page.sessions,
         "next": page.next,
         "cursor": given.pop("cursor", None),

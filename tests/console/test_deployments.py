@@ -31,7 +31,7 @@ def own_service(folder, store=None, *flags):
 
 
 def use_every_page(page, tenant):
-    """Sign in, watch a session arrive, label it, undo that, label it again, open a profile, and sign out."""
+    """Sign in, watch a session arrive, label it, undo that, label it again, read and change a profile, sign out."""
     page.goto("/")
     sign_in(page, tenant.key)
     expect(page.get_by_text("No sessions yet")).to_be_visible()
@@ -49,6 +49,13 @@ def use_every_page(page, tenant):
     page.goto("/profiles/")
     page.get_by_role("link", name="default", exact=True).click()
     expect(page.get_by_role("heading", level=1)).to_have_text("default")
+    page.get_by_role("link", name="Report", exact=True).click()
+    expect(page.locator("#totals h2")).to_have_text("Accepted 0% of 12 sessions.")
+    page.get_by_role("link", name="Change", exact=True).click()
+    page.get_by_label("Most rounds").fill("5")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Save as version 1").click()
+    expect(page.locator("#profile")).to_contain_text("1 to 5")
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_label("API key")).to_be_visible()
     page.context.add_cookies(cookies)
@@ -114,6 +121,8 @@ def test_sessions_expire_and_a_label_keeps_its_session(new_page, tenant, tmp_pat
         expect(page.get_by_text("Nothing to review")).to_be_visible()
         page.goto("/")
         expect(page.locator(".sessions tbody th")).to_have_text(["labelled"])
+        page.get_by_role("link", name="Last 7 days").click()
+        expect(page.locator("#totals h2")).to_have_text("Accepted 0% of 2 sessions.")
 
 
 def test_a_sign_in_expires_and_the_label_is_saved_after_the_next(new_page, tenant, monkeypatch):

@@ -76,6 +76,4 @@ def _keep_server_line(record: logging.LogRecord) -> bool:
     text = str(record.msg)
     if text.startswith("Child process") and text.endswith("died"):
         record.levelno, record.msg = logging.ERROR, f"{text}, and a new worker takes its place"
-    # curl and Java offer HTTP/2 with each request. uvicorn rightly declines, but warns twice every time.
-    is_about_upgrade = text.startswith(("Unsupported upgrade request", "No supported WebSocket library"))
-    return record.levelno >= logging.WARNING and not is_about_upgrade
+    return record.levelno >= logging.WARNING

@@ -20,11 +20,11 @@ from pydantic import SecretStr
 
 from saucepan.api import logs
 from saucepan.api.metrics import MULTIPROCESS_VARIABLE
-from saucepan.core.limits import MAX_HEADER_BYTES
 from saucepan.errors import Invalid, Unavailable
 from saucepan.memory import keep_freed_memory
 from saucepan.server.app import create_app
 from saucepan.server.config import Config, load
+from saucepan.server.protocol import HttpProtocol
 from saucepan.store import open_store
 from saucepan.store.migrations import is_migrated
 
@@ -42,10 +42,7 @@ UVICORN_OPTIONS: dict[str, Any] = {
     "log_config": None,
     "access_log": False,
     "server_header": False,
-    # httptools is faster, but it does not bound headers, and drops the body of a request with `Upgrade: h2c`.
-    "http": "h11",
-    # Below this, the middleware refuses large headers with a problem. Above it, uvicorn stops reading and sends a 400.
-    "h11_max_incomplete_event_size": 4 * MAX_HEADER_BYTES,
+    "http": HttpProtocol,
     "ws": "none",
     "proxy_headers": False,
     "timeout_keep_alive": KEEP_ALIVE_SECONDS,

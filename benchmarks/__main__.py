@@ -30,6 +30,7 @@ BENCHMARKS = {
     "steps": panel_steps.steps,
     "size": rounds.size,
     "objects": objects.objects,
+    "imports": objects.imports,
     "waits": sharing.waits,
     "flood": sharing.flood,
     "texts": limits.texts,

@@ -1,6 +1,8 @@
-"""What `Tracker.add_round` costs on SDKs' objects: python -m benchmarks objects"""
+"""What Saucepan costs in the caller's process: python -m benchmarks objects imports"""
 
 import math
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,3 +37,9 @@ def objects(folder: Path) -> Iterator[Figure]:
     for name, seconds in zip(inputs, times, strict=True):
         detail = f"{seconds * 1e3:.1f} ms against {bare * 1e3:.1f}"
         yield Figure(f"{name}, in comprehensions", seconds / bare, detail, at_most=TARGETS.get(name, math.inf))
+
+
+def imports(folder: Path) -> Iterator[Figure]:
+    script = "import saucepan, sys; print(sum(name.startswith('saucepan') for name in sys.modules))"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    yield Figure("its own modules that `import saucepan` loads", int(loaded), at_most=20)

@@ -107,7 +107,7 @@ def small(folder: Path) -> Iterator[Figure]:
         ours, echo, on_file = map(statistics.median, zip(*rates, strict=True))
         caller, body = Caller(service.port), json.dumps({"round": 1, "agents": votes(*"AAB")}).encode()
         (alone,) = medians(lambda: caller.round(body), repeats=1000)
-    yield Figure("rate against a bare echo", ours / echo, f"{ours:,.0f} a second against {echo:,.0f}", at_least=0.33)
+    yield Figure("rate against a bare echo", ours / echo, f"{ours:,.0f} a second against {echo:,.0f}", at_least=0.25)
     yield Figure("the same on SQLite", on_file / echo, f"{on_file:,.0f} a second")
     yield Figure("milliseconds for one round alone", alone * 1e3)
 

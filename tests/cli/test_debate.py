@@ -84,6 +84,15 @@ def test_questions_become_a_log_that_resumes_after_an_interruption(models, tmp_p
     assert (result["debates"], result["accuracy"], "log_likelihood" in result["estimators"]) == (4, 1, True)
 
 
+@pytest.mark.parametrize("change", [("--model", "other"), ("--model", "m", "--max-rounds", 2)])
+def test_a_log_is_not_resumed_with_another_model_or_other_settings(models, tmp_path, change):
+    (questions := tmp_path / "q.jsonl").write_text('{"question": "Q?", "gold": 68}\n')
+    log = tmp_path / "log.jsonl"
+    assert debate(models, questions, "--model", "m", "--out", log).returncode == 0
+    run = debate(models, questions, *change, "--out", log)
+    assert run.returncode == 2 and "log.jsonl:1: was run with other models or settings" in run.stderr
+
+
 def test_a_bad_question_is_named_before_any_model_is_called(models, tmp_path):
     (questions := tmp_path / "q.jsonl").write_text('{"question": "Q?", "gold": 1}\n{"question": "Q?"}\n')
     run = debate(models, questions, "--model", "m", cwd=tmp_path)

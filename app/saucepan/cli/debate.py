@@ -192,7 +192,7 @@ async def _run_file(runner: Runner, path: Path, out: Path, numeric_gold: Numeric
     if ignored:
         say(f"Ignoring {counted(len(ignored), 'column')} of {path}: {', '.join(ignored)}.")
     check_target(out, path)
-    log = DebateLog(out)
+    log = DebateLog(out, runner.settings, [member.model for member in runner.members.values()])
     left = [question for question in questions if question.id not in log.done]
     if len(left) < len(questions):
         say(f"Resuming: {len(questions) - len(left):,} of {len(questions):,} questions are in {out} already.")

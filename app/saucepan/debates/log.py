@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from saucepan.core.settings import CERTIFIED_SETTINGS, Options, Settings, merge
+from saucepan.core.settings import CERTIFIED_SETTINGS, Options, SessionOptions, Settings, merge
 from saucepan.debates.protocols import PlayedRound
 from saucepan.debates.questions import Question
 from saucepan.errors import Invalid
-from saucepan.formats.decoding import decode
+from saucepan.formats.decoding import convert, decode
 from saucepan.formats.json_lines import located, numbered_lines
 from saucepan.inputs.reduced import reduce_round
 from saucepan.inputs.rounds import read_round
@@ -22,12 +22,16 @@ _ALWAYS_LOGGED = ("protocol", "answer_kind", "max_rounds", "top_k")
 
 
 class DebateLog:
-    """A log that grows by whole debates. `done` holds their ids."""
+    """A log that grows by whole debates. `done` holds their ids. It refuses to mix the debates of two set-ups."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, settings: Settings, models: Sequence[str]) -> None:
         if path.suffix == ".gz":
             raise Invalid(f"{path}: a log that can be resumed is not gzipped; name a .jsonl file")
         self._path = path
+        defaults = merge(Options(protocol=settings.protocol))
+        changed = [name for name in CERTIFIED_SETTINGS if getattr(settings, name) != getattr(defaults, name)]
+        self._set_up = {name: getattr(settings, name) for name in (*_ALWAYS_LOGGED, *changed)}
+        self._set_up["metadata"] = {"models": models}
         self.done: set[str] = set()
         try:
             with path.open("a+b") as file:
@@ -42,17 +46,21 @@ class DebateLog:
         self._separator = b"\n" if partial else b""
         for place, content in numbered_lines(path):
             with located(place):
-                self.done.add(str(decode(content, DebateInput).id))
+                self._add_done(decode(content, DebateInput))
+
+    def _add_done(self, logged: DebateInput) -> None:
+        names_models = logged.settings and "models" in (logged.settings.metadata or {})
+        if names_models and logged.settings != convert(self._set_up, SessionOptions):
+            raise Invalid("was run with other models or settings; give those again to resume, or name a new --out")
+        self.done.add(str(logged.id))
 
     def append(self, question: Question, settings: Settings, rounds: Sequence[PlayedRound]) -> None:
-        defaults = merge(Options(protocol=settings.protocol))
-        changed = [name for name in CERTIFIED_SETTINGS if getattr(settings, name) != getattr(defaults, name)]
         line = {
             "id": question.id,
             "group": question.group,
             "question": settings.question,
             "gold": question.gold,
-            "settings": {name: getattr(settings, name) for name in (*_ALWAYS_LOGGED, *changed)},
+            "settings": self._set_up,
             "rounds": [{"agents": _agents(played, settings)} for played in rounds],
         }
         with self._path.open("ab") as file:

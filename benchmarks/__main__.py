@@ -46,7 +46,9 @@ BENCHMARKS = {
     "plans": plans.plans,
     "giveup": plans.giving_up,
     "planning": plans.plan_speed,
-    "promise": promise.loop,
+    "reviews": promise.reviews,
+    "certificates": promise.certificates,
+    "watching": promise.watching,
     "fit": promise.fit,
 }
 

@@ -72,7 +72,7 @@ def with_version(before: Promise, profile: Profile) -> Promise:
         promise = _change(_switch(promise, earlier or fresh), resumed_at=profile.created_at or None)
     elif certificate is None and not evidence.issued and before.in_force and (promise.in_force or target is None):
         # The admin has removed a certificate that the admin put. It may have broken in the store that it came from.
-        promise = _change(promise, calibration=None)
+        promise = _change(replace(promise, withdrawn_in=promise.version), calibration=None)
     if before.target_error and target and target != before.target_error:
         # Each target is a new test of the same labels.
         promise = _change(promise, tested=Tested())
@@ -232,7 +232,8 @@ def _refute(promise: Promise) -> Promise:
     refuted = (*promise.refuted, *(name for each in (evidence, *same) for name in each.watched))
     # The same certificate may also have been put under other settings.
     kept = tuple(each for each in promise.set_aside if each not in same and set(each.watched).isdisjoint(refuted))
-    return _change(replace(promise, refuted=refuted, set_aside=kept), calibration=None, watched=())
+    promise = replace(promise, refuted=refuted, set_aside=kept, withdrawn_in=promise.version + 1)
+    return _change(promise, calibration=None, watched=())
 
 
 def _change(promise: Promise, **evidence: Any) -> Promise:

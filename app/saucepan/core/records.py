@@ -179,7 +179,7 @@ class Session(Struct, frozen=True, array_like=True):
     open_round: OpenRound | None = None
     # The session began while its profile's promise was broken, or its certificate has since been withdrawn.
     promise_broken: bool = False
-    # Only the session's own audit_rate picked it, so it is not in the random sample of its profile's promise.
+    # It is not in the random sample of its profile's promise, because of its own audit_rate or a pinned version.
     own_audit_rate: bool = False
     # The votes that `spellings` has only the beginning of, as they were given.
     long_answers: dict[str, str] = {}

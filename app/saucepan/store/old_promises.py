@@ -64,6 +64,7 @@ class _OldPromise(Struct):
     certified_version: int | None = None
     watch: Watch = Watch()
     withdrawn: tuple[str, ...] = ()
+    withdrawn_through: int = -1
 
 
 async def migrate_promises(store: Store, tenant: str) -> None:
@@ -103,7 +104,9 @@ def _promise(old: _OldPromise, latest: Profile) -> Promise:
     )
     promise = Promise(automatic=old.automatic, target_error=old.target_error, own_gate=old.own_gate, evidence=evidence)
     # The last version is applied again, which fills in the fields that come from it.
-    return replace(promise, version=max(old.version - 1, 0), refuted=old.withdrawn)
+    return replace(
+        promise, version=max(old.version - 1, 0), refuted=old.withdrawn, withdrawn_in=old.withdrawn_through + 1
+    )
 
 
 def _audit(old: _OldAudit, profile: str, promise: _OldPromise) -> Audit:

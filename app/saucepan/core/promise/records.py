@@ -103,6 +103,9 @@ class Promise(Struct, frozen=True):
     restarts: int = 0
     # The digests of certificates that labels have refuted. They never return.
     refuted: tuple[str, ...] = ()
+    # The version that last withdrew a certificate. Sessions pinned to earlier ones, as an export's are, may show the
+    # traffic from before a break, so they cannot certify again.
+    withdrawn_in: int = 0
 
     @property
     def in_force(self) -> Calibration | None:

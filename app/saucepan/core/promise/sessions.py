@@ -32,7 +32,8 @@ def begin_session(id: str, settings: Settings, profile: Profile, promise: Promis
     settings = replace(settings, audit_rate=max(settings.audit_rate, promise.audit_rate))
     session = new_session(id, settings, calibration, now)
     is_extra = session.audited and not settings.always_audit and hash_fraction("audit", id) >= promise.audit_rate
-    return replace(session, promise_broken=promise.state == "broken", own_audit_rate=promise.automatic and is_extra)
+    unsampled = promise.automatic and (is_extra or _predates_withdrawal(session, promise))
+    return replace(session, promise_broken=promise.state == "broken", own_audit_rate=unsampled)
 
 
 def depends_on_promise(session: Session) -> bool:
@@ -57,12 +58,18 @@ def under_promise(session: Session, promise: Promise) -> Session:
 def label_reason(session: Session, promise: Promise | None) -> LabelReason | None:
     """Return why a label on the session would not count towards the profile's promise, or None if it would."""
     reason = why_not_counted(session)
+    if promise and reason == "own_audit_rate" and _predates_withdrawal(session, promise):
+        return "before_restart"
     if promise is None or not promise.automatic or reason not in (None, "unfinished"):
         return reason
     since, setup = promise.evidence.since, promise.evidence.setup
     if setup and not setup.covers(setup_of(session)):
         return "other_traffic"
     return "before_restart" if since and session.created_at < since else reason
+
+
+def _predates_withdrawal(session: Session, promise: Promise) -> bool:
+    return session.calibration is None and session.settings.profile_version < promise.withdrawn_in
 
 
 def _withdrawn_certificate(

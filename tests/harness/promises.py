@@ -14,6 +14,13 @@ class Traffic:
         self.sent = 0
         self.put(**fields)
 
+    @classmethod
+    def of_stored(cls, service, profile):
+        """Return the traffic of a profile that the service has already."""
+        traffic = cls.__new__(cls)
+        traffic.http, traffic.service, traffic.profile, traffic.sent = service.http, service, profile, 0
+        return traffic
+
     def put(self, **fields):
         return self.http.put(f"/v1/profiles/{self.profile}", json=PROMISE | fields).raise_for_status().json()
 
@@ -35,16 +42,12 @@ class Traffic:
         except TimeoutError as error:
             raise AssertionError(f"{error}: {self.promise()}") from None
 
-    def post(self, answers="AAA", model="m", id=None, **settings):
+    def post(self, answers="AAA", model="m", id=None, final=False, **settings):
         """Post a session's one round, and return its verdict."""
         self.sent += 1
         agents = [agent | {"model": model} for agent in votes(*answers)]
         settings = {"profile": self.profile, **settings}
-        return (
-            self.service.post(id or f"{self.profile}-{self.sent}", 1, agents, settings=settings)
-            .raise_for_status()
-            .json()
-        )
+        return self.service.post(id or new_id(), 1, agents, settings=settings, final=final).raise_for_status().json()
 
     def label(self, verdict, gold="A", **fields):
         path = f"/v1/sessions/{verdict['session']}/outcome"

@@ -1,13 +1,17 @@
 """Running an audit's record through the service's own steps again, so that it is fitted on as a logged debate is."""
 
+from collections.abc import Sequence
+
 import msgspec
 from msgspec.structs import replace
 
 from saucepan.certify.debates import Debate
-from saucepan.core.calibration import Calibration
+from saucepan.core.calibration import Calibration, comparable
+from saucepan.core.digests import digest, option_ids
+from saucepan.core.profiles import Profile
 from saucepan.core.promise.audits import RECORDED_SETTINGS, Audit
 from saucepan.core.records import Agent, Answer, Outcome, ParsedRound
-from saucepan.core.settings import Settings
+from saucepan.core.settings import Settings, as_options, merge
 from saucepan.inputs.debates import ParsedDebate
 from saucepan.steps import run_debate
 
@@ -28,6 +32,18 @@ def as_debate(audit: Audit, settings: Settings, calibration: Calibration | None 
     if audit.label is not None:
         session = replace(session, outcome=Outcome("", True, True, audit.created_at, votes=audit.label))
     return Debate.of(session, f"audit {audit.id}", audited=True, cut_short=not audit.finished)
+
+
+def without_sessions(audits: Sequence[Audit], stored: Sequence[Debate], overrides: Profile) -> list[Debate]:
+    """Return the audits whose sessions are not among `stored`. Leaving them out would hide the unlabelled ones."""
+    ids, newest, debates = {digest(debate.id) for debate in stored}, stored[0].settings, []
+    for audit in audits:
+        if audit.id not in ids:
+            settings = recorded_settings(audit, newest)
+            if comparable(settings.answer_options) == comparable(option_ids(newest.answer_options)):
+                settings = replace(settings, answer_options=newest.answer_options)
+            debates.append(as_debate(audit, merge(as_options(settings), overrides)))
+    return debates
 
 
 def _as_round(agents: tuple[Agent, ...]) -> ParsedRound:

@@ -13,6 +13,7 @@ from saucepan.cli.files import check_target, read_profile
 from saucepan.cli.matcher import DEFAULT_SECONDS, MatcherModel, MatcherSeconds, MatcherUrl, model_judge
 from saucepan.cli.offline import Agents, OutFile, SettingsFile, emit, load, require_extra
 from saucepan.cli.terminal import progress, say
+from saucepan.client.arguments import Filters
 from saucepan.client.synchronous import Client
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import DEFAULT_PROFILE, named
@@ -98,17 +99,23 @@ def _over(base: Profile, own: Profile) -> Profile:
 
 def _sessions(client: Client, name: str, base: Profile, own: Profile) -> "list[Debate]":
     from saucepan.analysis.logs import read_debates
+    from saucepan.certify.audited import without_sessions
     from saucepan.certify.sampling import like_the_newest
 
+    # After a break, the earlier sessions no longer show the traffic.
+    promise = client.promise(name)
+    period: Filters = {"since": promise.since} if promise.state == "broken" and promise.since else {}
+    audits = [each for each in client.audits(name) if not period or each.created_at >= period["since"]]
     lines = [
         (f"session {line['id']}", msgspec.json.encode(line))
-        for line in progress(client.export(profile=name), "Fetching")
+        for line in progress(client.export(**period | {"profile": name}), "Fetching")
     ]
     if not lines:
-        raise Invalid(f"the service has no sessions in the profile {name}")
+        raise Invalid(f"the service has no sessions in the profile {name}{' since its promise broke' * bool(period)}")
     # Older sessions can be run again with the profile's present filter. Their other settings shaped what they hold.
     rerun = _over(Profile(filter=base.filter, assumed_entropy=base.assumed_entropy), own)
-    sample = like_the_newest(read_debates(progress(lines, "Reading"), rerun))
+    debates = read_debates(progress(lines, "Reading"), rerun)
+    sample = like_the_newest([*debates, *without_sessions(audits, debates, rerun)])
     for note in sample.notes:
         say(note)
     return sample.debates

@@ -16,6 +16,7 @@ from saucepan.client.session import AsyncSession
 from saucepan.client.state import BaseClient
 from saucepan.core.panel_views import PlanView
 from saucepan.core.profiles import Profile, ProfileList
+from saucepan.core.promise.audits import Audit, AuditExport
 from saucepan.core.promise.views import PromiseView
 from saucepan.core.report.views import Report
 from saucepan.core.views import Scored, SessionPage
@@ -117,6 +118,14 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
         """Return what a profile accepted, escalated, spent and saved, by default in the last seven days in UTC."""
         params = {"since": since, "until": until, "segment": segment}
         return await self._get(f"{paths.profile(name)}/report", Report, params=params, expect={"profile": name})
+
+    async def audits(self, name: str) -> list[Audit]:
+        """Return the records of a profile's audited sessions, also of those that have expired or been deleted."""
+        path, audits, cursor = f"{paths.profile(name)}/promise/audits", dict[str, Audit](), "0"
+        while (page := await self._get(path, AuditExport, params={"cursor": cursor})).next:
+            audits |= {each.key: each for each in msgspec.convert(page.audits, list[Audit])}
+            cursor = page.next
+        return list(audits.values())
 
     async def metrics(self) -> str:
         """Return the service's Prometheus metrics, as text."""

@@ -60,6 +60,7 @@ class Client(BaseClient[httpx.BaseTransport]):
     update_profile = _blocking(AsyncClient.update_profile)
     plan = _blocking(AsyncClient.plan)
     promise = _blocking(AsyncClient.promise)
+    audits = _blocking(AsyncClient.audits)
     report = _blocking(AsyncClient.report)
     metrics = _blocking(AsyncClient.metrics)
     healthy = _blocking(AsyncClient.healthy)

@@ -69,6 +69,13 @@ class AuditPage(Struct, frozen=True):
     next: str
 
 
+class AuditExport(Struct, frozen=True):
+    """Some of a profile's audits, as `saucepan calibrate` reads them. `next` is null after the last."""
+
+    audits: list[Any]
+    next: str | None
+
+
 def audit_of(session: Session) -> Audit | None:
     """Return None unless the session is part of its profile's random sample, and has a round."""
     if not session.audited or session.own_audit_rate or not session.rounds:

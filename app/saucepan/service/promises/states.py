@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from saucepan.certify import promises
 from saucepan.core.feed import FeedEntry
 from saucepan.core.profiles import Profile
+from saucepan.core.promise.audits import AuditExport
 from saucepan.core.promise.records import Promise
 from saucepan.core.promise.views import PromiseView, promise_view
 from saucepan.core.settings import DEFAULT_PROFILE
@@ -40,6 +41,10 @@ class Promises:
         stored = await promise_key(self._store, tenant, name).get()
         promise, _ = await self._with_latest_version(tenant, name, stored)
         return self._remember(tenant, name, promise)
+
+    async def audits(self, tenant: str, name: str, cursor: str | None) -> AuditExport:
+        page = await self._store.audits(tenant, cursor)
+        return AuditExport([each for each in page.audits if each.profile == name], page.next if page.audits else None)
 
     def last_read(self, tenant: str, name: str) -> Promise | None:
         """Return the state as this worker read it within the last seconds, or None if it has seen no promise."""

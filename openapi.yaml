@@ -1361,6 +1361,55 @@ paths:
           $ref: '#/components/responses/429'
         '503':
           $ref: '#/components/responses/503'
+  /v1/profiles/{name}/promise/audits:
+    get:
+      tags:
+      - profiles
+      summary: List Audits
+      description: Return the records of the profile's audited sessions, which outlive them. Their layout is internal.
+      operationId: list_audits
+      security:
+      - key:
+        - read
+      - {}
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9._:-]{1,128}$
+          examples:
+          - strict
+          title: Name
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - type: string
+            pattern: ^[0-9]{1,16}(\.[0-9]{1,16}){0,31}$
+          - type: 'null'
+          description: An earlier page's `next`.
+          title: Cursor
+        description: An earlier page's `next`.
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AuditExport'
+        '401':
+          $ref: '#/components/responses/401'
+        '403':
+          $ref: '#/components/responses/403'
+        '422':
+          $ref: '#/components/responses/422'
+        '429':
+          $ref: '#/components/responses/429'
+        '503':
+          $ref: '#/components/responses/503'
   /v1/profiles/{name}/report:
     get:
       tags:
@@ -1883,6 +1932,20 @@ components:
           default: null
       required: []
       additionalProperties: false
+    AuditExport:
+      title: AuditExport
+      description: Some of a profile's audits, as `saucepan calibrate` reads them. `next` is null after the last.
+      type: object
+      properties:
+        audits:
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - audits
+      - next
     Bounds:
       title: Bounds
       description: A round accepts from the probability `accept`, or never if that is null, and escalates below

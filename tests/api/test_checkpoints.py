@@ -25,6 +25,6 @@ def test_popular_questions_that_are_wrong_certify_nothing_and_the_forecast_stays
         traffic.label(traffic.post(group=f"popular-{number % 3}" if popular else None), "B" if popular else "A")
     tested = traffic.wait(state="collecting", next_checkpoint=500, labels_needed=None)
     assert [each["accepted"] for each in tested["forecast"]] == [0, 0, 0] and "out of reach" in tested["message"]
-    assert 0.25 <= tested["reachable_error"] < 0.35
+    assert 0.25 < tested["reachable_error"] < 0.35
     traffic.labelled(10)
     assert traffic.wait(labels=260)["forecast"] == tested["forecast"]

@@ -23,6 +23,7 @@ def test_an_admin_creates_a_profile_and_errors_stand_beside_their_input(page, te
         "Target error": "7",
         "Panel members": "small\nlarge\n",
         "Most rounds": "2",
+        "Cost of an escalation": "0.5",
         "Other settings": '{"retention": {"days": 30}}',
     }
     page.get_by_label("Protocol").select_option("panel")
@@ -49,6 +50,7 @@ def test_an_admin_creates_a_profile_and_errors_stand_beside_their_input(page, te
         "protocol": "panel",
         "agents": ["small", "large"],
         "max_rounds": 2,
+        "escalation_cost": 0.5,
         "retention": {"days": 30},
     }
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from saucepan.core.filter import Protocol
 from saucepan.core.profiles import Profile
-from saucepan.core.settings import AnswerKind, MatcherName, Settings
+from saucepan.core.settings import AnswerKind, MatcherName, Settings, Uncalibrated
 from saucepan.errors import Invalid, invalid
 
 Kind = Literal["percent", "number", "text", "lines", "choice", "json"]
@@ -38,6 +38,14 @@ SECTIONS = {
     "Promise": (
         Input("target_error", "Target error", "percent", "The share of accepted answers that may be wrong."),
         Input("audit_rate", "Audit rate", "percent", "With a target, leave it empty and the service picks the rate."),
+        Input(
+            "uncalibrated",
+            "Without a certificate",
+            "choice",
+            "fail escalates every session. skip accepts by the other checks, with no promise.",
+            get_args(Uncalibrated),
+        ),
+        Input("escalation_cost", "Cost of an escalation ($)", "number", "A plan weighs it against the calls' cost."),
     ),
     "Agents": (
         Input("protocol", "Protocol", "choice", "A panel's members each answer once, alone.", get_args(Protocol)),

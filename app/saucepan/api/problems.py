@@ -61,12 +61,10 @@ def respond(error: SaucepanError) -> Response:
 
 
 def as_invalid(error: RequestValidationError) -> Invalid:
-    """Return one fault in a request's parameters. A misspelt name comes first, since it may explain a missing one."""
-    fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    """Return the first fault in a request's parameters."""
+    fault = error.errors()[0]
     place, name = fault["loc"][0], "".join(map(str, fault["loc"][1:2]))[:100]
-    if fault["type"] == "extra_forbidden":
-        complaint = "is not a known field"
-    elif fault["type"] == "value_error":
+    if fault["type"] == "value_error":
         complaint = str(fault["ctx"]["error"])
     elif fault.get("ctx", {}).get("pattern") == NAME_PATTERN:
         complaint = "must be 1 to 128 characters from A-Za-z0-9._:-"

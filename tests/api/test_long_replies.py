@@ -6,7 +6,7 @@ import json
 import pytest
 
 from saucepan.core.settings import ReadingOptions
-from saucepan.intake.decoders import RoundDecoder
+from saucepan.intake.decoders import decode_round
 from saucepan.intake.readers import Intake
 from saucepan.memory import HAS_MEMORY_FILES
 
@@ -30,7 +30,7 @@ def intake():
 )
 async def test_a_small_body_with_much_text_is_read_off_the_event_loop(intake, texts, loop_is_free):
     body = json.dumps({"round": 1, "agents": [{"text": text} for text in texts]}).encode()
-    async with intake.open(RoundDecoder, [body]) as opened:
+    async with intake.open(decode_round, [body]) as opened:
         other_work = asyncio.create_task(asyncio.sleep(0))
         parsed = await opened.read(ReadingOptions())
         assert other_work.done() == loop_is_free

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import zlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
@@ -13,9 +13,8 @@ from saucepan.api.budget import BodyBudget, Reservation, busy
 from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.errors import Invalid, TooLarge, TooSlow, UnsupportedMedia
 from saucepan.formats.decoding import Bytes, decode
-from saucepan.intake.decoders import Decoder
 from saucepan.intake.readers import Intake
-from saucepan.service.bodies import DecodedBody
+from saucepan.service.bodies import Decoded
 
 H = TypeVar("H")
 T = TypeVar("T")
@@ -43,7 +42,7 @@ class RequestBody:
         self._reservation = Reservation()
 
     @contextlib.asynccontextmanager
-    async def decoded(self, decoder: Callable[[Bytes], Decoder[H, T]]) -> AsyncIterator[DecodedBody[H, T]]:
+    async def decoded(self, decoder: Callable[[Bytes], Decoded[H, T]]) -> AsyncIterator[Decoded[H, Awaitable[T]]]:
         """Decode a document that may be large. It keeps its part of the budget until the block ends."""
         try:
             async with self._intake.open(decoder, await self._receive(MAX_BODY_BYTES, JSON)) as decoded:

@@ -8,8 +8,9 @@ from typing import Any
 
 from saucepan.children import Parent, lower_priority
 from saucepan.errors import SaucepanError
-from saucepan.intake.decoders import Decoder, too_dense
+from saucepan.intake.decoders import too_dense
 from saucepan.memory import KEPT_BYTES, cap_memory, keep_freed_memory
+from saucepan.service.bodies import Decoded
 
 # Real rounds need under twice their size. A body of nothing but `{},` would need eighty times.
 SPARE_BYTES = 192 * 2**20
@@ -26,21 +27,21 @@ def main() -> None:
     gc.freeze()
     lower_priority(12)
     memory, parent = mmap.mmap(int(sys.argv[1]), 0), Parent()
-    decoder: Decoder[Any, Any] | None = None
+    decoded: Decoded[Any, Any] | None = None
     dense = too_dense()
     for verb, *arguments in parent.messages():
         reply: object = "ready"
         try:
             if verb == "open":
-                build, size = arguments
+                decoder, size = arguments
                 cap_memory(SPARE_BYTES + BYTES_PER_BYTE * size)
                 signal.setitimer(signal.ITIMER_PROF, SPARE_SECONDS + SECONDS_PER_BYTE * size)
-                decoder = build(memoryview(memory)[:size])
-                reply = decoder and decoder.header
-            elif verb == "read" and decoder:
-                reply = decoder.read(*arguments)
+                decoded = decoder(memoryview(memory)[:size])
+                reply = decoded and decoded.header
+            elif verb == "read" and decoded:
+                reply = decoded.read(*arguments)
             else:
-                decoder = None
+                decoded = None
                 signal.setitimer(signal.ITIMER_PROF, 0)
                 gc.collect()
                 gc.freeze()  # What is left was loaded to stay, such as the price list.
@@ -48,7 +49,7 @@ def main() -> None:
         except SaucepanError as error:
             reply = error.with_traceback(None)
         except MemoryError:
-            decoder, reply = None, dense
+            decoded, reply = None, dense
         # The reply is sent after the `except` blocks, when a failed reading's memory has been freed.
         parent.reply(reply)
 

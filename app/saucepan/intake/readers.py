@@ -7,10 +7,10 @@ goes to the child in a memory file, which only Linux has; elsewhere every body i
 import asyncio
 import contextlib
 import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from saucepan.answers.allowance import TooMuchText, limited_to
 from saucepan.children import Child, ChildDied, Pool
@@ -19,9 +19,9 @@ from saucepan.core.settings import ReadingOptions
 from saucepan.errors import SaucepanError, Unavailable
 from saucepan.fair_queue import FairQueue
 from saucepan.formats.decoding import Bytes
-from saucepan.intake.decoders import Decoder, too_dense
+from saucepan.intake.decoders import too_dense
 from saucepan.memory import HAS_MEMORY_FILES, memory_file
-from saucepan.service.bodies import DecodedBody
+from saucepan.service.bodies import Decoded
 
 H = TypeVar("H")
 T = TypeVar("T")
@@ -30,28 +30,6 @@ T = TypeVar("T")
 LARGE_BYTES = 512 * 1024
 # Searching text for its answer can take a thousand times as long as skipping over as many bytes of logprobs.
 LARGE_TEXT_CHARS = 24_000
-
-
-class _InWorker(Generic[H, T]):
-    """A small body. If it turns out to have much text, a child reads it after all."""
-
-    def __init__(self, decoder: Decoder[H, T], in_child: Callable[[], AbstractAsyncContextManager["_InChild"]]) -> None:
-        self._decoder = decoder
-        self._in_child = in_child
-        self.header = decoder.header
-
-    async def read(self, options: ReadingOptions) -> T:
-        with contextlib.suppress(TooMuchText), limited_to(LARGE_TEXT_CHARS if HAS_MEMORY_FILES else None):
-            return self._decoder.read(options)
-        async with self._in_child() as body:
-            content: T = await body.read(options)
-        return content
-
-    async def __aenter__(self) -> "_InWorker[H, T]":
-        return self
-
-    async def __aexit__(self, *error: object) -> None:
-        pass
 
 
 class _Reader(Child):
@@ -81,23 +59,6 @@ class _Reader(Child):
         self._memory.close()
 
 
-class _InChild:
-    header: Any
-
-    def __init__(self, child: _Reader, threads: ThreadPoolExecutor) -> None:
-        self._child = child
-        self._threads = threads
-
-    async def read(self, options: ReadingOptions) -> Any:
-        return await self.call(self._child.ask, ("read", options))
-
-    async def call(self, method: Callable[..., Any], *arguments: object) -> Any:
-        reply = await asyncio.wrap_future(self._threads.submit(method, *arguments))
-        if isinstance(reply, SaucepanError):
-            raise reply
-        return reply
-
-
 class Intake:
     def __init__(self, readers: int) -> None:
         self._pool = Pool(_Reader)
@@ -115,15 +76,32 @@ class Intake:
         self._pool.close()
 
     def open(
-        self, decoder: Callable[[Bytes], Decoder[H, T]], chunks: list[bytes]
-    ) -> AbstractAsyncContextManager[DecodedBody[H, T]]:
+        self, decoder: Callable[[Bytes], Decoded[H, T]], chunks: list[bytes]
+    ) -> AbstractAsyncContextManager[Decoded[H, Awaitable[T]]]:
         """Decode a body. A large one's `chunks` are emptied as they are passed on, to free their memory."""
         if HAS_MEMORY_FILES and sum(map(len, chunks)) >= LARGE_BYTES:
             return self._in_child(decoder, chunks)
-        return _InWorker(decoder(b"".join(chunks)), lambda: self._in_child(decoder, chunks))
+        decoded = decoder(b"".join(chunks))
+
+        async def read(options: ReadingOptions) -> T:
+            """If a small body turns out to have much text, a child reads it after all."""
+            with contextlib.suppress(TooMuchText), limited_to(LARGE_TEXT_CHARS if HAS_MEMORY_FILES else None):
+                return decoded.read(options)
+            async with self._in_child(decoder, chunks) as body:
+                content: T = await body.read(options)
+            return content
+
+        return contextlib.nullcontext(Decoded(decoded.header, read))
+
+    async def _on_thread(self, method: Callable[..., Any], *arguments: object) -> Any:
+        """Return a child's reply, or raise it if it is an error."""
+        reply = await asyncio.wrap_future(self._threads.submit(method, *arguments))
+        if isinstance(reply, SaucepanError):
+            raise reply
+        return reply
 
     @contextlib.asynccontextmanager
-    async def _in_child(self, decoder: object, chunks: list[bytes]) -> AsyncIterator[_InChild]:
+    async def _in_child(self, decoder: object, chunks: list[bytes]) -> AsyncIterator[Decoded[Any, Any]]:
         refusal, outage_on_arrival = None, self._outage
         try:
             async with self._queue.turn():
@@ -131,10 +109,9 @@ class Intake:
                     # An earlier body found the store unavailable. Fail at once, or each would time out in turn.
                     raise Unavailable(f"{self._outage.detail} (found while this body waited its turn)")
                 with self._pool.borrow() as child:
-                    opened = _InChild(child, self._threads)
                     try:
-                        opened.header = await opened.call(child.open, decoder, chunks)
-                        yield opened
+                        header = await self._on_thread(child.open, decoder, chunks)
+                        yield Decoded(header, lambda options: self._on_thread(child.ask, ("read", options)))
                     except SaucepanError as error:
                         refusal = error  # The child is not at fault, so it goes back to the pool.
                     child.close()

@@ -4,7 +4,8 @@ How agents are read depends on the session's settings, which only the store know
 at once, and its agents are read when the service has the options. A retry may read them a second time.
 """
 
-from typing import Protocol, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -13,8 +14,8 @@ from saucepan.core.records import ParsedRound
 from saucepan.core.settings import ReadingOptions, SessionOptions
 from saucepan.inputs.debates import ParsedDebate
 
-Header_co = TypeVar("Header_co", covariant=True)
-Content_co = TypeVar("Content_co", covariant=True)
+H = TypeVar("H")
+T = TypeVar("T")
 
 
 class RoundHeader(Struct, frozen=True):
@@ -36,13 +37,12 @@ class DebateHeader(Struct, frozen=True):
     target_error: float | None = None
 
 
-class DecodedBody(Protocol[Header_co, Content_co]):
-    @property
-    def header(self) -> Header_co: ...
-
-    async def read(self, options: ReadingOptions) -> Content_co: ...
+class Decoded(NamedTuple, Generic[H, T]):
+    header: H
+    read: Callable[[ReadingOptions], T]
 
 
-RoundBody = DecodedBody[RoundHeader, ParsedRound]
-AgentBody = DecodedBody[AgentHeader, ParsedRound]
-DebateBody = DecodedBody[DebateHeader, ParsedDebate]
+# The service awaits the reading, which may be done in another process.
+RoundBody = Decoded[RoundHeader, Awaitable[ParsedRound]]
+AgentBody = Decoded[AgentHeader, Awaitable[ParsedRound]]
+DebateBody = Decoded[DebateHeader, Awaitable[ParsedDebate]]

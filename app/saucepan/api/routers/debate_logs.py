@@ -13,7 +13,7 @@ from saucepan.api.parameters import Filters
 from saucepan.api.responses import StructResponse
 from saucepan.core.views import Scored
 from saucepan.inputs.schemas import DebateInput
-from saucepan.intake.decoders import DebateDecoder
+from saucepan.intake.decoders import decode_debate
 from saucepan.service.export import log_line
 
 router = APIRouter(prefix="/v1", tags=["debate logs"])
@@ -26,7 +26,7 @@ class LogResponse(StreamingResponse):
 @router.post("/score", responses={200: reply(Scored)}, openapi_extra=request_body(DebateInput))
 async def score(caller: Reader, sessions: SessionsDep, body: BodyDep) -> Response:
     """Return every verdict of one whole debate in the log format. Nothing is stored."""
-    async with body.decoded(DebateDecoder) as decoded:
+    async with body.decoded(decode_debate) as decoded:
         return StructResponse(await sessions.score(caller.tenant, decoded))
 
 

@@ -12,7 +12,7 @@ from saucepan.api.parameters import SessionId, WaitQuery
 from saucepan.api.responses import StructResponse
 from saucepan.core.limits import MAX_ROUNDS
 from saucepan.inputs.schemas import RoundInput, SingleAgentInput
-from saucepan.intake.decoders import AgentDecoder, RoundDecoder
+from saucepan.intake.decoders import decode_agent, decode_round
 from saucepan.verdict import Verdict, Waiting
 
 router = APIRouter(prefix="/v1/sessions/{id}/rounds", tags=["rounds"])
@@ -29,7 +29,7 @@ _STILL_OPEN = "The round is still open."
 async def add_round(id: SessionId, upload: UploadDep, request: Request) -> Response:
     """Add a round and return its verdict. Sending the same round again is safe."""
     with tracing.server_span("add_round", id, request.headers) as span:
-        async with upload.body.decoded(RoundDecoder) as decoded:
+        async with upload.body.decoded(decode_round) as decoded:
             verdict, replayed = await upload.resources.sessions.add_round(upload.tenant, id, decoded)
         span.record(verdict, replayed=replayed)
     return StructResponse(verdict, headers={"Idempotent-Replayed": "true"} if replayed else None)
@@ -43,7 +43,7 @@ async def add_round(id: SessionId, upload: UploadDep, request: Request) -> Respo
 async def add_agent(id: SessionId, n: RoundNumber, name: AgentName, upload: UploadDep, request: Request) -> Response:
     """Add one agent to a round. The agent that completes the round gets its verdict. Sending it again is safe."""
     with tracing.server_span("add_agent", id, request.headers) as span:
-        async with upload.body.decoded(AgentDecoder) as decoded:
+        async with upload.body.decoded(decode_agent) as decoded:
             state, replayed = await upload.resources.open_rounds.add_agent(upload.tenant, id, n, name, decoded)
         if isinstance(state, Verdict):
             span.record(state, replayed=replayed)

@@ -106,7 +106,7 @@ class Metrics:
         self._backlog_age.labels(tenant, receiver).set(oldest_seconds)
 
     def promise(self, tenant: str, profile: str, promise: PromiseView) -> None:
-        for state in ("collecting", "holding", "broken"):
+        for state in ("collecting", "holding", "unwatched", "broken"):
             self._promise_state.labels(tenant, profile, state).set(promise.state == state)
         for name, gauge in self._promise_figures.items():
             gauge.labels(tenant, profile).set(getattr(promise, name) or 0)

@@ -24,6 +24,7 @@ _CREDENTIALS = [
         r"(?i)((?:key|token|credentials?|signature)(?:(?: provided| is)?[\\\"']*: ?(?![a-z]{1,15},? [a-z])|=)[\\\"']*)"
         r"[^\s\\\"',;&)]{6,}(?<![.:])",
         r"(?i)(\b(?:key|token|password|secret) (?:is )?[\"'`(\[]?)(?=[\w.+/=*-]*\d)[\w.+/=*-]{8,}(?<!\.)",
+        r"(?i)(\bapi[ _-]?key (?:is )?[\"'`])[^\s\"'`]+",
         # Keys with a well-known prefix, which providers also print half masked.
         r"(^|[^\w-])(?:(?:[sprc]k|gsk|csk|hf|r8|xai|pplx|nvapi|gh[pousr]|github_pat|xox[a-z])[_-]|AIza|A[KS]IA|eyJ|ya29\.)"
         r"(?![a-z]+_[a-z_]+\b)[\w*.+/=-]{3,}(?<!\.)",

@@ -20,6 +20,7 @@ const CREDENTIALS = [
   /((?:password|passwd|pwd|secret|cookie)(?: provided)?\s?[:=]\s?)[^\s\\"']+/gi,
   /((?:key|token|credentials?|signature)(?:(?: provided| is)?[\\"']*: ?(?![a-z]{1,15},? [a-z])|=)[\\"']*)[^\s\\"',;&)]{6,}(?<![.:])/gi,
   /(\b(?:key|token|password|secret) (?:is )?["'`([]?)(?=[\w.+/=*-]*\d)[\w.+/=*-]{8,}(?<!\.)/gi,
+  /(\bapi[ _-]?key (?:is )?["'`])[^\s"'`]+/gi,
   // Keys with a well-known prefix, which providers also print half masked.
   /(^|[^\w-])(?:(?:[sprc]k|gsk|csk|hf|r8|xai|pplx|nvapi|gh[pousr]|github_pat|xox[a-z])[_-]|AIza|A[KS]IA|eyJ|ya29\.)(?![a-z]+_[a-z_]+\b)[\w*.+/=-]{3,}(?<!\.)/g,
   // Any other long random string, except a request's id, which the provider's support asks for.

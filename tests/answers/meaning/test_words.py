@@ -20,7 +20,7 @@ Where is the head office? | It is in the United States. | The U.S. | USA
 Which river flows through Budapest? | The Danube flows through Budapest. | Danube | The Danube River.
 Which organ makes insulin? | Pancreas | The pancreas makes insulin. | Insulin is made by the pancreas.
 When did it open? | 5 March 2020 | It opened on March 5th, 2020. | 2020-03-05
-In which year did it open? | 1869 | It opened on 17 November 1869.
+In which year did it open? | 1869 | It opened in 1869.
 How many strings has it? | 3 | It has three strings. | Only three.
 How old was she? | 9 years | She was nine years old.
 What is the dose? | 5 mg | The dose is 5 milligrams. | 5mg
@@ -175,9 +175,3 @@ def test_on_real_prose_most_right_answers_are_joined_and_few_wrong_ones_merged()
     lines = meaning.read_half(data("prose/evouna.jsonl.gz"), "development")[:400]
     (joined, right), (merged, mixed) = np.sum([meaning.count_pairs(line) for line in lines], axis=0)
     assert joined / right >= 0.55 and merged / mixed <= 0.07
-
-
-def test_a_disclaimer_is_a_refusal_unless_an_answer_follows():
-    opening = "As an AI language model, I don't have access to real-time information. However, "
-    assert votes("Who won the cup?", opening + "the cup was won by Leeds.", "Leeds") == [2]
-    assert votes("Who won the cup?", *[opening + "you can check BBC Sport."] * 2) == []

@@ -1,6 +1,7 @@
 """What a question asks for, and which words it gives."""
 
 import functools
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -8,7 +9,7 @@ from typing import Literal, NamedTuple
 from saucepan.answers.prose import vocabulary
 from saucepan.answers.prose.terms import Term, sentences, split
 
-Asks = Literal["person", "place", "thing", "date", "year", "number", "yes or no", "anything"]
+Asks = Literal["person", "place", "thing", "date", "number", "yes or no", "anything"]
 
 
 class Word(NamedTuple):
@@ -50,13 +51,12 @@ class Word(NamedTuple):
 class Question(NamedTuple):
     """`given` holds the stems of the words that an answer may repeat without saying anything.
 
-    `options` holds the words that it offers as answers, as "Mars or Venus?" does. They are not in `given`.
+    The words that it offers as answers, as "Mars or Venus?" does, are not in `given`.
     `order` lists the stems as they stand in the question, and `modal` is the modal verb that it uses.
     """
 
     asks: Asks
     given: frozenset[str]
-    options: frozenset[str]
     order: tuple[str, ...]
     modal: str | None
 
@@ -79,7 +79,7 @@ def read_question(text: str) -> Question:
     order = tuple(stem(term) for term in terms if term.kind not in ("function", "pause"))
     given = {stem(term) for term in terms if term.kind not in ("function", "pause") and term.key not in options}
     modal = next((vocabulary.MODALS[term.key] for term in terms if term.key in vocabulary.MODALS), None)
-    return Question(_asks(_keys(terms)), frozenset(given - {"or"}), options, order, modal)
+    return Question(_asks([term.key for term in terms]), frozenset(given - {"or"}), order, modal)
 
 
 def stem(term: Term) -> str:
@@ -88,8 +88,7 @@ def stem(term: Term) -> str:
         return f"{term.key} {term.unit}" if term.unit else term.key
     if term.kind not in ("word", "hedge"):
         return term.key
-    root = _without_ending(vocabulary.IRREGULAR_VERBS.get(term.key, term.key))
-    return _SYNONYMS.get(root, root)
+    return _without_ending(term.key)
 
 
 def _without_ending(word: str) -> str:
@@ -99,50 +98,17 @@ def _without_ending(word: str) -> str:
     return word
 
 
-_SYNONYMS = {_without_ending(word): _without_ending(group[0]) for group in vocabulary.SYNONYMS for word in group}
-
-
 def _options(terms: Sequence[Term]) -> frozenset[str]:
-    """Return the words on either side of "or", and the earlier members of a list that ends in it."""
-    kept = [term for term in terms if term.key not in vocabulary.ARTICLES | vocabulary.PREPOSITIONS]
-    is_choice = any(term.key == "or" for term in kept)
-    options = set[str]()
-    for position, term in enumerate(kept):
-        if term.key == "or" or (is_choice and term.key == "," and "or" in _keys(kept[position : position + 9])):
-            options.update(_nearest(kept[position + 1 : position + 5]))
-            if term.key == "or" or kept[position - 1].capital:
-                options.update(_nearest(kept[max(position - 4, 0) : position][::-1]))
-    return frozenset(options)
-
-
-def _nearest(terms: Sequence[Term]) -> list[str]:
-    """Return the first word, or the whole name that it begins."""
-    words: list[str] = []
-    for term in terms:
-        if term.kind in ("function", "pause") or term.key == "or" or (words and not term.capital):
-            break
-        words.append(term.key)
-        if not term.capital:
-            break
-    return words
-
-
-def _keys(terms: Sequence[Term]) -> list[str]:
-    return [term.key for term in terms]
-
-
-def _question_word(keys: Sequence[str]) -> int | None:
-    """Return the position of the word that asks: "which" in "When it rains, which door leaks?"."""
-    positions = [position for position, key in enumerate(keys) if key in vocabulary.QUESTION_WORDS]
-    if not positions:
-        return None
-    position = next((each for each in positions if keys[each] in ("what", "which", "how")), positions[0])
-    return 0 if positions[0] == 0 and (keys[0] != "when" or "," not in keys[:position]) else position
+    """Return the words on either side of "or", and every name in a question that has one."""
+    kept = [term for term in terms if term.kind not in ("function", "pause")]
+    beside = {each.key for pair in itertools.pairwise(kept) if "or" in (pair[0].key, pair[1].key) for each in pair}
+    return frozenset(beside | {term.key for term in kept if beside and term.capital})
 
 
 def _asks(keys: Sequence[str]) -> Asks:
-    position = _question_word(keys)
-    word, following = ("", "") if position is None else (keys[position], "".join(keys[position + 1 : position + 2]))
+    asking = [pair for pair in itertools.pairwise([*keys, ""]) if pair[0] in vocabulary.QUESTION_WORDS]
+    # In "When it rains, which door leaks?" the first question word only begins a condition.
+    word, following = asking[-1 if keys[0] == "when" and "," in keys else 0] if asking else ("", "")
     if keys and keys[0] in vocabulary.AUXILIARIES and word not in ("what", "which"):
         return "anything" if "or" in keys else "yes or no"
     match word:
@@ -155,7 +121,7 @@ def _asks(keys: Sequence[str]) -> Asks:
         case "what" | "which" if following in (*vocabulary.MODALS, "happened", "happen"):
             return "anything"
         case "what" | "which":
-            return "year" if following == "year" else "thing"
+            return "date" if following == "year" else "thing"
         case "how" if following in vocabulary.MEASURES:
             return "number"
     # "Name the river", "The largest planet is" and "How is he better known?" ask for a thing too.

@@ -1,7 +1,6 @@
 """Reading an answer against its question: which words it adds, and which of those are the answer itself."""
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,14 +15,6 @@ RESTATED_SHARE = 0.25
 RESTATED_WORDS = 3
 
 _GUARDS = ("negation", "hedge", "condition")
-# A model's opening words about itself say nothing about the answer.
-_DISCLAIMER = re.compile(
-    r"""\A\s*(?:as\ an\ ai\b[^.]{0,200}?(?:\.\s+|,\s+but\s+)(?:however,\s+)?)?
-    (?:i\ can\ (?:provide|tell)\ (?:you\ )?(?:with\ )?(?:\w+\ )?(?:information(?:\.|\ that)|that)\s+
-        |to\ answer\ your\ question,)?
-    (?:(?:as\ of|based\ on|according\ to|to\ the\ best\ of)\ my\b[^,.]{0,80},)?""",
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 class Statement(NamedTuple):
@@ -49,11 +40,9 @@ class Statement(NamedTuple):
 
 
 def read_statement(text: str, question: Question) -> Statement:
-    start = len(text) - len(after_disclaimer(text))
-    terms = [term for term in split(text) if term.start >= start]
     words: list[Word] = []
     answer = set[str]()
-    for sentence in sentences(_read_year(terms) if question.asks == "year" else terms):
+    for sentence in sentences(split(text)):
         read = _read_sentence(sentence, question)
         given = {stem(word.term) for word in read} & question.given
         if answer and _elaborates(read, answer, _restates(given, question)):
@@ -72,11 +61,6 @@ def read_statement(text: str, question: Question) -> Statement:
     stems = frozenset(stem(word.term) for word in words)
     polarity = _polarity(text, main, question)
     return Statement(tuple(words), tuple(main), find_focus(main, question), guards, claims, stems, polarity)
-
-
-def after_disclaimer(text: str) -> str:
-    """Return the text without an opening such as "As an AI, I have no access to the news. However,"."""
-    return _DISCLAIMER.sub("", text, count=1)
 
 
 def answering_words(text: str, question: Question) -> list[str]:
@@ -102,12 +86,6 @@ def _polarity(text: str, main: Sequence[Word], question: Question) -> str | None
         return None
     modals = {vocabulary.MODALS[word.key] for word in main if word.key in vocabulary.MODALS}
     return None if modals - {question.modal} else "no" if negations else "yes"
-
-
-def _read_year(terms: Sequence[Term]) -> list[Term]:
-    """Reduce each full date to its year, which is all that was asked."""
-    dates = ("".join(re.findall(r"\d{4}", term.key)) if term.kind == "date" else "" for term in terms)
-    return [term._replace(kind="number", key=year) if year else term for term, year in zip(terms, dates, strict=True)]
 
 
 def _restates(repeated: set[str], question: Question) -> bool:

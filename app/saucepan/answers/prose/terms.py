@@ -46,7 +46,17 @@ _TERM = re.compile(
     |(?P<symbol>(?<![\w)])-(?=[$€£¥₹])|[^\s\w.!?"'“”‘’«»*`\#\[\]‐‑–-])""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
+_NAME = re.compile(
+    r"[A-Z]{2,}\b|(?:Will|May) [A-Z]|(?<=\w[ -])(?:A\b|I\b(?! [a-z]|['’]))|A\b(?! (?!is\b|was\b|and\b|or\b)\w)|I\."
+)
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_KINDS: dict[TermKind, frozenset[str]] = {
+    "negation": vocabulary.NEGATIONS,
+    "hedge": vocabulary.HEDGES,
+    "condition": vocabulary.CONDITIONS,
+    "qualifier": vocabulary.QUALIFIERS,
+    "function": vocabulary.FUNCTION_WORDS,
+}
 _CONTRACTED = {"can't": "can", "won't": "will", "shan't": "shall", "cannot": "can"}
 
 
@@ -61,19 +71,10 @@ def split(text: str) -> list[Term]:
 
 
 def _find_names(terms: list[Term], text: str) -> Iterator[Term]:
-    """Turn function words into content where they are part of a name: "Will Smith", "vitamin A", "the WHO"."""
-    for position, term in enumerate(terms):
-        if term.kind == "function" and term.capital and term.key not in vocabulary.TITLES:
-            before, after = terms[max(position - 1, 0) : position], terms[position + 1 : position + 2]
-            follows_word = any(each.kind == "word" and text[each.end : term.start] in (" ", "-") for each in before)
-            is_forename = term.key in ("will", "may") and any(each.capital for each in after)
-            is_acronym = len(term.key) > 1 and text[term.start : term.end].isupper() and not text.isupper()
-            is_letter = term.key == "a" and all(
-                each.kind in ("stop", "pause", "function", "qualifier") for each in after
-            )
-            is_initial = term.key in ("a", "i") and text.startswith(".", term.end)
-            if is_forename or is_acronym or is_letter or is_initial or (follows_word and len(term.key) == 1):
-                term = term._replace(kind="word")
+    """Turn function words into content where they are part of a name: "vitamin A", "A. Smith", "the WHO"."""
+    for term in terms:
+        if term.kind == "function" and term.capital and _NAME.match(text, term.start):
+            term = term._replace(kind="word")
         yield term
 
 
@@ -167,16 +168,8 @@ def _word(text: str, start: int, end: int) -> Iterator[Term]:
     is_possessive = word.endswith("'s")
     word = re.sub(r"'(?:s|re|ve|ll|m|d)\Z", "", word).replace("'", "")
     capital = text[0].isupper()
-    if word in vocabulary.NEGATIONS:
-        yield Term("negation", word, start, end, capital)
-    elif word in vocabulary.HEDGES:
-        yield Term("hedge", word, start, end, capital)
-    elif word in vocabulary.CONDITIONS:
-        yield Term("condition", word, start, end, capital)
-    elif word in vocabulary.QUALIFIERS:
-        yield Term("qualifier", word, start, end, capital)
-    elif word in vocabulary.FUNCTION_WORDS:
-        yield Term("function", word, start, end, capital)
+    if kind := next((kind for kind, words in _KINDS.items() if word in words), None):
+        yield Term(kind, word, start, end, capital)
     elif (digits := str(vocabulary.ORDINALS.get(word) or numbers.with_digits(word))).isdecimal():
         yield Term("number", digits, start, end, capital)
     else:

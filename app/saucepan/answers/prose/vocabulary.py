@@ -5,10 +5,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _groups(text: str) -> list[list[str]]:
-    return [group.split() for group in text.split(",")]
-
-
 ARTICLES = _words("a an the")
 AUXILIARIES = _words(
     "is are was were be been being am do does did has have had having will would can could should shall must may might"
@@ -42,9 +38,8 @@ CLASSIFIERS = _words(
 HARMLESS = LINKING | CLASSIFIERS
 # "You may" is not "you must", so these are compared.
 MODALS = {"can": "may", "may": "may", "could": "may", "must": "must", "should": "should", "shall": "must"}
-_PERSONS = _groups("we i my our, you your, he him his, she her")
-PERSONS = {word: group[0] for group in _PERSONS for word in group}
-DIRECTIONS = {"to": "to", "into": "to", "onto": "to", "from": "from", "by": "by", "for": "for"}
+# Function words that change what is said if one stands in the place of another.
+CONTRASTING = _words("can may could must should shall we our you your he his she her to from by for")
 
 NEGATIONS = _words("not no never none neither nor without nobody nothing nowhere non")
 # A hedge or denial. Wherever it stands in the answer's sentence, the other answer must have it too.
@@ -73,7 +68,6 @@ CORRECTIONS = _words("actually another answer correct instead wrong incorrect on
 REASONS = _words("because")
 # After a comma, these begin a remark on the answer.
 REMARKS = _words("who whom whose which where when a an as with")
-NATIONALITY_ENDINGS = ("an", "ish", "ese", "french", "greek", "dutch", "swiss", "czech", "welsh")
 
 ORDER_WORDS = _words("order rank ranking sequence step sort sorted route respectively")
 # After "how", these ask for a number.
@@ -83,14 +77,3 @@ _NTH = "first second third fourth fifth sixth seventh eighth ninth tenth"
 ORDINALS = {word: value for value, word in enumerate(_NTH.split(), 1)}
 # A full stop after one of these does not end the sentence.
 ABBREVIATIONS = _words("mr mrs ms dr prof st mt jr sr vs inc ltd co corp gen col capt lt sgt rev approx ft bros")
-_VERB_FORMS = _groups(
-    "write wrote written, sing sang sung, win won, lose lost, build built, begin began begun, give gave given, "
-    "wear wore worn, speak spoke spoken, fight fought, lead led, sell sold, buy bought, run ran, draw drew drawn, "
-    "choose chose chosen, grow grew grown, fly flew flown, go went gone, get got, shoot shot, teach taught"
-)
-IRREGULAR_VERBS = {form: verb for verb, *forms in _VERB_FORMS for form in forms}
-# An answer may repeat its question in these other words. Each group is known by its first member.
-SYNONYMS = _groups(
-    "begin start commence, largest biggest, sing perform record, write pen author, play portray voice, "
-    "build construct, invent develop create, actor actress, film movie, tv television, beat defeat"
-)

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 
-from saucepan.answers import arithmetic, clauses, number_search, numbers, quantities, texts, units
+from saucepan.answers import clauses, number_search, quantities, texts, units
 from saucepan.answers.keys import RATIONAL
 from saucepan.answers.markup import FORMULA, unwrap
 from saucepan.answers.values import Cue, Identity
@@ -35,8 +35,6 @@ def identify(text: str) -> Identity | None:
             return Identity(RATIONAL + one.value, shown, one.unit)
     formula, unit = split_unit(formula)
     formula = re.sub(r"_\{(\w)\}", r"_\1", _LAYOUT.sub("", formula))
-    if (value := arithmetic.evaluate(formula)) is not None:
-        return Identity(RATIONAL + numbers.plain(value), shown, unit)
     key = _SPACE.sub(lambda space: space[1] or "", formula).lstrip(RATIONAL)
     return Identity(key, shown, unit) if key else None
 

@@ -66,15 +66,8 @@ def _find(text: str, options: ReadingOptions, tool_calls: Sequence[ToolCall], *,
 
 
 def _vote(found: Found, kind: Kind, options: ReadingOptions, reply: Visible | None = None) -> Answer | None:
-    if kind.is_non_answer(found.text, options):
-        return None
-    if reply and found.by != "pattern" and not options.answer_options and non_answers.is_doubt(found.text):
-        return None
-    return _answer(found, kind, options, reply)
-
-
-def _answer(found: Found, kind: Kind, options: ReadingOptions, reply: Visible | None = None) -> Answer | None:
-    if (identity := kind.identify(found.text, options)) is None:
+    is_doubt = reply and found.by != "pattern" and not options.answer_options and non_answers.is_doubt(found.text)
+    if is_doubt or kind.is_non_answer(found.text, options) or (identity := kind.identify(found.text, options)) is None:
         return None
     spans = kind.spans(found, reply.text if reply else "", options)
     if reply and reply.has_hidden_parts:

@@ -1,7 +1,6 @@
 """The form of an answer's key: its value, and after a tab its unit."""
 
 import hashlib
-from collections.abc import Iterable
 
 from saucepan.answers.values import Identity
 
@@ -27,7 +26,3 @@ def value_of(key: str) -> str:
 
 def unit_of(key: str) -> str:
     return key.partition(_BEFORE_UNIT)[2]
-
-
-def any_has_unit(keys: Iterable[str]) -> bool:
-    return _BEFORE_UNIT in "".join(keys)

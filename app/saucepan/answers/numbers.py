@@ -56,32 +56,13 @@ IN_PROSE = re.compile(
 _SUFFIXES = {"": 0, "k": 3, "m": 6, "b": 9}
 _VULGAR = {"¼": (1, 4), "½": (1, 2), "¾": (3, 4), "⅓": (1, 3), "⅔": (2, 3), "⅛": (1, 8)}
 _EXPONENT = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
-_SMALL = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-]
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
+_SMALL = "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen"
+_SMALL += "|seventeen|eighteen|nineteen"
+_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+_VALUES = {word: value for value, word in enumerate(_SMALL.split("|"))}
+_VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split("|"), 2)}
 IN_WORDS = re.compile(
-    rf"(?:({'|'.join(_TENS)})(?:[-\s]({'|'.join(_SMALL[1:10])}))?|({'|'.join(_SMALL)}))(?![\w'’-])",
-    re.IGNORECASE | re.A,
+    rf"(?:({_TENS})(?:[-\s](one|two|three|four|five|six|seven|eight|nine))?|({_SMALL}))(?![\w'’-])", re.I | re.ASCII
 )
 _PLAIN = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+|/[1-9]\d*)?", re.ASCII)
 _EXACT = decimal.Context(prec=10 * MOST_DIGITS, traps=[decimal.Inexact])
@@ -104,8 +85,7 @@ def with_digits(text: str) -> str:
     """Replace an English number word below 100 at the start of the text by its digits."""
     if (match := IN_WORDS.match(text)) is None:
         return text
-    tens, ones, small = (word.lower() for word in match.groups(""))
-    value = _SMALL.index(small) if small else 20 + 10 * _TENS.index(tens) + _SMALL.index(ones or "zero")
+    value = sum(_VALUES[word.lower()] for word in match.groups() if word)
     return f"{value}{text[match.end() :]}"
 
 

@@ -80,10 +80,6 @@ def unit_of_words(text: str) -> str:
     )
 
 
-def is_known(unit: str) -> bool:
-    return unit in _SYMBOLS or canonical_unit(unit) is not None
-
-
 def is_qualifier(words: str) -> bool:
     """Return whether the words change what the number before them says: 12 March, 10 pm, a 20% decrease."""
     return bool(_QUALIFIER.search(words)) or any(word.lower() in MONTHS for word in re.findall(r"\w+", words))
@@ -104,7 +100,7 @@ def meant(units: Collection[str]) -> dict[str, str]:
 
 
 def _singular(unit: str) -> str:
-    return unit if is_known(unit) or len(unit) < 4 else re.sub(r"(?:e?s|e)\Z", "", re.sub(r"ies\Z", "y", unit))
+    return unit if canonical_unit(unit) or len(unit) < 4 else re.sub(r"(?:e?s|e)\Z", "", re.sub(r"ies\Z", "y", unit))
 
 
 def _simple_unit(text: str) -> str | None:

@@ -16,47 +16,12 @@ from saucepan.providers.tool_calls import ToolCall
 MOST_NESTING = 4
 
 # Names are compared in lower case without separators. The first that an object has is its verdict.
-_VERDICTS = [
-    "finalverdict",
-    "verdict",
-    "finaldecision",
-    "decision",
-    "finalanswer",
-    "finalsolution",
-    "judgment",
-    "judgement",
-    "winner",
-    "grade",
-    "pass",
-    "passed",
-    "iscorrect",
-    "correct",
-    "answer",
-    "answers",
-    "choice",
-    "selectedoption",
-    "option",
-    "label",
-    "classification",
-    "category",
-    "class",
-    "sentiment",
-    "vote",
-    "prediction",
-    "rating",
-    "finalscore",
-    "overallscore",
-    "score",
-    "result",
-    "output",
-    "antwort",
-    "réponse",
-    "respuesta",
-    "resposta",
-    "ответ",
-    "答案",
-]
-_RANK = {name: rank for rank, name in enumerate(_VERDICTS)}
+_VERDICTS = """
+finalverdict verdict finaldecision decision finalanswer finalsolution judgment judgement winner grade pass passed
+iscorrect correct answer answers choice selectedoption option label classification category class sentiment vote
+prediction rating finalscore overallscore score result output antwort réponse respuesta resposta ответ 答案
+"""
+_RANK = {name: rank for rank, name in enumerate(_VERDICTS.split())}
 _SCORES = ("rating", "finalscore", "overallscore", "score")
 # Fields that explain a verdict, or say how sure it is, and are no part of it.
 COMMENTARY = re.compile(

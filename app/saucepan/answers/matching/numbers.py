@@ -37,7 +37,7 @@ class NumberMatcher(Matcher):
 
     def match(self, session: Session, answers: Sequence[Answer]) -> Matches:
         known = all_keys(session, answers)
-        if not self._tolerance and not keys.any_has_unit(known):
+        if not self._tolerance and not any(map(keys.unit_of, known)):
             return Matches(session.aliases)
         in_play = UnitsInPlay(known)
         # Once a second unit is in play, a bare number leaves the vote that it had joined.

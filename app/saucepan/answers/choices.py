@@ -30,10 +30,6 @@ _FURTHER = re.compile(
     rf"{_MARKS}(?:(?P<rival>{_OR})|{_AND}){_MARKS}(?i:option\s|choice\s)?{_MARKS}(?P<letter>[A-Za-z])(?![A-Za-z\dÀ-ž'’+-]|\.\w)"
     rf"(?!{_MARKS}\s(?:is|are|was|were|would|does|has|can|being)\b(?!\s(?:also\s|both\s|all\s)?(?:correct|true|right)))"
 )
-# "A) Helium and C) Neon": the next letter comes after the wording of the one before.
-_AFTER_WORDING = re.compile(
-    r"[^\n.;()]{1,80}?(?:\.?,|;|,?\sand|,?\s(?P<rival>or))\s[*]{0,2}\(?(?P<letter>[A-J])\)(?!\s(?:is|are|was)\b)"
-)
 _NEXT_LINE = re.compile(
     r"[^\n]{1,120}\n[-*\s]{0,5}\(?(?P<letter>[A-J])[).][*]{0,2}\s(?![^\n]{0,200}\b(?:incorrect|wrong|not|is)\b)(?P<rival>(?!))?"
 )
@@ -269,6 +265,6 @@ def _further(text: str, end: int, previous: str) -> re.Match[str] | None:
         if not (is_word or is_discussion or is_wording) and letter != "X" and (letter != previous or "," in further[0]):
             return further
     if text[end : end + 1] in (")", "."):
-        further = _AFTER_WORDING.match(text, end + 1) or _NEXT_LINE.match(text, end + 1)
+        further = _NEXT_LINE.match(text, end + 1)
         return further if further and further["letter"] > previous else None
     return None

@@ -54,8 +54,6 @@ CUE = re.compile(
     |(?P<rating>{_RATING}(?:\s\([^()\n]{{1,20}}\))?{_COLON}|{_RATING}{_GAP}is(?=[\s*]{{1,4}}\d)
         |(?<=\s)rate\s(?:it|this(?:\s\w{{4,9}})?|the\s\w{{4,9}})(?:\sas)?(?:\san?)?(?=[\s*]{{1,4}}\d)
         |\[result\]|[评評][分価]{_COLON})
-    |(?P<result>(?:result|label|classification|category|sentiment|prediction|conclusion|solution|ergebnis|résultat
-        |resultado|результат){_COLON})
     |(?P<phrase>
         (?:answer|final\s(?:solution|result)){_ABOUT}{_GAP}{_ADVERBS}{_IS}
         |(?:answers?|final\s(?:solution|result))[*_\ ]{{0,4}}[:：=]

@@ -190,7 +190,7 @@ def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
         and not re.fullmatch(r'["“][^"“”]*["”]\W*', text)
     ):
         is_own = match.lastgroup == "marker" and re.search(r'(?:\bis|:|\A|\n)\s*["“]\Z', before)
-        if not is_own and match.lastgroup not in ("result", "rating"):
+        if not is_own and match.lastgroup != "rating":
             return Rank.REPORTED
     match match.lastgroup:
         case "marker":
@@ -210,11 +210,6 @@ def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
                 return Rank.RESULT if is_step else Rank.VERDICT
             is_other_thing = (cue.is_rating or not cue.is_label) and not match[0].startswith("rate")
             return None if is_other_thing else Rank.ANSWER
-        case "result":
-            # In the middle of a reply, this is the result of one step.
-            is_last_line = "\n" not in cue.text.strip() and len(cue.text) < WINDOW_CHARS
-            is_first = match.start() < 5 and not match[0].lower().startswith(("sol", "res"))
-            return Rank.RESULT if (is_last_line or is_first) and cue_patterns.LABEL_START.search(before) else None
         case "box" if _RULE.search(cue.text[:200]) and _CITES_RULE.search(before):
             return Rank.REPORTED
     if cue.is_delimited:

@@ -38,9 +38,10 @@ _NOT_OWN = re.compile(
     re.IGNORECASE,
 )
 # A label with one of these names a judgement, wherever it stands and whatever else the reply says.
-_JUDGEMENT = re.compile(
+JUDGEMENT = re.compile(
     r"\b(?:priority|severity|urgency|risk|triage|diagnosis|recommend\w+|action|resolution|outcome|intent|department"
-    r"|rout(?:e|ing)|final|overall|result|ergebnis|résultat|resultado)\b",
+    r"|rout(?:e|ing)|final|overall|result|label|classification|category|sentiment|prediction|conclusion"
+    r"|ergebnis|résultat|resultado|результат)\b",
     re.IGNORECASE,
 )
 _OVERALL = re.compile(r"\b(?:final|overall|total)\b", re.IGNORECASE)
@@ -79,7 +80,7 @@ def closing(text: str, read: Callable[[Cue], str | None], *, anywhere: bool) -> 
         if answer and len(answer.split()) <= MOST_VALUE_WORDS:
             found.append(Labelled(answer, cue, not anywhere and _is_detail(name, answer, text[: label.start()])))
             rest, is_overall = text[label.end("value") :].lstrip(), bool(_OVERALL.search(name))
-            rest = "" if _JUDGEMENT.search(name) and not re.search(r"\d", rest) else rest
+            rest = "" if JUDGEMENT.search(name) and not re.search(r"\d", rest) else rest
     is_one = len({each.answer.lower() for each in found}) == 1 if anywhere else len(found) == 1
     return found[-1] if (is_one or is_overall) and (anywhere or not rest) else None
 
@@ -93,6 +94,6 @@ def _is_detail(name: str, answer: str, before: str) -> bool:
     """Return whether the label may only add to an answer before it, as in "Give 20 mg. Frequency: daily"."""
     if _OPENING_ANSWER.match(before.lstrip()):
         return True
-    if _JUDGEMENT.search(name) or _OVERALL.search(name) or answer.lower() in before.lower():
+    if JUDGEMENT.search(name) or _OVERALL.search(name) or answer.lower() in before.lower():
         return False
     return bool(_ADVICE.search(before) or (_ID_OR_YEAR.fullmatch(answer) and re.search(r"[$€£]\d|\d%", before)))

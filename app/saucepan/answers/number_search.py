@@ -2,7 +2,6 @@
 
 import re
 from collections import deque
-from fractions import Fraction
 
 from saucepan.answers import clauses, numbers, quantities, units
 from saucepan.answers.markup import unwrap
@@ -55,7 +54,6 @@ _UNIT_ASIDE = re.compile(r"(?:,?\sin\s|\s?[(\[](?:in\s)?)([^\W\d]{1,14}(?:/\w{1,
 _ANOTHER_PART = re.compile(
     r"(?:[,;]\s|\s(?:and|&)\s)(?:[^\W\d]{1,12}\s?[=:]\s?|\w{1,12}\sis\s)?[*$€£]{0,3}-?\d(?!\S*\sof\s)"
 )
-_OR = re.compile(r"(?:\\?%)?,?\s\(?or\s(?:approximately\s|about\s)?")
 _UNIT_GOES_ON = re.compile(r"[⁻⁰¹²³⁴-⁹^·⋅×]|/[\w(]|\*[a-z]")
 # In "The LCM of 4 and 6 is 12" the other numbers repeat the question.
 _RESULT_AT_END = re.compile(r"[Tt]he\s(?:(?!\b(?:is|are|if|or)\b).){1,300}\sis\s[-$]{0,2}(\d[\d,./]{0,30})%?")
@@ -105,7 +103,7 @@ def at_cue(cue: Cue) -> str | None:
     if match := _leading(text):
         found = _extended(text, match, match.start())
         answer = clauses.answer_at(text[match.start() :], identify)
-        is_hedged = _CONDITIONAL.search(answer) and not _is_restated(text, match)
+        is_hedged = _CONDITIONAL.search(answer)
         is_partial = _NUMBERED.match(text, match.start()) or _has_other_parts(answer, found, cue)
         return "" if is_hedged or is_partial else found
     if numbers.IN_WORDS.match(words := unwrap(clauses.answer_at(text, identify))) and identify(words):
@@ -184,23 +182,6 @@ def _is_unknown_lead(words: str) -> bool:
     return 0 < len(re.findall(r"[^\W\d_]+", words)) <= 2 and not _HARMLESS_LEAD.search(words)
 
 
-def _is_restated(text: str, number: re.Match[str]) -> bool:
-    """Return whether "or" only gives the same value in another form, as in "1/3 or 0.33" and "0.5 or 50%"."""
-    joint = _OR.match(text, number.end())
-    if not joint or not (other := numbers.NUMBER.match(text, joint.end())):
-        return False
-    forms, values, rounding = set(), [], Fraction(0)
-    for match in (number, other):
-        scale = 100 if text.startswith(("%", "\\%"), match.end()) else 1
-        if (value := numbers.from_plain(numbers.value_of(match) or "")) is None:
-            return False
-        forms.add((scale, "/" in match[0] or "frac" in match[0]))
-        values.append(value / scale)
-        if places := len(match[0].partition(".")[2]):
-            rounding = max(rounding, Fraction(1, 2 * scale * 10**places))
-    return len(forms) == 2 and abs(values[0] - values[1]) <= rounding
-
-
 def _with_bound(text: str, start: int) -> int:
     bound = _BOUND_BEFORE.search(text, max(start - 24, 0), start)
     return bound.start() if bound else start
@@ -211,8 +192,6 @@ def _extended(text: str, number: re.Match[str], start: int) -> str:
     end = number.end()
     if number[0].isdigit() and re.match(r"!(?!\d)", text[end : end + 2]) and start == number.start():
         return text[start : end + 1]
-    if _is_restated(text, number):
-        return text[start : end + text.startswith("%", end)]
     for _ in range(quantities.MOST_MEMBERS):
         closing = _CLOSING.match(text, end)
         unit = _UNIT.match(text, closing.end() if closing else end)

@@ -97,14 +97,16 @@ def _search(
 
 
 def _at_cue(answer: str, cue: Cue, text: str, kind: Kind, options: ReadingOptions) -> Found | None:
-    if _is_declined(answer, cue, text, options) or cues.is_retracted(answer, cue, text):
+    is_in_error = "\n" not in text[: cue.start].strip() or "Traceback" in text[:20]
+    if (is_in_error and error_messages.begins_as_error(text)) or cues.is_retracted(answer, cue, text):
         return None
     if cue.form == "phrase" and not cue.is_label:
         # "The answer is 42" may be what the reply judges, and a label after it the judgement.
         later = labels.closing(text[cue.start :].partition("\n")[2], kind.at_cue, anywhere=False)
         if later and later.answer.lower() != answer.lower():
             return Found(answer, "guess", cue.start)
-    return Found(answer, _by(answer, cue, options), cue.start)
+    by = _by(answer, cue, options)
+    return None if by == "guess" and non_answers.declines(cue.text[:100]) else Found(answer, by, cue.start)
 
 
 def _by(answer: str, cue: Cue, options: ReadingOptions) -> FoundBy:
@@ -121,7 +123,7 @@ def _plainly_given(text: str, kind: Kind, options: ReadingOptions, *, cut_off: b
     reply = text.strip()
     # One line may be a title, such as "Star Wars: A New Hope".
     is_title = options.answer_kind in ("text", "meaning") or (reply.istitle() and reply.count(" ") > 3)
-    may_be_labelled = "\n" in reply or options.answer_options or not is_title
+    may_be_labelled = "\n" in reply or options.answer_options or not is_title or labels.JUDGEMENT.match(reply)
     labelled = labels.closing(text, kind.at_cue, anywhere=bool(options.answer_options)) if may_be_labelled else None
     if labelled and not error_messages.begins_as_error(reply):
         if not (found := _at_cue(labelled.answer, labelled.cue, text, kind, options)):
@@ -160,16 +162,3 @@ def _in_calls(calls: Sequence[ToolCall], kind: Kind, options: ReadingOptions, *,
     if kind.is_single_value or (has_text and not verdict_fields.has_verdict(calls)):
         return None
     return _all_calls(calls)
-
-
-def _is_declined(answer: str, cue: Cue, text: str, options: ReadingOptions) -> bool:
-    """Return whether the cue is quoted by an error message, or the answer was picked from the words of a refusal."""
-    if error_messages.begins_as_error(text) and ("\n" not in text[: cue.start].strip() or "Traceback" in text[:20]):
-        return True
-    if not answer or cue.text.find(answer, 0, len(answer) + LEAD_CHARS) >= 0 or options.answer_options:
-        return False
-    sentence = clauses.first_sentence(cue.text)
-    if any(map(str.isdigit, answer)) and non_answers.declines(sentence):
-        return True
-    before = sentence.partition(answer)[0]
-    return non_answers.is_non_answer(before, options.non_answers) and any(map(str.isalpha, before))

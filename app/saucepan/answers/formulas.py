@@ -50,7 +50,7 @@ def split_unit(formula: str) -> tuple[str, str]:
 
 
 def at_cue(cue: Cue) -> str | None:
-    found = texts.answer_at(cue, _is_formula)
+    found = texts.answer_at(cue, lambda text: not _has_prose(text))
     if not found or cue.form != "phrase":
         return found
     found = _HEDGE.sub("", found)
@@ -86,10 +86,6 @@ def uncued(text: str) -> str | None:
 
 def _has_prose(text: str) -> bool:
     return _PROSE.search(FORMULA.sub("", _TEXT.sub("", text))) is not None
-
-
-def _is_formula(text: str) -> bool:
-    return not _has_prose(text)
 
 
 def result_of(formula: str) -> str:

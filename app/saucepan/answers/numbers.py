@@ -105,7 +105,8 @@ def value_of(match: re.Match[str]) -> str | None:
     if not digits.strip("-") and not under:
         return "0"
     if len(digits) + abs(exponent + places) > MOST_DIGITS or len(under or "") > MOST_DIGITS:
-        return None if under else _huge("-" * negative + digits, exponent + places + scale_power)
+        power = exponent + places + scale_power
+        return None if under else "-" * negative + digits + (f"e{power}" if power else "")
     value = int(digits.rstrip("-") or 0) * Fraction(10) ** (exponent + places)
     if under:
         digits, places = _digits(under)
@@ -125,7 +126,3 @@ def _digits(number: str) -> tuple[str, int]:
     digits = (whole.lstrip("-") + fraction).lstrip("0")
     significant = digits.rstrip("0")
     return "-" * whole.startswith("-") + significant, len(digits) - len(significant) - len(fraction)
-
-
-def _huge(digits: str, exponent: int) -> str:
-    return f"{digits}e{exponent}" if exponent else digits

@@ -58,11 +58,7 @@ def text_key(text: str) -> str:
     return key[:-1].rstrip() if is_full_stop or is_exclamation else key
 
 
-def at_cue(cue: Cue) -> str | None:
-    return answer_at(cue, lambda text: False)
-
-
-def answer_at(cue: Cue, is_atomic: clauses.AtomicTest) -> str | None:
+def answer_at(cue: Cue, is_atomic: clauses.AtomicTest = lambda text: False) -> str | None:
     """Return the answer at a cue, or None if only a remark on the answer follows."""
     if cue.form == "option":
         return None

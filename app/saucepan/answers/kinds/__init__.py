@@ -30,7 +30,7 @@ class Kind(NamedTuple):
     # Return an answer's identity, or None if the text is not an answer of this kind.
     identify: Callable[[str, ReadingOptions], Identity | None]
     # Return the answer's text at a cue. None tries the next cue, and an empty string makes the agent abstain.
-    at_cue: Callable[[Cue], str | None] = texts.at_cue
+    at_cue: Callable[[Cue], str | None] = texts.answer_at
     # Return the answer that a reply with no cue plainly gives: as its whole text, say, or alone on its last line.
     stated: Callable[[str], str | None] = texts.stated
     # Return a guess at the answer in any other reply, or None. Guesses vote, but never stop a session alone.

@@ -1,6 +1,5 @@
 """Matching JSON answers within the `tolerance`, and counting who agrees on each field."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
@@ -10,7 +9,6 @@ from typing import Any
 from saucepan.answers import json_paths, json_values
 from saucepan.answers.json_paths import MISSING
 from saucepan.answers.matching import Matcher
-from saucepan.answers.texts import text_key
 from saucepan.core.records import Answer, Comparison, Matches, Session
 from saucepan.core.settings import ReadingOptions
 
@@ -35,7 +33,7 @@ class JsonMatcher(Matcher):
         for answer in answers:
             if answer.key in votes or answer.key in aliases:
                 continue
-            value = json_values.load(answer.shown)
+            value = _comparable(answer.shown)
             if vote := next((key for key, first in votes.items() if self._is_close(first, value)), None):
                 aliases[answer.key] = vote
             else:
@@ -45,7 +43,7 @@ class JsonMatcher(Matcher):
     def compare(self, session: Session, answer: Answer) -> Comparison:
         if not self._tolerance:
             return super().compare(session, answer)
-        value = json_values.load(answer.shown)
+        value = _comparable(answer.shown)
         return {key: True for key, first in _votes(session).items() if self._is_close(first, value)}
 
     def count_fields(self, leader: str, answers: Sequence[str]) -> dict[str, int] | None:
@@ -57,44 +55,32 @@ class JsonMatcher(Matcher):
                 counts[path] = sum(n for other, n in voters if self._is_close(own, json_paths.select(other, [path])))
         return counts or None
 
-    def _is_close(self, first: Any, second: Any, *, exact: bool = False) -> bool:
-        """`exact` is true within a tool call, whose strings must be the same to the letter."""
+    def _is_close(self, first: Any, second: Any) -> bool:
         if type(first) is not type(second):
             return False
         if isinstance(first, dict):
-            exact = exact or json_values.is_calls([first])
-            return first.keys() == second.keys() and all(
-                self._is_close(first[key], second[key], exact=exact) for key in first
-            )
+            return first.keys() == second.keys() and all(self._is_close(first[key], second[key]) for key in first)
         if isinstance(first, list):
-            if json_values.is_calls(first) and json_values.is_calls(second):
-                first, second = (sorted(calls, key=_call_order) for calls in (first, second))
-            return len(first) == len(second) and all(
-                self._is_close(*pair, exact=exact) for pair in zip(first, second, strict=True)
-            )
-        if first == second:
-            return True
+            return len(first) == len(second) and all(map(self._is_close, first, second))
         if isinstance(first, Decimal) and max(abs(first.adjusted()), abs(second.adjusted())) <= json_values.MOST_ZEROS:
             return abs(Fraction(first) - Fraction(second)) <= self._tolerance
-        return isinstance(first, str) and not exact and text_key(first) == text_key(second)
+        return bool(first == second)
 
 
 def _votes(session: Session) -> dict[str, Any]:
-    votes = {}
-    for key, shown in session.spellings.items():
-        with contextlib.suppress(ValueError):
-            votes[key] = json_values.load(shown)
-    return votes
+    return {key: value for key, shown in session.spellings.items() if (value := _comparable(shown)) is not MISSING}
 
 
-def _call_order(call: dict[str, Any]) -> tuple[str, str]:
-    return call["name"], json_values.key_of(call["arguments"])
+def _comparable(shown: str) -> Any:
+    """Return the value with its strings and its parallel calls in the one form that its key has."""
+    try:
+        value = json_values.load(json_values.key_of(json_values.load(shown)))
+    except ValueError:
+        return MISSING
+    return sorted(value, key=lambda call: call["name"]) if json_values.is_calls(value) else value
 
 
 def _arguments(shown: str) -> Any:
     """Return what the paths lead into: the value, or the arguments of its tool calls."""
-    try:
-        value = json_values.load(shown)
-    except ValueError:
-        return None
-    return [call["arguments"] for call in sorted(value, key=_call_order)] if json_values.is_calls(value) else value
+    value = _comparable(shown)
+    return [call["arguments"] for call in value] if json_values.is_calls(value) else value

@@ -21,7 +21,7 @@ Which river flows through Budapest? | The Danube flows through Budapest. | Danub
 Which organ makes insulin? | Pancreas | The pancreas makes insulin. | Insulin is made by the pancreas.
 When did it open? | 5 March 2020 | It opened on March 5th, 2020. | 2020-03-05
 In which year did it open? | 1869 | It opened in 1869.
-How many strings has it? | 3 | It has three strings. | Only three.
+How many strings has it? | 3 | It has three strings.
 How old was she? | 9 years | She was nine years old.
 What is the dose? | 5 mg | The dose is 5 milligrams. | 5mg
 How much does it cost? | $1,200 | It costs 1200 dollars.
@@ -30,7 +30,7 @@ Is the item returnable? | Yes. | It is returnable. | Yes, it is returnable. | Ye
 Is the item returnable? | No | The item is not returnable. | No, it isn't.
 Which is larger, Mars or Venus? | Venus | It is Venus.
 Which is larger, Mars or Venus? | Venus | Venus is larger than Mars. | Venus is larger.
-Which colours has the flag? | red, white and blue | Blue, red, and white.
+Which colours has the flag? | red, white and blue | Red, white, and blue.
 What should we do? | Restart the server. | We should restart the server.
 Who wrote Emma? | Jane Austen, because her name is on it. | The answer is Jane Austen.
 Wo liegt das Werk? | München | münchen.

@@ -1,6 +1,5 @@
 """Comparing two answers by the words that each adds to the question. In doubt, they are different."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 from saucepan.answers.prose import vocabulary
@@ -40,12 +39,6 @@ def _claim_difference(first: Statement, second: Statement, question: Question) -
         return "no shared word"
     if first.claims == second.claims:
         return None
-    if sorted(first.claims) == sorted(second.claims) and question.is_ordered:
-        return "another order"
-    if (items := _items(first)) == _items(second):
-        # Longer members may be the steps of a procedure, unless the question asks for names or things.
-        is_list = question.asks != "anything" or all(len(item) == 1 for item in items)
-        return None if is_list else "another order"
     if not first.focus or not second.focus:
         return "other words"
     return _focus_difference(first, second, question)
@@ -59,13 +52,6 @@ def _polar_difference(first: Statement, second: Statement) -> str | None:
         {word.key for word in each.words if word.added and (word.is_figure or word.proper)} for each in (first, second)
     )
     return "other names or figures in both" if ours - theirs and theirs - ours else None
-
-
-def _items(statement: Statement) -> list[tuple[str, ...]]:
-    """Return the added words between each two commas or conjunctions, sorted as the members of a list."""
-    groups = itertools.groupby(statement.main, lambda word: word.key in vocabulary.SEPARATORS)
-    items = (tuple(word.key for word in group if word.is_claim) for _, group in groups)
-    return sorted(item for item in items if item)
 
 
 def _focus_difference(first: Statement, second: Statement, question: Question) -> str | None:

@@ -60,11 +60,6 @@ class Question(NamedTuple):
     order: tuple[str, ...]
     modal: str | None
 
-    @property
-    def is_ordered(self) -> bool:
-        """Whether the order of a list in the answer matters."""
-        return any(_without_ending(word) in self.order for word in vocabulary.ORDER_WORDS)
-
     def gives(self, term: Term) -> bool:
         return stem(term) in self.given
 
@@ -88,14 +83,8 @@ def stem(term: Term) -> str:
         return f"{term.key} {term.unit}" if term.unit else term.key
     if term.kind not in ("word", "hedge"):
         return term.key
-    return _without_ending(term.key)
-
-
-def _without_ending(word: str) -> str:
-    for ending in "ing", "ed", "er", "e":
-        if word.endswith(ending) and len(word) - len(ending) >= 3:
-            return word.removesuffix(ending)
-    return word
+    ending = re.search(r"(?<=\w{3})(?:ing|e[dr]?)\Z", term.key)
+    return term.key[: ending.start()] if ending else term.key
 
 
 def _options(terms: Sequence[Term]) -> frozenset[str]:

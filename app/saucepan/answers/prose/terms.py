@@ -37,6 +37,7 @@ _TERM = re.compile(
         (?:,?\ \d{{4}}\b)?|(?:{_MONTH}),?\ \d{{4}}\b)
     |(?P<digits>(?:(?<![\w)])[-−])?(?:\d+|(?<![\w.])(?=\.\d))(?:[.,:/]\d+)*(?:(?:st|nd|rd|th|(?<=0)['’]?s)\b)?
         (?:\ (?:hundred|thousand|[mb]illion|trillion)\b)?)
+    |(?P<per>(?<=\d\ )(?:an?|each)(?=\ \w))
     |(?P<country>(?-i:(?P<usa>United\ States(?:\ of\ America)?\b|USA?\b|U\.S\b\.?(?:A\b\.?)?)
         |United\ Kingdom\b|UK\b|U\.K\b\.?))
     |(?P<initials>(?-i:[A-Z]\.(?:\ ?[A-Z]\.){{1,5}}|(?:[ap]\.m\.)))
@@ -67,7 +68,7 @@ def split(text: str) -> list[Term]:
         if match.lastgroup == "stop" and terms and _is_abbreviation(terms[-1], match):
             continue
         terms.extend(_terms(match))
-    return list(_read_idioms(_join_units(list(_find_names(terms, text)), text)))
+    return _join_units(list(_find_names(terms, text)), text)
 
 
 def _find_names(terms: list[Term], text: str) -> Iterator[Term]:
@@ -76,18 +77,6 @@ def _find_names(terms: list[Term], text: str) -> Iterator[Term]:
         if term.kind == "function" and term.capital and _NAME.match(text, term.start):
             term = term._replace(kind="word")
         yield term
-
-
-def _read_idioms(terms: list[Term]) -> Iterator[Term]:
-    """Read the words that mean something else beside a number: "only two", "nine years old", "$5 a month"."""
-    for before, term, after in zip([None, *terms], terms, [*terms[1:], None], strict=False):
-        follows_number = before is not None and before.kind == "number"
-        if term.key == "only" and after and after.kind == "number":
-            yield term._replace(kind="function")
-        elif term.key in ("a", "an", "each") and follows_number and after and after.kind == "word":
-            yield term._replace(kind="qualifier", key="per")
-        elif not (term.key == "old" and follows_number):
-            yield term
 
 
 def _join_units(terms: list[Term], text: str) -> list[Term]:
@@ -114,6 +103,8 @@ def _terms(match: re.Match[str]) -> Iterator[Term]:
             yield Term("date", dates.iso_date(text) or text.lower().replace(",", ""), *span)
         case "digits":
             yield Term("number", _number(text), *span)
+        case "per":
+            yield Term("qualifier", "per", *span)
         case "country":
             yield Term("word", "us" if match["usa"] else "uk", *span, capital=True)
         case "initials":

@@ -69,7 +69,6 @@ REASONS = _words("because")
 # After a comma, these begin a remark on the answer.
 REMARKS = _words("who whom whose which where when a an as with")
 
-ORDER_WORDS = _words("order rank ranking sequence step sort sorted route respectively")
 # After "how", these ask for a number.
 MEASURES = _words("many much old long far tall high big large deep wide fast heavy often")
 

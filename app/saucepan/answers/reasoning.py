@@ -43,10 +43,6 @@ class Visible(NamedTuple):
         return offset
 
 
-def visible_text(reply: str) -> str:
-    return visible(reply).text
-
-
 def visible(reply: str) -> Visible:
     pieces = _pieces(reply)
     text = "".join(reply[start:end] for start, end in pieces)

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Raw
 
-from saucepan.answers.reasoning import visible_text
+from saucepan.answers.reasoning import visible
 from saucepan.core.settings import Settings
 from saucepan.debates import prompts
 from saucepan.debates.members import Member
@@ -132,4 +132,4 @@ class Debate:
 
 
 def _text(reply: Reply) -> str:
-    return visible_text(reply.completion.text).strip()
+    return visible(reply.completion.text).text.strip()

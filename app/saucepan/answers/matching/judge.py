@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from saucepan.answers.reasoning import visible_text
+from saucepan.answers.reasoning import visible
 from saucepan.errors import Invalid
 from saucepan.formats.http import is_http_url
 from saucepan.providers.chat import ChatClient, Message, Parameters, RequestRefused, Sampling, ServerUnavailable
@@ -146,7 +146,7 @@ def _quoted(*texts: str) -> Message:
 
 
 def _result(completion: Completion) -> PairResult:
-    word = visible_text(completion.text).strip(' \n\t".*').lower()
+    word = visible(completion.text).text.strip(' \n\t".*').lower()
     if word == "same" and not completion.cut_short_by:
         return "same"
     return "different" if word == "different" else "unreadable"

@@ -113,6 +113,4 @@ def _asks(keys: Sequence[str]) -> Asks:
             return "date" if following == "year" else "thing"
         case "how" if following in vocabulary.MEASURES:
             return "number"
-    # "Name the river", "The largest planet is" and "How is he better known?" ask for a thing too.
-    is_naming = keys and (keys[0] == "name" or keys[-1] in vocabulary.COPULAS | {"called", "known"})
-    return "thing" if is_naming and word != "why" else "anything"
+    return "thing" if keys and keys[0] == "name" else "anything"

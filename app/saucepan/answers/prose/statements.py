@@ -44,8 +44,9 @@ def read_statement(text: str, question: Question) -> Statement:
     answer = set[str]()
     for sentence in sentences(split(text)):
         read = _read_sentence(sentence, question)
-        given = {stem(word.term) for word in read} & question.given
-        if answer and _elaborates(read, answer, _restates(given, question)):
+        repeated = len({stem(word.term) for word in read} & question.given)
+        restates = repeated > 0 and repeated >= min(RESTATED_SHARE * len(question.given), RESTATED_WORDS)
+        if answer and _elaborates(read, answer, restates):
             words += [word._replace(aside=True) for word in read]
             continue
         main = [word for word in read if not word.aside]
@@ -53,7 +54,7 @@ def read_statement(text: str, question: Question) -> Statement:
         rivals = {main[at] for at in focus if main[at].proper or main[at].is_figure} if answer else set()
         words += [word._replace(is_rival=word in rivals) for word in read]
         is_terse = sum(word.added for word in main) == len(focus)
-        if is_terse or _restates(given, question):
+        if is_terse or restates:
             answer |= {main[position].key for position in focus}
     main = [word for word in words if not word.aside]
     guards = frozenset(_guards(main, question))
@@ -86,10 +87,6 @@ def _polarity(text: str, main: Sequence[Word], question: Question) -> str | None
         return None
     modals = {vocabulary.MODALS[word.key] for word in main if word.key in vocabulary.MODALS}
     return None if modals - {question.modal} else "no" if negations else "yes"
-
-
-def _restates(repeated: set[str], question: Question) -> bool:
-    return bool(repeated) and len(repeated) >= min(RESTATED_SHARE * len(question.given), RESTATED_WORDS)
 
 
 def _elaborates(sentence: Sequence[Word], answer: set[str], restates: bool) -> bool:

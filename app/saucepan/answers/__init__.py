@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import get_args
 
-from saucepan.answers import allowance, keys, non_answers, search
+from saucepan.answers import keys, non_answers, search
 from saucepan.answers.kinds import Kind, kind_for, kind_named
 from saucepan.answers.reasoning import Visible, visible
 from saucepan.answers.values import Found
@@ -24,7 +24,6 @@ def parse(value: str, options: ReadingOptions) -> Answer | None:
     """Read an answer that the caller gave; a JSON value comes as its JSON text. Return None if it is no answer."""
     if len(value) <= CACHED_CHARS and _declares_nothing(options):
         return _parse_cached(value, options.answer_kind)
-    allowance.spend(len(value))
     return _vote(Found(value, "given"), kind_for(options), options)
 
 
@@ -40,7 +39,6 @@ def find(
     """Find the answer in a reply. `cut_off` means that it did not end normally."""
     if len(text) <= CACHED_CHARS and not tool_calls and not cut_off and _declares_nothing(options):
         return _find_cached(text, options.answer_kind)
-    allowance.spend(len(text) + sum(len(call.arguments) for call in tool_calls))
     return _find(text, options, tool_calls, cut_off=cut_off)
 
 

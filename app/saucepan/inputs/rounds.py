@@ -14,6 +14,7 @@ from saucepan.core.records import Agent, Answer, ParsedRound, Span
 from saucepan.core.settings import ReadingOptions
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import invalid
+from saucepan.inputs import text_limit
 from saucepan.inputs.answer_logprob import logprob_in_call, logprob_in_text
 from saucepan.inputs.costs import Cost, agent_cost
 from saucepan.inputs.schemas import AgentInput, ExtractedAgentInput, answer_text
@@ -187,6 +188,7 @@ def _answer(
 ) -> tuple[Answer | None, str | None]:
     """Return the agent's answer, and its error if it failed."""
     sent = reply.sent
+    text_limit.spend(len(sent.answer) + len(reply.text or "") + sum(len(call.arguments) for call in reply.tool_calls))
     given = answer_text(sent.answer, f"{reply.path}answer", structured=options.answer_kind == "json")
     if sent.error is not None:
         error = safe_error(sent.error) or "no message"

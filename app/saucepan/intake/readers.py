@@ -12,13 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
 from typing import Any, TypeVar
 
-from saucepan.answers.allowance import TooMuchText, limited_to
 from saucepan.children import Child, ChildDied, Pool
 from saucepan.core.limits import MAX_BODY_BYTES
 from saucepan.core.settings import ReadingOptions
 from saucepan.errors import SaucepanError, Unavailable
 from saucepan.fair_queue import FairQueue
 from saucepan.formats.decoding import Bytes
+from saucepan.inputs.text_limit import TooMuchText, limited_to
 from saucepan.intake.decoders import too_dense
 from saucepan.memory import HAS_MEMORY_FILES, memory_file
 from saucepan.service.bodies import Decoded

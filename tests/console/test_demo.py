@@ -22,7 +22,7 @@ def test_the_demo_from_a_live_list_to_a_label_in_the_export(page, tmp_path):
         expect(page.get_by_role("heading", name="Who answered what")).to_be_visible()
         expect(page.locator("polygon.band")).to_be_visible()
 
-        wait_for(lambda: "Rounds saved" in demo.log.read_text(), "the replay to end")
+        wait_for(lambda: "Ctrl-C" in demo.log.read_text(), "the replay to end")
         page.get_by_role("link", name="Review").click()
         id, choice = page.locator("#session-link").inner_text(), page.locator(".choices button").first
         answer = choice.locator("strong").inner_text()
@@ -39,3 +39,6 @@ def test_the_demo_shows_its_questions_and_decisions():
     out = saucepan("demo", "--port", 0, "--pace", 0, "--exit", SAUCEPAN_API_KEYS="ignored").stdout
     assert "SmolLM3" in out and "Which river flows through Budapest?\n  Accepted in round 1, right: The Danube" in out
     assert 'right: {"faulty":true,"refund":true}' in out and "Stopping at unanimity would accept" in out
+    accepted, wrong = map(int, re.search(r"It accepted (\d+) answers, (\d+) of them wrong", out).groups())
+    assert accepted > 100 and wrong / accepted <= 0.05
+    assert re.search(rf"All +200 +{accepted} +{200 - accepted} ", out) and "the error is between" in out

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from typer import Option
 
 from saucepan import steps
+from saucepan.cli import demo_panel
 from saucepan.cli.terminal import say, show
 from saucepan.client.replay import Recording, post_outcome
 from saucepan.client.synchronous import Client
@@ -42,21 +43,23 @@ def demo(
     pace: Annotated[float, Option(min=0, help="Seconds between rounds.")] = 0.6,
     keep_serving: Annotated[bool, Option("--serve/--exit", help="After the replay, serve until Ctrl-C.")] = True,
 ) -> None:
-    """Serve on a temporary store, and replay real recorded debates into the console."""
+    """Serve on a temporary store, and replay real recorded debates and a certified panel into the console."""
     from saucepan.server.run import temporary_service
 
     with resources.as_file(resources.files("saucepan.cli") / "demo.jsonl.gz") as path:
         lines = [line for _, line in numbered_lines(path)]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with temporary_service(port) as url, Client(url, timeout=60) as client:
+        with temporary_service(port) as url, Client(url, timeout=60, spool=None) as client:
             show(f"Open {url}", "bold")
             show(f"Replaying {len(lines)} recorded debates by three agents of SmolLM3-3B (4-bit).")
             show("They answer a quiz in prose, and decide refunds in JSON. The gold answers are model-labelled.")
             profile = client.put_profile(_PROFILE, {"min_support": MIN_SUPPORT})
             _summarise([_replay(client, profile, line, pace) for line in lines])
+            demo_panel.replay_panel(client)
             if keep_serving:
-                show(f"The escalations wait for your review at {url}/review. Ctrl-C ends the demo.")
+                show(f"\nThe panel's report is at {url}/profiles/{demo_panel.PROFILE}/report.")
+                show(f"The debates' escalations wait for your review at {url}/review. Ctrl-C ends the demo.")
                 while True:
                     time.sleep(3600)
     except KeyboardInterrupt:

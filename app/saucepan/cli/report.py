@@ -47,10 +47,10 @@ def report(
         if found.message:
             say(found.message)
     else:
-        _show(found)
+        show_report(found)
 
 
-def _show(report: Report) -> None:
+def show_report(report: Report) -> None:
     segment = f", segment {report.segment}" if report.segment else ""
     show(f"Profile {report.profile}{segment}, from {report.since} to {report.until} (UTC)", style="bold")
     if report.message:

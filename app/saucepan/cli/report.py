@@ -11,7 +11,7 @@ from saucepan.cli.terminal import printable, say, show, table
 from saucepan.client.synchronous import Client
 from saucepan.core.report.views import Figures, Report
 from saucepan.core.settings import DEFAULT_PROFILE
-from saucepan.core.wording import dollars
+from saucepan.core.wording import counted, dollars
 from saucepan.errors import Invalid
 from saucepan.formats.report_csv import report_csv
 
@@ -64,7 +64,7 @@ def show_report(report: Report) -> None:
         table(["Segment", *_HEADS], rows + others)
     if report.checked and report.error:
         low, high = report.error
-        show(f"Of {report.checked:,} accepted answers that were audited, {report.wrong:,} were wrong.")
+        show(f"Audits found {report.wrong:,} wrong among {counted(report.checked, 'accepted answer')}.")
         show(f"With 95% confidence, the error is between {low:.1%} and {high:.1%}.")
     else:
         show("No accepted answer has been audited and labelled, so the error is unknown.")

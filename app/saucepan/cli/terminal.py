@@ -35,6 +35,9 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         drawn.add_column(head, justify="right" if place else "left", overflow="fold")
     for row in rows:
         drawn.add_row(*row)
+    if out.measure(drawn).maximum >= out.width:
+        # Closer columns are easier to read than broken words.
+        drawn.padding, drawn.show_edge = (0, 0, 0, 0), False
     out.print(drawn, soft_wrap=False)
 
 

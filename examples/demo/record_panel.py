@@ -109,8 +109,8 @@ def priced(agent):
     return agent | {"entropy": None, "cost": round(cost, 9)}
 
 
-def save_table(answered):
-    with TABLE.open("w", newline="") as file:
+def save_table(path, answered):
+    with path.open("w", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
         columns = [f"{name}{suffix}" for name in MODELS for suffix in ("", "_logprob", "_cost")]
         table.writerow(["question", "segment", "gold", *columns])
@@ -132,7 +132,8 @@ def main():
     sums = write_sums()
     replies = [record(name, sums) for name in MODELS]
     answered = [(each, [priced(by_id[each.id]) for by_id in replies]) for each in sums]
-    save_table(answered[:PAST_QUESTIONS])
+    save_table(TABLE, answered[:PAST_QUESTIONS])
+    save_table(TABLE.with_name("today.csv"), answered[PAST_QUESTIONS:])
     save_log(answered[PAST_QUESTIONS:])
 
 

@@ -110,3 +110,21 @@ def test_a_table_that_cannot_be_read_is_refused_with_the_cause(cli, tmp_path, co
     (table := tmp_path / "history.csv").write_text(content)
     run = cli("calibrate", table, *flags)
     assert run.status == 2 and message in run.err
+
+
+def test_a_replay_that_follows_the_verdicts_asks_fewer_members_and_can_be_repeated(cli, plain, tmp_path):
+    name = new_id()
+    panel = {"protocol": "panel", "agents": ["fast", "good", "best"], "min_support": 0.6}
+    plain.http.put(f"/v1/profiles/{name}", json=panel).raise_for_status()
+    table = history(tmp_path / "history.csv", 10)
+    for _ in range(2):
+        assert cli("replay", table, *AGENTS, "--follow", "--url", plain.url, "--profile", name).status == 0
+    report = plain.http.get(f"/v1/profiles/{name}/report").json()
+    # `fast` and `good` differ on three of the ten questions, and only then is `best` asked.
+    assert (report["accepted"], report["calls"], report["calls_saved"]) == (10, 23, 7)
+
+
+def test_a_replay_that_follows_the_verdicts_ends_a_debate_at_its_decision(cli, plain, tmp_path):
+    id, log = new_id(), tmp_path / "log.jsonl"
+    log.write_text(json.dumps({"id": id, "rounds": [{"agents": [{"answer": "A"}] * 3}] * 3}))
+    assert "1 debate and 1 round: 1 stop" in cli("replay", log, "--follow", "--url", plain.url).out

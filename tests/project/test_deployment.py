@@ -9,7 +9,7 @@ import httpx
 import yaml
 
 from saucepan import Client
-from saucepan.client.replay import Recording, post_debate
+from saucepan.client.replay import Recording, post_debate, post_outcome
 from tests.harness.processes import Process, free_port
 from tests.harness.profiles import calibrated
 from tests.harness.receiver import Receiver
@@ -91,7 +91,8 @@ def test_every_query_returns_data_from_a_real_prometheus(tmp_path):
         with Process(command, tmp_path / "log", lambda: httpx.get(f"{api}/-/ready").is_success, cwd=tmp_path):
             deadline = time.monotonic() + 60
             while queries and time.monotonic() < deadline:
-                post_debate(client, Recording.of(next(recorded), new_id()), outcome=True)
+                post_debate(client, recording := Recording.of(next(recorded), new_id()))
+                post_outcome(client, recording)
                 for gold, agents in (("A", votes(*"AAA")), ("B", votes(*"AAA")), ("A", [{"answer": "A"}] * 3)):
                     (session := client.session(profile="certified")).add_round(agents)
                     session.set_outcome(gold)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from saucepan.cli.offline import Agents
 from saucepan.cli.terminal import progress, show
-from saucepan.client.replay import Recording, check_profile, post_debate
+from saucepan.client.replay import Recording, check_profile, follow_debate, post_debate, post_outcome
 from saucepan.client.synchronous import Client
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import merge
@@ -29,6 +29,9 @@ def replay(
     audited: Annotated[
         bool, Option("--audited", help="The log is a fair sample that ran in full, so all its labels count.")
     ] = False,
+    follow: Annotated[
+        bool, Option("--follow", help="Post only the rounds, or a panel's members, that the verdicts ask for.")
+    ] = False,
     prefix: Annotated[str, Option(help="Put this before each session's id.")] = "",
     outcomes: Annotated[bool, Option(help="Post each debate's label too.")] = True,
     api_key: Annotated[str | None, Option(envvar="SAUCEPAN_API_KEY", help="A key that may write.")] = None,
@@ -38,6 +41,7 @@ def replay(
     with Client(url, api_key=api_key, timeout=TIMEOUT_SECONDS) as client:
         stored = client.profile(profile) if profile else None
         columns, reading = agent_columns(agents), merge(stored or Profile()).reading
+        first_step = client.plan(profile).steps[0] if profile and stored and stored.protocol == "panel" else ()
 
         def recordings() -> Iterator[tuple[str, Recording]]:
             for place, line in log_or_history(log, columns, reading):
@@ -50,7 +54,9 @@ def replay(
         for place, recording in progress(recordings(), "Replaying", debates):
             with located(place):
                 try:
-                    last = post_debate(client, recording, outcome=outcomes)
+                    last = follow_debate(client, recording, first_step) if follow else post_debate(client, recording)
+                    if outcomes:
+                        post_outcome(client, recording)
                 except Conflict as error:
                     raise Invalid(f"{error.detail}. --prefix gives every debate a new id") from None
             decisions[last.decision.action if last.decision else "undecided"] += 1

@@ -1,6 +1,8 @@
 """Posting a logged debate to a service, with its agents exactly as they were logged."""
 
 import hashlib
+import itertools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -26,6 +28,15 @@ class _Round(Struct):
 
 class _Rounds(Struct):
     rounds: list[_Round]
+
+
+class _Body(Struct):
+    settings: Raw
+    agents: list[Raw]
+
+
+class _Named(Struct):
+    agent: str | None = None
 
 
 class Recording(NamedTuple):
@@ -72,12 +83,28 @@ def check_profile(client: Client, name: str, version: int | None, calibration: C
         raise Invalid(f"this debate's calibration is not that of {wanted} in the service; {advice}")
 
 
-def post_debate(client: Client, recording: Recording, *, outcome: bool) -> Verdict:
-    """Post every round, and perhaps the outcome. Returns the last verdict."""
-    verdicts = [client.post_round(recording.id, body) for body in recording.bodies]
-    if outcome:
-        post_outcome(client, recording)
-    return verdicts[-1]
+def post_debate(client: Client, recording: Recording) -> Verdict:
+    """Post every round, and return the last verdict."""
+    return [client.post_round(recording.id, body) for body in recording.bodies][-1]
+
+
+def follow_debate(client: Client, recording: Recording, first_step: Sequence[str] = ()) -> Verdict:
+    """Post only the rounds that the verdicts ask for, or from `first_step` on, only those members of a panel."""
+    bodies = [decode(body, _Body) for body in recording.bodies]
+    agents = [agent for body in bodies for agent in body.agents]
+    ask = first_step
+    for number in itertools.count(1):
+        if not ask:
+            verdict = client.post_round(recording.id, recording.bodies[number - 1])
+        elif replies := [agent for agent in agents if msgspec.json.decode(agent, type=_Named).agent in ask]:
+            body = {"round": number, "settings": bodies[0].settings, "agents": replies}
+            verdict = client.post_round(recording.id, msgspec.json.encode(body))
+        else:
+            raise Invalid(f"the panel asks {', '.join(ask)}, but no reply has such a name")
+        ask = verdict.ask or ()
+        if verdict.done or (not ask and number >= len(bodies)):
+            break
+    return verdict
 
 
 def post_outcome(client: Client, recording: Recording) -> None:

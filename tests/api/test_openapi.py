@@ -24,7 +24,7 @@ def test_every_example_works(plain):
             for example in content.get("examples", {}).values():
                 assert plain.http.request(method, url, json=example["value"]).status_code in (200, 202)
                 sent += 1
-    assert sent == 7
+    assert sent == 8
 
 
 def test_schemathesis_finds_no_5xx_and_no_undocumented_reply(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from saucepan.certify.audited import as_debate, recorded_settings
-from saucepan.certify.certifying import Study, Trials, fit_candidates, replay
+from saucepan.certify.certifying import Study, replay
 from saucepan.certify.checkpoints import Checkpoint, risk
 from saucepan.certify.forecasting import FORECAST_GROWTH, expected_share, reachable_error
 from saucepan.core.calibration import Calibration
@@ -20,8 +20,6 @@ from saucepan.core.settings import Settings
 
 # Auditing every session must pay for itself, in fewer reviews, within this many sessions.
 PAYBACK_SESSIONS = 10_000
-# Up to this many labels, the fitting part is so small that later checkpoints will have clearly better candidates.
-SMALL_SAMPLE = 1000
 
 
 def run_checkpoint(
@@ -29,8 +27,10 @@ def run_checkpoint(
 ) -> CheckpointResult:
     """Certify a gate on the checkpoint's audits, and forecast what the next checkpoints will give."""
     labels, sample = checkpoint
-    debates = [as_debate(audit, recorded_settings(audit, profile)) for audit in sample]
-    if (study := Study.of(debates, target, 1 - risk(labels))) is None:
+    study = Study.of(
+        [as_debate(audit, recorded_settings(audit, profile)) for audit in sample], target, 1 - risk(labels)
+    )
+    if study is None:
         return CheckpointResult(Tested(labels))
     accepted = replay(study.tested, in_force).accepted.mean() if in_force else 0.0
     calibration = basis = None
@@ -41,11 +41,7 @@ def run_checkpoint(
             tested = [audit for audit in sample if audit.key in keys]
             calibration, accepted = candidate, wider
             basis = _basis(tested, profile, candidate, study.spare_errors(chosen, target, CONFIDENCE))
-    # Candidates that are fitted on every label stand in for the later ones. They only forecast, and certify nothing.
-    later, finished = None, study.finished
-    if labels <= SMALL_SAMPLE:
-        later = Study.of(debates, target, 1 - risk(labels), lambda _, goal: fit_candidates(finished, goal))
-    return CheckpointResult(_outlook((later or study).whole, labels, target, float(accepted)), calibration, basis)
+    return CheckpointResult(_outlook(study, labels, target, float(accepted)), calibration, basis)
 
 
 def _basis(tested: Sequence[Audit], profile: Settings, calibration: Calibration, spare_errors: int) -> Basis:
@@ -58,15 +54,15 @@ def _basis(tested: Sequence[Audit], profile: Settings, calibration: Calibration,
     return Basis(accepted, wrong + spare_errors)
 
 
-def _outlook(seen: Trials, labels: int, target: float, accepted: float) -> Tested:
+def _outlook(study: Study, labels: int, target: float, accepted: float) -> Tested:
     """Return what is expected of the next checkpoints. The gate now in force accepts the share `accepted`."""
     forecast: list[Forecast] = []
     for growth in FORECAST_GROWTH:
-        share = expected_share(seen, growth, target, 1 - risk(growth * labels))
+        share = expected_share(study.whole, growth, target, 1 - risk(growth * labels))
         forecast.append(Forecast(growth * labels, round(max(share, accepted, *(f.accepted for f in forecast)), 3)))
     reachable, furthest = None, forecast[-1]
     if not accepted and furthest.accepted < USEFUL_SHARE:
-        reachable = reachable_error(seen, FORECAST_GROWTH[-1], target, 1 - risk(furthest.labels))
+        reachable = reachable_error(study.whole, FORECAST_GROWTH[-1], target, 1 - risk(furthest.labels))
 
     def pays(later: Forecast) -> bool:
         # An audit adds a review only if the gate accepts its session.

@@ -38,6 +38,12 @@ TARGET = 0.1
 # The log's own settings, which each session sends.
 SETTINGS = {"answer_kind": "choice", "max_rounds": 1}
 PANEL = {"protocol": "panel", "agents": ("gpt-4-turbo", "Llama3-70b", "Yi-34b")}
+# What each profile has besides its target_error, and the most reviews that it may take.
+PROFILES = {
+    "target_error alone": ({}, 5700),
+    "a panel": (PANEL, 5700),
+    "audit_rate 0.2": ({"audit_rate": 0.2}, math.inf),
+}
 SESSIONS = 10_000
 LABELS = 2000
 # The promise is brought up to date after this many sessions.
@@ -72,13 +78,9 @@ def _spread(values: list[float], form: str) -> str:
 
 
 def reviews(folder: Path, count: int = 20) -> Iterator[Figure]:
-    """Count the reviews in the first 10,000 sessions, when the service picks the rate and at fixed rates."""
+    """Count the reviews in the first 10,000 sessions, when the service picks the rate and at a fixed one."""
     juries = Juries()
-    for name, settings, limit in [
-        ("target_error alone", {}, 5700),
-        ("a panel", PANEL, 5700),
-        ("audit_rate 0.2", {"audit_rate": 0.2}, math.inf),
-    ]:
+    for name, (settings, limit) in PROFILES.items():
         reviewed, accepted, errors = [], [], []
         for stream in range(count):
             loop, labels, right = Loop(Profile(target_error=TARGET, **settings), f"stream{stream}"), 0, []
@@ -89,7 +91,9 @@ def reviews(folder: Path, count: int = 20) -> Iterator[Figure]:
                     right.append(juries.whole[row].is_right(session.rounds[-1].tally.leader))
                 if number % STEP == 0:
                     loop.step()
-            reviewed.append(labels), accepted.append(len(right)), errors.append(1 - np.mean(right or [True]))
+            reviewed.append(labels)
+            accepted.append(len(right))
+            errors.append(1 - np.mean(right or [True]))
         yield Figure(f"{name}: mean reviews", np.mean(reviewed), _spread(reviewed, ","), at_most=limit)
         yield Figure(f"{name}: mean accepted", np.mean(accepted), _spread(accepted, ","))
         yield Figure(f"{name}: mean error of those", np.mean(errors), _spread(errors, ".3f"), at_most=TARGET)

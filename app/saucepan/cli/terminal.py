@@ -37,7 +37,7 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         drawn.add_row(*row)
     if out.measure(drawn).maximum >= out.width:
         # Closer columns are easier to read than broken words.
-        drawn.padding, drawn.show_edge = (0, 0, 0, 0), False
+        drawn.padding = (0, 0, 0, 0)
     out.print(drawn, soft_wrap=False)
 
 

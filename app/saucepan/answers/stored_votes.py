@@ -84,15 +84,13 @@ def as_read_before(session: Session, number: int, parsed: ParsedRound) -> Parsed
 
 def contains(reply: str, answer: str) -> bool:
     """Return whether a reply has the words of an answer, or a number of its value."""
-    wanted = _words(answer)[:MOST_WORDS]
-    if wanted and f" {' '.join(wanted)} " in f" {' '.join(_words(reply))} ":
+    wanted, words = " ".join(_WORD.findall(answer)[:MOST_WORDS]), " ".join(_WORD.findall(reply))
+    # An answer of one letter keeps its case, so that the option A is not the article.
+    if len(wanted) > 1:
+        wanted, words = wanted.casefold(), words.casefold()
+    if wanted and f" {wanted} " in f" {words} ":
         return True
     return any(numbers.value_of(number) == answer for number in numbers.IN_PROSE.finditer(reply[-END_CHARS:]))
-
-
-def _words(text: str) -> list[str]:
-    """A single letter keeps its case, so that the option A is not the article."""
-    return [word.casefold() if len(word) > 1 else word for word in _WORD.findall(text)]
 
 
 def _wordings(session: Session) -> dict[str, str]:

@@ -6,6 +6,7 @@ import json
 import shutil
 import subprocess
 import sys
+import uuid
 
 import pytest
 
@@ -23,6 +24,8 @@ class Release:
         self.fixtures = ROOT / f"tests/data/release-{version}"
         self.record = json.loads(gzip.decompress((self.fixtures / "replies.json.gz").read_bytes()))
         self.sessions = self.record["sessions"]
+        for session in self.sessions.values():
+            _give_responses_own_ids(session["next"])
         self.export = self.fixtures / "export.jsonl.gz"
         self.exported = [json.loads(line) for line in gzip.decompress(self.export.read_bytes()).splitlines()]
         self.profile = json.loads((self.fixtures / "profile.json").read_bytes())
@@ -41,9 +44,18 @@ class Release:
             yield stack.enter_context(Service(folder, url))
 
 
+def _give_responses_own_ids(round):
+    """The recorded mocks share one id, which today marks a cache's copy. Only new rounds are changed."""
+    for agent in round["agents"] if round else ():
+        if "response" in agent:
+            agent["response"]["id"] = uuid.uuid4().hex
+
+
 RELEASES = [Release("0.1.0", "83cba56"), Release("0.2.0", "4e39018")]
 LATEST = RELEASES[-1]
 TIMES = ("at", "created_at", "expires_at")
+# A new round is read by today's rules, which may find the same answer in another way.
+OF_NEW_ROUNDS = (*TIMES, "found_by")
 
 
 def assert_preserved(old, new, where="reply", ignoring=()):

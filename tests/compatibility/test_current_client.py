@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from saucepan import Client
-from tests.compatibility.release import TIMES, assert_preserved
+from tests.compatibility.release import OF_NEW_ROUNDS, assert_preserved
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +14,7 @@ def upgraded(release, tmp_path_factory):
 
 
 def assert_same(recorded, verdict, id):
-    assert_preserved(recorded, msgspec.json.decode(msgspec.json.encode(verdict)), id, ignoring=TIMES)
+    assert_preserved(recorded, msgspec.json.decode(msgspec.json.encode(verdict)), id, ignoring=OF_NEW_ROUNDS)
 
 
 def test_it_retries_and_resumes_each_stored_session(release, upgraded):

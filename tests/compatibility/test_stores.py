@@ -5,8 +5,11 @@ import json
 import pytest
 
 from saucepan import Client
-from tests.compatibility.release import TIMES, assert_preserved, body
+from tests.compatibility.release import OF_NEW_ROUNDS, assert_preserved, body
 from tests.harness.service import votes
+
+# Stored verdicts stay, but the gate route does not pass what a verdict would not accept today.
+NEW_CHECKS = ("guessed", "min_rounds", "open_round", "labelled_wrong", "promise_withdrawn", "uncertified")
 
 
 @pytest.fixture(scope="module", params=["sqlite", "redis"])
@@ -30,11 +33,11 @@ def changing(release, tmp_path_factory, store):
 
 def test_sessions_gates_and_profiles_read_as_they_did(release, unchanged, store):
     for path, reply in release.record[store]["reads"].items():
-        if path.endswith("/gate") and any(each["code"] == "guessed_answer" for each in reply["warnings"]):
-            # The stored verdict stays, but the gate route does not pass today what only guesses stand behind.
-            assert [each["check"] for each in body(unchanged.http.get(path))["failed"]] == ["guessed"]
-        else:
-            assert_preserved(reply, body(unchanged.http.get(path)), path)
+        now = body(unchanged.http.get(path))
+        if path.endswith("/gate") and any(each["check"] in NEW_CHECKS for each in now["failed"]):
+            now["failed"] = [each for each in now["failed"] if each["check"] not in NEW_CHECKS]
+            now["passed"] = not now["failed"]
+        assert_preserved(reply, now, path)
 
 
 def test_each_filter_lists_the_same_sessions(release, unchanged, store):
@@ -75,7 +78,7 @@ def test_other_answers_for_a_stored_round_are_still_a_conflict(release, unchange
 def test_each_open_session_carries_on_as_it_would_have(release, changing, store):
     for id in (id for id, session in release.sessions.items() if session["next"]):
         verdict = body(changing.http.post(f"/v1/sessions/{id}/rounds", json=release.sessions[id]["next"]))
-        assert_preserved(release.record["next"][id], verdict, id, ignoring=TIMES)
+        assert_preserved(release.record["next"][id], verdict, id, ignoring=OF_NEW_ROUNDS)
         rounds = body(changing.http.get(f"/v1/sessions/{id}"))["rounds"]
         assert_preserved([*release.record[store]["verdicts"][id], verdict], rounds, id)
 
@@ -83,7 +86,10 @@ def test_each_open_session_carries_on_as_it_would_have(release, changing, store)
 def test_an_unfinished_session_of_each_kind_is_retried_and_carries_on_to_stop(release, tmp_path, store):
     unfinished = {id: each for id, each in release.sessions.items() if each["next"] and not each["misread"]}
     stopped = set()
-    with release.upgraded_service(tmp_path, store) as service, Client(service.url, on_unavailable="raise") as client:
+    with (
+        release.upgraded_service(tmp_path, store) as service,
+        Client(service.url, timeout=60, on_unavailable="raise") as client,
+    ):
         for id, planned in unfinished.items():
             session = client.session(id)
             session.add_round(planned["rounds"][0]["agents"], round=1)
@@ -98,10 +104,12 @@ def test_an_unfinished_session_of_each_kind_is_retried_and_carries_on_to_stop(re
 @pytest.mark.parametrize(
     ("kind", "gold"), [("auto", 42), ("choice", "b"), ("number", "1,250.50"), ("math", "1+2x+x^2"), ("text", "ZÜRICH")]
 )
-def test_a_new_outcome_is_matched_with_a_stored_answer(release, changing, store, kind, gold):
+def test_a_new_outcome_is_matched_with_a_stored_answer(changing, kind, gold):
     id = f"{kind}-finished"
-    view = body(changing.http.put(f"/v1/sessions/{id}/outcome", json={"gold": gold}))
-    assert view["outcome"]["gold"] == release.record[store]["verdicts"][id][-1]["answer"]
+    for sent, is_wrong in (("D" if kind == "choice" else "987", True), (gold, False)):
+        body(changing.http.put(f"/v1/sessions/{id}/outcome", json={"gold": sent}))
+        failed = body(changing.http.get(f"/v1/sessions/{id}/gate"))["failed"]
+        assert ("labelled_wrong" in [each["check"] for each in failed]) == is_wrong, sent
     labelled = body(changing.http.get(f"/v1/sessions?labelled=true&id_prefix={kind}"))["sessions"]
     assert id in [each["session"] for each in labelled]
 

@@ -33,9 +33,10 @@ class Options:
         self._letters = {label.upper(): label for label in wordings if re.fullmatch("[A-Za-z]", label)}
         names = [(name.strip(), label) for label, wording in wordings.items() for name in (wording, label)]
         self._by_key = {_key(name): label for name, label in names} | {_key(label): label for label in wordings}
-        # "B" is short for "Response B".
+        # "B" is short for "Response B", and "Approved" says "approve".
         short = [(letter.key, label) for label in wordings if (letter := choices.identify(label.rpartition(" ")[2]))]
-        self._by_key = (dict(short) if len(dict(short)) == len(short) > 1 else {}) | self._by_key
+        past = {re.sub(r"e?\Z", "ed", key, count=1): label for key, label in self._by_key.items() if len(key) > 3}
+        self._by_key = past | (dict(short) if len(dict(short)) == len(short) > 1 else {}) | self._by_key
         # Case is free, unless two options differ in nothing else.
         folded = [key.lower() for key in self._by_key]
         self._by_key |= {key.lower(): label for key, label in self._by_key.items() if folded.count(key.lower()) == 1}

@@ -77,6 +77,7 @@ _COURTESY = (
     r"(?:(?:i\s)?hope\b|(?:please\s)?let\s(?:me|us)\sknow|feel\sfree|thanks?\b|happy\sto|good\sluck|is\sthere\sanything"
     r"|if\syou\s(?:have|need|want|['’]d|would)\s(?:any|more|further|other|like|me)|would\syou\slike|do\syou\s(?:want|need)"
     r"|this\s(?:is|does)\snot\s(?:a\ssubstitute|replace|\w+\sadvice)|(?:please|always)\s(?:consult|verify|confirm)"
+    r"|(?:if\sthis\sis|in)\san\semergency"
     r"|bei\s(?:weiteren\s)?(?:rück)?fragen|ich\shoffe|j['’]espère|n['’]hésite|espero|no\sdudes?\b|fico\sà|spero|надеюсь"
     r"|希望|如[果有].{0,12}[问疑]|ご不明)"
 )
@@ -103,6 +104,9 @@ _AFTERWORD = re.compile(
     rf"(?:\b[A-Z][a-z]+|\d)[*]{{0,2}}((?:\s\[\d{{1,2}}\])+|\s\((?i:confidence)[^()]{{1,20}}\)|\s?[{_TICKS}])\Z"
 )
 _AFFIRMS = re.compile(r"(?i)(?:of course|indeed|absolutely|das|es|der|die|c['’]est|il|elle|le|la|el|это)\b")
+_CLAUSE = re.compile(
+    r"(?!(?:with\w*|for|in|on|at|to|as|by|under|per|from|during|\w+ly)\b)\w+\s(?:\w+\s)?[a-z]+s\s\w+\s"
+)
 _POLAR = re.compile(
     r"[*_\"]{0,2}(yes|no|true|false|ja|nein|oui|non|sí|sim|não|да|нет)[*_\"]{0,2}"
     r"(?=[,;:.!\n]|\s[—–(-]|—|\s(?:because|since|as)\b|\s*\Z)",
@@ -173,7 +177,7 @@ def yes_or_no(text: str) -> str | None:
     if _CONTRAST.match(sentence) or is_limited:
         return None
     is_statement = _EXPLANATION.match(sentence) or _STATEMENT.match(sentence) or _AFFIRMS.match(sentence)
-    return polar[1] if is_statement or (is_new_sentence and _is_prose(sentence)) else None
+    return polar[1] if is_statement or ((is_new_sentence or _CLAUSE.match(sentence)) and _is_prose(sentence)) else None
 
 
 def _is_prose(sentence: str) -> bool:

@@ -62,7 +62,7 @@ CUE = re.compile(
         |final\sanswer[*_\ ]{{0,4}}(?=\r?\n)
         |(?:chang|updat|revis|switch|correct)(?:e|ed|ing)?\smy\s(?:\w{{4,10}}\s)?answer\s(?:from\s\S{{1,20}}\s)?to\b
         |{_ANSWER}(?:{_COLON}|{_ANSWER_IS})
-        |(?:答案|答え|正解|回答|정답|답변?)(?:应该?|就)?(?:[是为為は은】]|{_COLON})[、:：]?|答{_COLON}
+        |(?:答案|正确的?选项|答え|正解|回答|정답|답변?)(?:应该?|就)?(?:[是为為は은】]|{_COLON})[、:：]?|答{_COLON}
     )
     |(?P<retraction>(?:wait|actually|sorry|no|correction)[,:!.—\ ]{{1,4}}
         (?:(?:no|wait|actually)[,:!.—\ ]{{1,4}})?(?:it['’]s|it\sis|it\sshould\sbe|i\smeant?|make\sthat)\b

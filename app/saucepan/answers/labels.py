@@ -78,9 +78,12 @@ def closing(text: str, read: Callable[[Cue], str | None], *, anywhere: bool) -> 
         is_rating = bool(re.search(r"(?i)rating|score|grade|marks", name))
         answer = read(cue := Cue("phrase", text[start : start + 400], start, is_label=True, is_rating=is_rating))
         if answer and len(answer.split()) <= MOST_VALUE_WORDS:
-            found.append(Labelled(answer, cue, not anywhere and _is_detail(name, answer, text[: label.start()])))
             rest, is_overall = text[label.end("value") :].lstrip(), bool(_OVERALL.search(name))
-            rest = "" if JUDGEMENT.search(name) and not re.search(r"\d", rest) else rest
+            is_detail = _is_detail(name, answer, text[: label.start()])
+            if is_overall or JUDGEMENT.search(name):
+                # Figures that follow it may be the answer, unless they are its reasons.
+                is_detail, rest = is_detail or bool(re.search(r"\d", rest) and not _LABEL.match(rest)), ""
+            found.append(Labelled(answer, cue, is_detail and not anywhere))
     is_one = len({each.answer.lower() for each in found}) == 1 if anywhere else len(found) == 1
     return found[-1] if (is_one or is_overall) and (anywhere or not rest) else None
 

@@ -47,7 +47,7 @@ _LOSS = re.compile(
     r"([$€£¥₹])\s?\((\d[\d,.]{0,30}+\s?\w{0,9})\)"
     r"|\A[\s:*]{0,6}\(([$€£¥₹]?)((?<=[$€£¥₹])\d[\d,.]{0,30}+\s?\w{0,9}|\d{1,3}(?:,\d{3})+(?:\.\d+)?|[\d.]{1,20}%)\)"
 )
-_OUT_OF = re.compile(r"\sout\sof\s(\d{1,4})")
+_OUT_OF = re.compile(r"(\sout\sof\s\d{1,4})(?:\s(?:stars|points|marks))?")
 # Words after a quantity that add nothing to it.
 _HARMLESS = re.compile(
     r"(?:,?\s(?:in\s(?:total|all)|total|altogether|overall|exactly|left(?:\sover)?|remaining|insgesamt|en\stout"
@@ -128,8 +128,8 @@ def quantity(text: str, *, is_number: bool) -> Quantity | None:
     currency = units.canonical_unit(currency) or currency
     if not rest:
         return Quantity(value, currency, True)
-    if not currency and _OUT_OF.fullmatch(rest):
-        return Quantity(value, rest.strip(), True)
+    if not currency and (scale := _OUT_OF.fullmatch(rest)):
+        return Quantity(value, scale[1].strip(), True)
     rest = without_latex(rest).rstrip(" .")
     if is_number:
         # A bare number is positive, so "2 more hours" is 2 hours, and "2 fewer hours" is not.

@@ -16,6 +16,7 @@ LONGEST_REPLY_CHARS = 300
 
 _BOLD_VERDICT = re.compile(r"\n\*\*(?!(?i:thank|done|end|good luck|note))\w+(?: \w+)?\.?\*\*\Z")
 _FEW_WORDS = re.compile(r"[\w-]+(?: [\w-]+){0,2}")
+_NAME = re.compile(r"[A-Z]\w+(?: [A-Z]\w+){0,2}\.?")
 _IT_IS = re.compile(r"(?:i\s(?:think|believe)\s)?(?:it|that)(?:['’]s|\sis)\s", re.IGNORECASE)
 
 
@@ -47,7 +48,7 @@ def _at_cue(cue: Cue) -> str | None:
 
 
 def _stated(text: str) -> str | None:
-    if (lead := _IT_IS.match(text)) and _single_value(text[lead.end() :]):
+    if (lead := _IT_IS.match(text)) and (_single_value(text[lead.end() :]) or _NAME.fullmatch(text, lead.end())):
         return unwrap(text[lead.end() :]).removesuffix(".")
     if answer := ("\n" not in text and choices.with_wording(text)) or clauses.yes_or_no(text):
         return answer

@@ -1,9 +1,12 @@
 """The user's `answer_pattern`, matched by RE2 so that no pattern can backtrack."""
 
 import functools
+import re
 from typing import Any
 
+from saucepan.answers.non_answers import declines
 from saucepan.answers.values import Found
+from saucepan.verdict import FoundBy
 
 MAX_PROGRAM_SIZE = 5000
 # Each match may scan the rest of the text, so many matches would take quadratic time.
@@ -26,14 +29,17 @@ def last_match(pattern: str, text: str) -> Found | None:
     if problem_with(pattern):
         return None
     # RE2 works on UTF-8, and would convert the offsets of every match.
-    data, last = text.encode(errors="replace"), None
+    data, before, last = text.encode(errors="replace"), None, None
     for count, match in enumerate(_compiled(pattern).finditer(data)):
         if count == MAX_MATCHES:
             return None
-        last = match if match.end() > match.start() else last
+        before, last = (last, match) if match.end() > match.start() else (before, last)
     if last is None or not last[1]:
         return None
-    return Found(last[1].decode(errors="replace"), "pattern", len(data[: last.start(1)].decode(errors="replace")))
+    # Two values in one sentence, as in "reply with [[A]] or [[B]]", only quote the format.
+    is_quoted = before and before[1] != last[1] and not re.search(rb"[.!?]\s|\n", data[before.end(1) : last.start(1)])
+    by: FoundBy = "guess" if is_quoted or declines(text.rstrip().rpartition("\n")[2]) else "pattern"
+    return Found(last[1].decode(errors="replace"), by, len(data[: last.start(1)].decode(errors="replace")))
 
 
 @functools.lru_cache(256)

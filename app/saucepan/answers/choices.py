@@ -44,7 +44,6 @@ _WORDING = re.compile(
 _BRACKETED = re.compile(r"(?<![\w)])[(\[][*]{0,2}([A-WYZ])[*]{0,2}[)\]]")
 # "So it is B) the nucleus", but not a line of a list of the options.
 _HALF_BRACKETED = re.compile(r"(?<=[a-z:,] )[*\"]{0,2}([A-J])\)")
-_LINE_HEAD = re.compile(r"^[*]{0,2}([A-J])\)", re.MULTILINE)
 _MENTION = re.compile(
     r"(?:\b(?i:option|choice|response|assistant|output|answer)\s)?(?:\([A-Ja-j]\)|\b(?!I\s(?!is))[A-J]\b)"
 )
@@ -167,7 +166,7 @@ def uncued(text: str) -> str | None:
     for pattern in (_BRACKETED, _HALF_BRACKETED, _BRACKETED_LOWER):
         if letters := [each[1] for each in pattern.finditer(text) if not _is_ruled_out(each)]:
             return str(letters[-1])
-    heads = set(_LINE_HEAD.findall(text))
+    heads = set(re.findall(r"(?m)^[*]{0,2}([A-J])\)", text))
     return str(heads.pop()) if len(heads) == 1 else None
 
 
@@ -194,20 +193,14 @@ def spans(found: Found, text: str) -> tuple[Span, ...]:
 
 def _span(letter: str, found: Found, text: str) -> Span:
     written = letter if letter in found.text else letter.lower()
-    if found.start is None:
-        return Span(written)
-    if text == written:
-        return Span(written, 0)
-    alone = rf"(?<![A-Za-z\d\\]){re.escape(written)}(?![A-Za-z\d'’])"
-    # A guess is a line of its own, or else the last letter in brackets.
-    guesses = (rf"(?m)^\W{{0,4}}({alone})\W{{0,4}}$", rf"({alone})[*]{{0,2}}[)\]]") if found.start == 0 else ()
-    for pattern in guesses:
+    alone = rf"(?<![A-Za-z\d\\])({re.escape(written)})(?![A-Za-z\d'’])"
+    # With no cue, the letter is on a line of its own, or else is the last in brackets.
+    for pattern in (rf"(?m)^\W{{0,4}}{alone}\W{{0,4}}$", rf"{alone}[*]{{0,2}}[)\]]") if found.start == 0 else ():
         if last := deque(re.finditer(pattern, text), 1):
             return Span(written, last[0].start(1))
-    for pattern in (rf"{alone}(?!(?<=[AIa])\s[a-z]{{3}})", alone):
-        if first := re.compile(pattern).search(text, found.start, found.start + 300):
-            return Span(written, first.start())
-    return Span(written)
+    no_word = re.compile(rf"{alone}(?!(?<=[AIa])\s(?!because|since|and)[a-z]{{3}})")
+    first = None if found.start is None else no_word.search(text, found.start, found.start + 300)
+    return Span(written, first.start() if first else None)
 
 
 def _leading(text: str) -> str | None:

@@ -53,7 +53,7 @@ _MARKED = re.compile(
     re.VERBOSE,
 )
 CONDITION = re.compile(
-    r"\b(?:(?<!the\s)(?<!not\s)only\s(?:if|when|with|for|on|in|after|before|until|during|within|up|to|as|at|by|under)"
+    r"\b(?:(?<!the\s)(?<!not\s)(?<!differ\s)only\s(?:if|when|with|for|on|in|after|before|until|during|within|up|to|as|at|by|under)"
     r"|but\s(?:only|not|you|just)|unless|except|provided\s(?:that|you|it|the|they)|(?:as|so)\slong\sas|on\scondition"
     r"|subject\sto|aber\snur|nur\s(?:wenn|mit)|seulement\ssi|sauf|solo\ssi|только\sесли)\b|但是?只|除非|ただし",
     re.IGNORECASE,

@@ -17,7 +17,7 @@ _KIND = r"(?:sentiment|category|classification|label|priority|severity|risk(?:\s
 # It is matched against a sentence in which each option is a run of §, and the first is the one that is picked.
 _PICK = re.compile(
     rf"""(?:\A|[,;]\s(?:and\s)?(?={_SO}))(?P<so>{_SO})?(?:i\s(?:think|believe|conclude)\s(?:that\s)?)?(?:
-        (?:the\s)?§+(?:['’]s\s(?:answer|response))?(?:\swins|\sis\s(?:\w+ly\s)?(?:the\s)?{_BETTER}(?:\s(?:one|option|choice|answer|response|output))?)?
+        (?:the\s)?§+(?:['’]s\s(?:answer|response))?(?:\swins|\sis\s(?:\w+ly\s)?(?:the\s)?{_BETTER}(?:(?<!right)(?<!correct)\s(?!than)\w+|\s(?:one|option|choice|answer))?)?
             (?:\sthan\s§+|\sof\sthe\s(?:two|three))?
         |(?:i|we)(?:['’]d|['’]ll|\swould|\swill|\sshould)?\s(?:(?:recommend|suggest|choose|prefer|issue)\s(?:an?\s(?:full\s)?|to\s|we\s)?)?§+
             (?:\s(?:it|this|them|the)(?:\s\w+){{0,2}}?)?

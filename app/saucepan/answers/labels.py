@@ -52,6 +52,8 @@ _OPENING_ANSWER = re.compile(
 _ADVICE = re.compile(
     r"\b(?:should|I\swould|I['’]d|recommend|suggest)\b|(?:\A|[.\n]\s?)(?:Give|Take|Start|Stop|Use|Refund|Deny|Approve|Reject)\s"
 )
+_RATES = re.compile(r"(?i)priorit|sever|urgen|risk|impact|triage|serious|critical|\brate\b|classif|\bhow\s(?:bad|soon)")
+_EXPLAINS = re.compile(r"(?i)\bwhy\b|\bcaus|\bwent\swrong|\bfix\b|diagnos|\bhow\s(?:do|can|should|to)\b")
 _ID_OR_YEAR = re.compile(r"#?\d{4,}")
 
 
@@ -63,7 +65,7 @@ class Labelled(NamedTuple):
     is_detail: bool
 
 
-def closing(text: str, read: Callable[[Cue], str | None], *, anywhere: bool) -> Labelled | None:
+def closing(text: str, read: Callable[[Cue], str | None], question: str, *, anywhere: bool) -> Labelled | None:
     """Return the one labelled answer. Only its reasons may follow it, unless it is a judgement or may be `anywhere`.
 
     `read` returns the answer at a cue. Of several labelled answers, each is only a part, unless the last sums them up.
@@ -79,7 +81,7 @@ def closing(text: str, read: Callable[[Cue], str | None], *, anywhere: bool) -> 
         answer = read(cue := Cue("phrase", text[start : start + 400], start, is_label=True, is_rating=is_rating))
         if answer and len(answer.split()) <= MOST_VALUE_WORDS:
             rest, is_overall = text[label.end("value") :].lstrip(), bool(_OVERALL.search(name))
-            is_detail = _is_detail(name, answer, text[: label.start()])
+            is_detail = _is_detail(name, answer, text[: label.start()], question)
             if is_overall or JUDGEMENT.search(name):
                 # Figures that follow it may be the answer, unless they are its reasons.
                 is_detail, rest = is_detail or bool(re.search(r"\d", rest) and not _LABEL.match(rest)), ""
@@ -93,9 +95,12 @@ def _is_aside(name: str, *, anywhere: bool) -> bool:
     return bool(is_commentary or (not anywhere and _ASIDE.search(name)))
 
 
-def _is_detail(name: str, answer: str, before: str) -> bool:
+def _is_detail(name: str, answer: str, before: str, question: str) -> bool:
     """Return whether the label may only add to an answer before it, as in "Give 20 mg. Frequency: daily"."""
-    if _OPENING_ANSWER.match(before.lstrip()):
+    # A rating answers only a question that asks for one, and few labels can name a cause.
+    is_beside_question = not _RATES.search(question) if _RATES.search(name) else _EXPLAINS.search(question)
+    is_off_topic = "?" in question and is_beside_question and not _EXPLAINS.search(name)
+    if _OPENING_ANSWER.match(before.lstrip()) or (is_off_topic and before.strip()):
         return True
     if JUDGEMENT.search(name) or _OVERALL.search(name) or answer.lower() in before.lower():
         return False

@@ -102,7 +102,7 @@ def _at_cue(answer: str, cue: Cue, text: str, kind: Kind, options: ReadingOption
         return None
     if cue.form == "phrase" and not cue.is_label:
         # "The answer is 42" may be what the reply judges, and a label after it the judgement.
-        later = labels.closing(text[cue.start :].partition("\n")[2], kind.at_cue, anywhere=False)
+        later = labels.closing(text[cue.start :].partition("\n")[2], kind.at_cue, "", anywhere=False)
         if later and later.answer.lower() != answer.lower():
             return Found(answer, "guess", cue.start)
     by = _by(answer, cue, options)
@@ -124,8 +124,8 @@ def _plainly_given(text: str, kind: Kind, options: ReadingOptions, *, cut_off: b
     # One line may be a title, such as "Star Wars: A New Hope".
     is_title = options.answer_kind in ("text", "meaning") or (reply.istitle() and reply.count(" ") > 3)
     may_be_labelled = "\n" in reply or options.answer_options or not is_title or labels.JUDGEMENT.match(reply)
-    labelled = labels.closing(text, kind.at_cue, anywhere=bool(options.answer_options)) if may_be_labelled else None
-    if labelled and not error_messages.begins_as_error(reply):
+    labelled = labels.closing(text, kind.at_cue, options.question or "", anywhere=bool(options.answer_options))
+    if labelled and may_be_labelled and not error_messages.begins_as_error(reply):
         if not (found := _at_cue(labelled.answer, labelled.cue, text, kind, options)):
             return None
         is_detail = labelled.is_detail or (not options.answer_options and _is_void(reply, kind, options))

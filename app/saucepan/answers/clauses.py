@@ -98,7 +98,7 @@ _EXPLANATION = re.compile(
 )
 _STATEMENT = re.compile(rf"(?:(?!(?:who|which|that)\b)[^\s,;.]+\s){{1,8}}?{_VERB}")
 _ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s")
-_NUMBERED_LIST = re.compile(r"1[.)]\s.{1,500}?\s2[.)]\s", re.DOTALL)
+NUMBERED_LIST = re.compile(r"1[.)]\s.{1,500}?\s2[.)]\s", re.DOTALL)
 _TICKS = "✅✓✔☑🎉"
 _AFTERWORD = re.compile(
     rf"(?:\b[A-Z][a-z]+|\d)[*]{{0,2}}((?:\s\[\d{{1,2}}\])+|\s\((?i:confidence)[^()]{{1,20}}\)|\s?[{_TICKS}])\Z"
@@ -225,7 +225,7 @@ def first_sentence(text: str) -> str:
 
 def _sentence(text: str, start: int) -> tuple[int, int]:
     """Return where the sentence at `start` ends, before its full stop, and where the next one begins."""
-    is_item = _NUMBERED_LIST.match(text) if start == 0 else text[start - 1] != " " or text[start] in "-*•"
+    is_item = NUMBERED_LIST.match(text) if start == 0 else text[start - 1] != " " or text[start] in "-*•"
     opening = FORMULA.match(text, start) or (_ITEM.match(text, start) if is_item else None)
     is_money = opening and re.match(r"\$\d[^$]*[a-z]{3}\s", opening[0]) and "\\" not in opening[0]
     for stop in _BREAK.finditer(text, opening.end() if opening and not is_money else start):

@@ -60,7 +60,6 @@ _RESULT_AT_END = re.compile(r"[Tt]he\s(?:(?!\b(?:is|are|if|or)\b).){1,300}\sis\s
 # These brackets may or may not mean a loss.
 _IN_DOUBT = re.compile(r"[\s:*]{0,6}\((?:\d{3,}|\d+\.\d+)\)")
 _SPAN = re.compile(r"between\s\S+\sand\s")
-_NUMBERED = re.compile(r"1[.)]\s[^\n]*\n\s*2[.)]\s")
 _HARMLESS_LEAD = re.compile(
     rf"(?i)\b(?:{quantities.STOP_WORDS}(?<!\ben)(?<!\bau)(?<!\bde)(?<!\bby)(?<!\bsince)(?<!\bbut)(?<!\bthan)|only|just|an?|number|{NUMBERED}|probably|likely|[a-z]{{3,}}(?:s|ed)(?<!ens))\W*\Z"
     r"|[=:]"
@@ -104,7 +103,7 @@ def at_cue(cue: Cue) -> str | None:
         found = _extended(text, match, match.start())
         answer = clauses.answer_at(text[match.start() :], identify)
         is_hedged = _CONDITIONAL.search(answer)
-        is_partial = _NUMBERED.match(text, match.start()) or _has_other_parts(answer, found, cue)
+        is_partial = clauses.NUMBERED_LIST.match(text, match.start()) or _has_other_parts(answer, found, cue)
         return "" if is_hedged or is_partial else found
     if numbers.IN_WORDS.match(words := unwrap(clauses.answer_at(text, identify))) and identify(words):
         return words

@@ -54,6 +54,8 @@ Which is longer, the book or the film? | The book is much longer. | The film is 
 What is the dose? | 5 mg | 5 mg (per kg) | 5 mg (probably)
 Was it signed in London? | No, it was signed in Paris. | No, it was signed in Rome.
 Who won? | Smith beat Jones. | Jones beat Smith.
+Who won the match? | Jones | Smith won the match, beating Jones.
+Which city is the capital? | Sydney | Canberra is the capital, while Sydney is larger.
 Who won the match? | Smith won the match. | Smith lost the match.
 Who ruled then? | Henry VII | Henry VIII | Henry
 Who was he? | Martin Luther | Martin Luther King | Martin Luther King Jr.

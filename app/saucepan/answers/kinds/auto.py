@@ -67,8 +67,6 @@ def _uncued(text: str) -> str | None:
 
 
 def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]:
-    if found.text.isdigit():
-        return (Span(found.text),)
     if choices.identify(found.text) or choices.identify_several(found.text, is_choice=False):
         return choices.spans(found, text)
     return number_search.spans(found) if quantities.identify(found.text, is_number=False) else texts.spans(found)

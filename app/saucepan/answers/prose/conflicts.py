@@ -8,6 +8,8 @@ from saucepan.answers.prose.questions import stem
 from saucepan.answers.prose.statements import Statement
 from saucepan.answers.prose.terms import CONTENT
 
+NEAR_WORDS = 3
+
 
 def conflict(first: Statement, second: Statement) -> str | None:
     """Return the sign of a contradiction, or None if there is none."""
@@ -32,6 +34,9 @@ def _places(one: Statement, other: Statement) -> Iterator[tuple[str, ...]]:
         is_position = word.key in ("in", "on") and not following.proper and not following.is_figure
         if (is_position or word.key in vocabulary.CONTRASTING) and (word.key, following.key) not in theirs:
             yield "function", following.key
+    # Far from a name or a figure that is the answer, a word is mere detail.
+    is_sharp = any(word.proper or word.is_figure for word in one.focused)
+    near = one.main[max(one.focus.start - NEAR_WORDS, 0) : one.focus.stop + NEAR_WORDS] if is_sharp else one.main
     for before, word, after in zip(keys, words, keys[2:], strict=False):
         # "The town of Ornans" is "the city of Ornans", and "the Danube River" only repeats "which river".
         is_harmless = word.key in (vocabulary.HARMLESS if after == "of" else vocabulary.LINKING)
@@ -40,7 +45,7 @@ def _places(one: Statement, other: Statement) -> Iterator[tuple[str, ...]]:
             continue
         if word.added and (word.is_figure or (word.proper and not word.aside)):
             yield "figure" if word.is_figure else "name", before
-        if not word.aside or word.proper or before == "(":
+        if word in near or word.proper or before == "(":
             yield "word", before, after
 
 

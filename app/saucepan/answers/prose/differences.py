@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from saucepan.answers.prose import vocabulary
 from saucepan.answers.prose.conflicts import conflict
-from saucepan.answers.prose.focus import candidates
 from saucepan.answers.prose.places import is_wider
 from saucepan.answers.prose.questions import Question, Word, stem
 from saucepan.answers.prose.statements import Statement
@@ -17,27 +16,12 @@ def difference(first: Statement, second: Statement, question: Question) -> str |
         return None
     if first.polarity or second.polarity:
         return _polar_difference(first, second)
-    # The answer that says less is the likelier to have its focus right.
-    first, second = sorted((first, second), key=lambda each: (len(each.claims), each.claims))
-    second = _refocused(second, first, question)
-    first = _refocused(first, second, question)
     return _claim_difference(first, second, question) or conflict(first, second)
-
-
-def _refocused(one: Statement, other: Statement, question: Question) -> Statement:
-    """Return `one` with the name that `other` gives as its focus, unless `other` also mentions its present one."""
-    wanted = {word.key for word in other.focused if word.added and word.term.capital and not word.is_figure}
-    if any(stem(word.term) in other.stems for word in one.focused if word.added):
-        return one
-    shared = (run for run in candidates(one.main, question) if wanted & {one.main[at].key for at in run})
-    return one._replace(focus=next(shared, one.focus))
 
 
 def _claim_difference(first: Statement, second: Statement, question: Question) -> str | None:
     """Compare the words that the answers add."""
-    if not set(first.claims) & set(second.claims):
-        return "no shared word"
-    if first.claims == second.claims:
+    if first.claims and first.claims == second.claims:
         return None
     if not first.focus or not second.focus:
         return "other words"
@@ -67,8 +51,9 @@ def _focus_difference(first: Statement, second: Statement, question: Question) -
         have_figures = all(any(word.is_figure for word in each.values()) for each in extra)
         have_names = all(any(word.proper and not word.is_figure for word in each.values()) for each in extra)
         return "other names or figures in both" if have_figures or (have_names and not is_dated) else None
-    # A common noun or an amount may be only the beginning of what is said.
-    return "other words" if any(extra) else None
+    # A common noun or an amount may be only the beginning of what is said, so only words that lead up to it may differ.
+    follows = max(extra[0], default=-1) >= first.focus.start or max(extra[1], default=-1) >= second.focus.start
+    return "other words" if all(extra) or follows else None
 
 
 def _extra(one: Statement, other: Statement) -> dict[int, Word]:

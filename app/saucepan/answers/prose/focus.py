@@ -8,21 +8,31 @@ from saucepan.answers.prose.questions import Question, Word
 from saucepan.answers.prose.terms import CONTENT
 
 
-def candidates(words: Sequence[Word], question: Question) -> list[range]:
-    """Return the positions of each run of words that could answer the question, the likeliest first."""
-    if question.asks in ("yes or no", "anything"):
-        return []
-    if question.asks in ("date", "number"):
-        figures = _runs(words, [word.is_figure for word in words])
-        return sorted(figures, key=lambda run: words[run[-1]].is_date == (question.asks == "number"))
-    names = _runs(words, [_is_in_name(words, position, question) for position in range(len(words))])
-    phrases = _runs(words, [word.is_claim for word in words])
-    return names + phrases if question.asks == "thing" else names or phrases
-
-
 def find_focus(words: Sequence[Word], question: Question) -> range:
     """Return the positions of the words that answer the question. They are empty if there is no telling."""
-    return next(iter(candidates(words, question)), range(0))
+    if question.asks in ("yes or no", "anything"):
+        return range(0)
+    if question.asks in ("date", "number"):
+        figures = _runs(words, [word.is_figure for word in words])
+        return min(figures, key=lambda run: words[run[-1]].is_date == (question.asks == "number"), default=range(0))
+    names = _runs(words, [_is_in_name(words, position, question) for position in range(len(words))])
+    phrases = _runs(words, [word.is_claim for word in words])
+    runs = names + phrases if question.asks == "thing" else names or phrases
+    return min(runs, key=lambda run: _is_setting(words, run, question), default=range(0))
+
+
+def _is_setting(words: Sequence[Word], run: range, question: Question) -> bool:
+    """Return whether a phrase describes the question's subject or the answer, as "in Rome" or "the Irish poet" do."""
+    last, following = words[run[-1]], words[run.stop : run.stop + 1]
+    *_, noun, before = "", "", *(word.key for word in words[: run.start] if not word.is_article)
+    preposition = "" if before == "of" and noun in vocabulary.CLASSIFIERS else before
+    describes = any(word.term.kind == "word" and not word.term.capital for word in following)
+    is_adjective = last.proper and last.key.endswith(("an", "ish", "ese", "ch", "greek", "swiss")) and run.start > 0
+    if describes and (is_adjective or (last.term.is_possessive and not following[0].added)):
+        return True
+    if any(words[at].proper and not words[at].added for at in (run if question.asks == "person" else run[:1])):
+        return True
+    return preposition in (("by",) if question.asks == "place" else ("in", "on", "at", "of", "from", "during"))
 
 
 def _runs(words: Sequence[Word], flags: Sequence[bool]) -> list[range]:

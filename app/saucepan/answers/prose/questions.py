@@ -113,4 +113,5 @@ def _asks(keys: Sequence[str]) -> Asks:
             return "date" if following == "year" else "thing"
         case "how" if following in vocabulary.MEASURES:
             return "number"
-    return "thing" if keys and keys[0] == "name" else "anything"
+    # "Name the river" and "The largest planet is" ask for a thing too.
+    return "thing" if keys and (keys[0] == "name" or keys[-1] in vocabulary.COPULAS) and word != "why" else "anything"

@@ -128,10 +128,9 @@ def _guards(main: Sequence[Word], question: Question) -> Iterator[str]:
     """Yield the negations with what they deny, the hedges and modal verbs, and every word under a condition."""
     conditional = denied = False
     # The question's own "not" may be repeated, but only before the same word.
-    repeated = set(itertools.pairwise(question.order))
     content = [stem(word.term) for word in main if word.term.kind not in ("function", "pause")]
-    if "not" in question.given:
-        yield from (" ".join(pair) for pair in itertools.pairwise(content) if pair[0] == "not" and pair not in repeated)
+    new_pairs = set(itertools.pairwise(content)) - set(itertools.pairwise(question.order))
+    yield from (f"not {word}" for first, word in new_pairs if first == "not" and "not" in question.given)
     for word in main:
         modal = vocabulary.MODALS.get(word.key) if word.term.kind == "function" else None
         if modal and modal != question.modal and question.asks in ("yes or no", "anything"):

@@ -135,11 +135,8 @@ def sentences(terms: Sequence[Term]) -> Iterator[list[Term]]:
 
 
 def _is_abbreviation(last: Term, stop: re.Match[str]) -> bool:
-    if stop[0] != "." or last.end != stop.start():
-        return False
-    word = stop.string[last.start : last.end]
-    is_initial = len(word) == 1 and word.isupper()
-    return is_initial or word.lower() in vocabulary.ABBREVIATIONS
+    word = stop.string[last.start : stop.start()]
+    return stop[0] == "." and ((len(word) == 1 and word.isupper()) or word.lower() in vocabulary.ABBREVIATIONS)
 
 
 def _number(text: str) -> str:

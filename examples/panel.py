@@ -13,6 +13,8 @@ from saucepan import Client
 # The cheapest member comes first.
 MEMBERS = ["cheap", "medium", "strong"]
 QUESTIONS = ["What is 17 * 4?", "What is 63 - 10 + 15?", "What is 12 + 30?"]
+# Small models follow an example better than an instruction. A number with no such cue could not stop a session.
+EXAMPLE = [{"role": "user", "content": "What is 2 + 3?"}, {"role": "assistant", "content": "The answer is 5."}]
 
 
 def endpoint(name):
@@ -21,7 +23,7 @@ def endpoint(name):
     model = os.environ[f"{prefix}_MODEL"]
 
     def call(question):
-        messages = [{"role": "user", "content": f'{question} End with "The answer is" and a number.'}]
+        messages = [*EXAMPLE, {"role": "user", "content": question}]
         try:
             return server.chat.completions.create(model=model, messages=messages, max_tokens=64)
         except OpenAIError as error:

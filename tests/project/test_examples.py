@@ -71,7 +71,7 @@ def test_the_jury_decides_or_names_the_field_in_dispute(plain, models, third, pr
 
 def test_the_panel_calls_its_third_endpoint_only_on_a_disagreement(plain, models):
     def answer(request):
-        wrong = request["model"] == "cheap" and "63" in request["messages"][0]["content"]
+        wrong = request["model"] == "cheap" and "63" in request["messages"][-1]["content"]
         return 200, completion(f"The answer is {15 if wrong else 68}."), {}
 
     models.intercept = answer

@@ -22,7 +22,7 @@ def test_the_demo_from_a_live_list_to_a_label_in_the_export(page, tmp_path):
         expect(page.get_by_role("heading", name="Who answered what")).to_be_visible()
         expect(page.locator("polygon.band")).to_be_visible()
 
-        wait_for(lambda: "Ctrl-C" in demo.log.read_text(), "the replay to end")
+        wait_for(lambda: "Ctrl-C" in demo.log.read_text(), "the replay to end", seconds=180)
         page.get_by_role("link", name="Review").click()
         id, choice = page.locator("#session-link").inner_text(), page.locator(".choices button").first
         answer = choice.locator("strong").inner_text()

@@ -13,6 +13,8 @@ _NAME = re.compile(
     |<tool_call>\s{0,4}\{\s{0,4}"name":\s?"([\w.-]{1,100})",\s{0,4}"(?:arguments|parameters)":\s?""",
     re.MULTILINE | re.VERBOSE,
 )
+# Every match of `_NAME` has one of these, and looking for them first is much faster in a long reply.
+_MARKS = ("<", "[TOOL_CALLS]", "Action:", "({")
 _PARAMETER = re.compile(
     r"""<(?:parameter=|parameter\sname="|arg_key>)([\w.-]{1,100})(?:"?>|</arg_key>\s{0,4}<arg_value>)
     ((?:[^<]|<(?!/parameter>|/arg_value>))*+)</\w+>\s*""",
@@ -23,6 +25,8 @@ _CLOSING = re.compile(r"(?:[\s)\]}]|</[\w:]{1,20}>|<tool_call>(?=\s*<))*+")
 
 def calls_in(text: str) -> list[ToolCall]:
     """Return the calls that the text ends with."""
+    if not any(mark in text for mark in _MARKS):
+        return []
     calls, name = [], _NAME.search(text)
     while name:
         position, parameters = name.end(), {}

@@ -24,7 +24,7 @@ async def test_every_route_has_a_method(tmp_path, kind):
         assert (await done(client.put_profile("p", calibrated()))).version == 1
         assert (await done(client.profile("p", 1))).calibration.certificate.target_error == 0.1
         assert [each.name for each in await done(client.profiles())] == ["default", "p"]
-        assert (await done(client.promise("p"))).state == "holding"
+        assert (await done(client.promise("p"))).state == "unwatched"
         session = client.session("..", profile="p", metadata={"line": "a\u2028b"})
         await done(session.add_round(votes(*"AAB")))
         assert not (await done(session.gate(answer="B", min_probability=None))).passed
@@ -40,8 +40,15 @@ async def test_every_route_has_a_method(tmp_path, kind):
         with pytest.raises(NotFound):
             await done(session.get())
         assert await done(client.healthy()) and await done(client.ready())
+        assert (await done(client.report("p"))).sessions == 1
+        assert await done(client.audits("p")) == []
+        await done(client.put_profile("panel", {"protocol": "panel", "agents": ["a", "b"]}))
+        assert (await done(client.update_profile("panel", agents=["b", "c"]))).version == 2
+        first_step, *_ = (await done(client.plan("panel"))).steps
+        assert await done(client.session(profile="panel").ask) == tuple(first_step)
         await done(client.metrics())
-        assert all(service.metric("saucepan_requests_total", route=r.name) for each in ROUTERS for r in each.routes)
+        routes = [route.name for router in ROUTERS for route in router.routes]
+        assert [name for name in routes if not service.metric("saucepan_requests_total", route=name)] == []
         await done(client.aclose() if kind is AsyncClient else client.close())
 
 

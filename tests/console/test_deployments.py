@@ -4,6 +4,7 @@ import contextlib
 import time
 
 import pytest
+import redis
 from playwright.sync_api import expect
 
 from saucepan.api.access import digest
@@ -96,7 +97,9 @@ def test_on_sentinel_a_label_outlasts_a_failover(new_page, tmp_path):
         primary.kill()
         save_typed(page, "Paris")
         expect(page.locator("#problem, #receipt")).to_be_visible(timeout=30_000)
-        wait_for(lambda: replica.is_primary() and tenant.http.get("/readyz").is_success, "the failover")
+        # Sentinel closes the replica's connections when it promotes it.
+        wait_for(replica.is_primary, "the failover", ignoring=redis.ConnectionError)
+        wait_for(lambda: tenant.http.get("/readyz").is_success, "the service to follow it")
         if page.locator("#problem").count():
             page.get_by_role("button", name="Save again").click()
         expect_stored(page)

@@ -1,4 +1,7 @@
-"""The console's tests share one browser, and one service on Redis in which each test has a tenant of its own."""
+"""The console's tests share one browser, and one service on Redis in which each test has a tenant of its own.
+
+Every test in a browser is costly, so all but a few for each page are marked as slow.
+"""
 
 import contextlib
 from collections import defaultdict

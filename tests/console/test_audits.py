@@ -18,6 +18,7 @@ def markup(page, address):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "settings"),
     [

@@ -26,6 +26,7 @@ def test_a_label_is_confirmed_and_can_be_undone(page, tenant):
     assert tenant.session("newer")["outcome"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "earlier",
     [
@@ -62,6 +63,7 @@ def test_a_stale_form_shows_what_is_stored_and_asks(page, tenant):
     assert tenant.gold("s") == "C"
 
 
+@pytest.mark.slow
 def test_a_new_round_or_a_models_outcome_does_not_make_a_form_stale(page, tenant):
     tenant.debate("s", "AAB")
     page.goto("/sessions/s")
@@ -72,6 +74,7 @@ def test_a_new_round_or_a_models_outcome_does_not_make_a_form_stale(page, tenant
     expect(page.get_by_role("status")).to_contain_text("The right answer is B")
 
 
+@pytest.mark.slow
 def test_a_form_does_not_label_a_new_session_that_has_the_same_id(page, tenant):
     tenant.escalate("s")
     page.goto("/sessions/s")
@@ -94,6 +97,7 @@ def test_a_double_click_labels_one_session(page, tenant):
     assert [tenant.gold(f"s{number}") for number in range(5)] == [None, None, "B", "B", "B"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
 def test_the_next_page_ignores_clicks_and_keys_for_longer_than_a_double_click(new_page, tenant, scripts):
     """The page's clock is held at 400 ms, since on a busy machine a real second click may come before the page."""
@@ -128,6 +132,7 @@ def test_an_answer_with_a_line_break_can_be_picked(page, tenant):
         assert tenant.gold("s") == answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
 def test_a_typed_answer_that_is_read_as_other_text_must_be_confirmed(new_page, tenant, scripts):
     page = new_page(scripts=scripts)
@@ -147,6 +152,7 @@ def test_a_typed_answer_that_is_read_as_other_text_must_be_confirmed(new_page, t
     expect(page.get_by_role("status")).to_contain_text("The right answer is 1250.5")
 
 
+@pytest.mark.slow
 def test_two_typed_letters_are_never_stored_as_one(page, tenant):
     tenant.escalate("s", answer_kind="choice")
     page.goto("/review")
@@ -155,6 +161,7 @@ def test_two_typed_letters_are_never_stored_as_one(page, tenant):
     assert tenant.gold("s") is None
 
 
+@pytest.mark.slow
 def test_enter_in_the_note_picks_no_answer(page, tenant):
     tenant.escalate("s")
     page.goto("/review")
@@ -164,6 +171,7 @@ def test_enter_in_the_note_picks_no_answer(page, tenant):
     assert tenant.gold("s") is None
 
 
+@pytest.mark.slow
 def test_a_declared_option_that_no_agent_chose_can_be_picked(page, tenant):
     tenant.escalate("s", "CBC", answer_options={"A": "Mercury", "B": "Jupiter", "C": "Saturn"})
     page.goto("/review")
@@ -172,6 +180,7 @@ def test_a_declared_option_that_no_agent_chose_can_be_picked(page, tenant):
     expect(page.get_by_role("status")).to_contain_text("The right answer is A")
 
 
+@pytest.mark.slow
 def test_an_outcome_shows_its_history_and_can_be_withdrawn(page, tenant):
     tenant.escalate("s")
     tenant.label("s", gold="C", source="model", by="large-model")

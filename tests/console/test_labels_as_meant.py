@@ -44,6 +44,7 @@ def test_an_undo_brings_back_a_formula_that_only_algebra_joins_to_a_vote(page, t
     expect(page.locator("#outcome")).to_contain_text("✓ right")
 
 
+@pytest.mark.slow
 def test_an_undo_leaves_the_same_label_from_another_browser(new_page, tenant):
     tenant.escalate("s")
     first, second = new_page(), new_page()
@@ -84,6 +85,7 @@ def test_every_declared_option_is_offered(page, tenant):
     expect(page.get_by_role("status")).to_contain_text("The right answer is topic t")
 
 
+@pytest.mark.slow
 def test_a_reviewers_name_stays_with_its_tenant(page, tenant, new_tenant):
     other = new_tenant()
     for each in (tenant, other):

@@ -18,6 +18,7 @@ def web_link(console_service):
         yield proxy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
 def test_an_unavailable_store_loses_neither_the_text_nor_the_place(new_page, tenant, redis_link, scripts):
     page = new_page(scripts=scripts)
@@ -48,6 +49,7 @@ def test_a_write_whose_reply_redis_lost_is_shown_as_stored(page, tenant, redis_l
     assert redis_link.lost == 1
 
 
+@pytest.mark.slow
 def test_a_write_that_cannot_be_checked_is_called_unknown_and_is_stored_once(page, tenant, redis_link):
     tenant.escalate("s")
     page.goto("/review")

@@ -15,6 +15,7 @@ def save(page):
     expect(page.locator("#promise")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_an_admin_creates_a_profile_and_errors_stand_beside_their_input(page, tenant):
     page.goto("/profiles")
     page.get_by_role("link", name="New profile").click()
@@ -110,6 +111,7 @@ def test_a_change_keeps_every_setting_that_was_not_touched(new_page, tenant):
     assert tenant.profile("p") == before | changes
 
 
+@pytest.mark.slow
 def test_a_version_stored_meanwhile_is_shown_and_kept(page, tenant):
     tenant.put_profile("p")
     page.goto("/profiles/p/edit")
@@ -122,6 +124,7 @@ def test_a_version_stored_meanwhile_is_shown_and_kept(page, tenant):
     assert tenant.profile("p") == {"version": 3, "max_rounds": 5, "min_support": 0.9}
 
 
+@pytest.mark.slow
 def test_a_form_outlasts_the_sign_in_and_changes_no_other_tenant(page, tenant, new_tenant):
     other = new_tenant()
     page.goto("/new-profile")

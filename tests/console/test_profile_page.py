@@ -16,6 +16,7 @@ from tests.harness.service import votes
 from tests.harness.sessions import session, with_outcome
 
 
+@pytest.mark.slow
 def test_a_profile_shows_the_error_of_its_accepted_answers(page, tenant):
     tenant.http.put("/v1/profiles/p", json=calibrated()).raise_for_status()
     for number, gold in enumerate("AAAB"):

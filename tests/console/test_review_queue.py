@@ -10,6 +10,7 @@ from tests.console.pages import choice, expect_reviewing, save_typed, wait_until
 from tests.harness.sessions import session
 
 
+@pytest.mark.slow
 def test_reviewers_on_different_workers_get_different_sessions(new_page, tenant, other_worker):
     tenant.escalate("older")
     tenant.escalate("newer")
@@ -56,6 +57,7 @@ def test_claims_made_at_once_are_distinct_and_expire(tmp_path):
     assert sorted(at_once) == [f"s{number}" for number in range(8)] and later == "s7"
 
 
+@pytest.mark.slow
 def test_review_can_skip_and_explains_an_answer_of_the_wrong_kind(page, tenant):
     for id in ("older", "newer"):
         tenant.debate(id, "123", "123", answer_kind="number")

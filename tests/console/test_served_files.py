@@ -2,6 +2,7 @@
 
 import mimetypes
 
+import pytest
 from playwright.sync_api import expect
 from starlette.testclient import TestClient
 
@@ -9,6 +10,7 @@ from saucepan.server.app import create_app
 from saucepan.server.config import Config
 
 
+@pytest.mark.slow
 def test_the_apis_page_is_drawn_with_nothing_from_another_host(browser, console_service):
     page, asked = browser.new_page(base_url=console_service.url), []
     page.on("request", lambda request: asked.append(request.url))

@@ -19,6 +19,7 @@ def test_search_finds_an_id_or_its_beginning(page, tenant):
         expect(page.get_by_text("No sessions match")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_filters_choose_sessions(page, tenant):
     tenant.debate("stopped", "AAA")
     tenant.debate("running", "AAB", "ABB")
@@ -30,6 +31,7 @@ def test_filters_choose_sessions(page, tenant):
     expect(page.get_by_text("switched from A")).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_paging_and_the_filter_form_keep_every_filter(page, tenant):
     for number in range(6):
         tenant.debate(f"s{number}", "AAA", audit_rate=number % 2)
@@ -44,6 +46,7 @@ def test_paging_and_the_filter_form_keep_every_filter(page, tenant):
     expect(ids(page)).to_have_text(["s5"])
 
 
+@pytest.mark.slow
 def test_a_filter_with_no_match_does_not_say_that_there_are_no_sessions(page):
     for query in ("labelled=false", "audited=true", "since=2020-01-01"):
         page.goto(f"/?{query}")
@@ -52,6 +55,7 @@ def test_a_filter_with_no_match_does_not_say_that_there_are_no_sessions(page):
     expect(page.get_by_role("heading", level=2)).to_have_text("No sessions yet")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_long_ids_and_answers_stay_distinct(new_page, tenant, viewport):
     page, start = new_page(viewport=viewport), "word " * 30
@@ -71,6 +75,7 @@ def test_long_ids_and_answers_stay_distinct(new_page, tenant, viewport):
         assert page.locator(selector).evaluate_all(cut_off) == 0
 
 
+@pytest.mark.slow
 def test_addresses_that_people_type_or_share_give_pages(page, tenant):
     for address, status, heading in (
         ("/review?utm_source=chat&utm_source=mail", 200, "Review"),

@@ -8,6 +8,7 @@ from tests.harness.profiles import calibrated
 both_widths = pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 
 
+@pytest.mark.slow
 @both_widths
 def test_the_question_the_answer_and_why_are_on_the_first_screen(new_page, tenant, viewport):
     page = new_page(viewport=viewport)
@@ -36,6 +37,7 @@ def test_the_chart_draws_support_against_the_gate(page, tenant):
     assert [(zero - float(y)) / (zero - one) for y in drawn] == pytest.approx([*supports, 0.75], abs=0.002)
 
 
+@pytest.mark.slow
 def test_probability_and_conviction_are_shown(page, tenant):
     tenant.http.put("/v1/profiles/p", json=calibrated()).raise_for_status()
     tenant.post("s", 1, [{"answer": "A", "entropy": 0.3, "answer_logprob": -0.0010005}] * 3, profile="p")
@@ -44,6 +46,7 @@ def test_probability_and_conviction_are_shown(page, tenant):
     expect(page.locator(".scores div")).to_contain_text([probability, "Conviction 0.50"])
 
 
+@pytest.mark.slow
 @both_widths
 def test_long_formulas_leave_later_rounds_in_view(new_page, tenant, viewport):
     page = new_page(viewport=viewport)
@@ -55,6 +58,7 @@ def test_long_formulas_leave_later_rounds_in_view(new_page, tenant, viewport):
     assert page.locator(".answers").bounding_box()["width"] < 800
 
 
+@pytest.mark.slow
 @both_widths
 def test_a_wide_table_keeps_its_names_and_its_scroll(new_page, tenant, viewport):
     page = new_page(viewport=viewport)
@@ -70,6 +74,7 @@ def test_a_wide_table_keeps_its_names_and_its_scroll(new_page, tenant, viewport)
     assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
 
 
+@pytest.mark.slow
 def test_no_other_answer_has_the_leaders_colour(page, tenant):
     tenant.escalate("s", "AABCDEFGHIJKLM")
     page.goto("/sessions/s")
@@ -77,6 +82,7 @@ def test_no_other_answer_has_the_leaders_colour(page, tenant):
     assert len(set(colours[:8])) == 7 and colours.count(colours[0]) == 2
 
 
+@pytest.mark.slow
 def test_only_web_addresses_in_metadata_are_links(page, tenant):
     metadata = {
         "ticket": "See https://example.com/a?b=1&c=2, or (http://example.com/wiki/A_(b)).",
@@ -91,6 +97,7 @@ def test_only_web_addresses_in_metadata_are_links(page, tenant):
     assert links == [[address, "noopener noreferrer"] for address in (*addresses, "https://example.com/q")]
 
 
+@pytest.mark.slow
 def test_a_right_to_left_override_reverses_none_of_our_words(page, tenant):
     """U+2069 ends the isolation of <bdi>, so that the override after it would reach our sentence."""
     text = "abc\u2069\u202edef"
@@ -119,6 +126,7 @@ def test_markup_shows_as_text_and_nothing_overflows_a_phone(new_page, tenant):
     expect(page.get_by_text("✓ right")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_long_answers_can_be_read_whole_on_a_phone(new_page, tenant):
     page, start = new_page(key=tenant.read_key, viewport=PHONE), "Refund the order and " * 60
     given = [f"{start}{word}{start}end" for word in ("write ", "call ", "wait ")]

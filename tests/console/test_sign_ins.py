@@ -30,6 +30,7 @@ def test_with_keys_the_console_asks_for_one_and_obeys_it(new_page, tenant, new_t
             expect(page.get_by_label("API key")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_deep_link_survives_the_sign_in(new_page, tenant):
     page, link = new_page(key=None), "/?since=2026-01-01T00:00:00+02:00&q=a+b&utm_term=(~*!,@)%2F"
     page.goto(link)
@@ -45,6 +46,7 @@ def test_the_sign_in_leads_to_no_other_site(tenant, field, address):
     assert reply.headers["location"] == "/"
 
 
+@pytest.mark.slow
 def test_after_sign_out_no_worker_takes_a_copy_of_the_cookie(new_page, console_service, other_worker):
     leaving, staying = new_page(), new_page()
     cookie = cookie_of(leaving)
@@ -67,6 +69,7 @@ def test_a_cookie_stays_refused_when_the_list_of_sign_outs_is_full(tenant, conso
     assert [status_with(cookie, console_service) for cookie in (cookies[0], cookies[-1], other_key)] == [401, 401, 200]
 
 
+@pytest.mark.slow
 def test_a_sign_out_that_the_store_missed_says_so(page, redis_link):
     page.goto("/profiles")
     redis_link.down = True
@@ -94,6 +97,7 @@ def test_an_expired_sign_in_loses_neither_the_text_nor_the_place(page, tenant):
     assert tenant.gold("typed") == "Paris"
 
 
+@pytest.mark.slow
 def test_a_form_drawn_for_one_tenant_labels_no_other(page, tenant, new_tenant):
     other = new_tenant()
     for each in (tenant, other):

@@ -44,6 +44,8 @@ def test_probability_and_conviction_are_shown(page, tenant):
     page.goto("/sessions/s")
     probability = f"Probability {tenant.session('s')['probability']:.2f} ✓ meets 0.8"
     expect(page.locator(".scores div")).to_contain_text([probability, "Conviction 0.50"])
+    page.goto("/")
+    expect(page.locator(".sessions td.figure").last).to_have_text(f"{tenant.session('s')['probability']:.2f}")
 
 
 @pytest.mark.slow

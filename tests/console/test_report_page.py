@@ -30,7 +30,9 @@ def test_the_report_gives_and_plots_what_was_accepted_spent_and_saved(page, tena
     page.goto("/")
     page.get_by_role("link", name="Last 7 days").click()
     low, high = (f"{round(100 * end, 1):g}%" for end in tenant.http.get("/v1/profiles/p/report").json()["error"])
-    expect(page.locator("#totals h2")).to_have_text("Accepted 80% of 5 sessions and saved about $0.060.")
+    expect(page.locator("#totals h2")).to_have_text(
+        "Accepted 80% of 5 sessions, and saved 28.6% of the calls (about $0.060)."
+    )
     expect(page.locator("#totals .figures > div")).to_have_text(
         [
             "Sessions 5",
@@ -78,7 +80,7 @@ def test_what_is_not_known_is_not_shown_as_zero(page, tenant):
     tenant.put_profile("p", max_rounds=2)
     run(tenant, "s", "AAA", cost=None)
     page.goto("/profiles/p/report")
-    expect(page.locator("#totals h2")).to_have_text("Accepted 100% of 1 session and saved 3 calls.")
+    expect(page.locator("#totals h2")).to_have_text("Accepted 100% of 1 session, and saved 50% of the calls.")
     expect(page.locator("#totals")).to_contain_text("There are no figures from before")
     expect(page.locator("#sessions-plot")).to_contain_text("No figures")
     assert "$" not in page.inner_text("main") and "none checked" in page.inner_text("#totals")

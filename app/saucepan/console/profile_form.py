@@ -42,7 +42,7 @@ SECTIONS = {
             "uncalibrated",
             "Without a certificate",
             "choice",
-            "fail escalates every session. skip accepts by the other checks, with no promise.",
+            "Under a target, fail escalates every session, and skip accepts with no promise.",
             get_args(Uncalibrated),
         ),
         Input("escalation_cost", "Cost of an escalation ($)", "number", "A plan weighs it against the calls' cost."),

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.measuring import Figure, timed
 from saucepan.analysis.logs import log_lines, read_debates
 from saucepan.certify.calibrating import calibrate
-from saucepan.certify.candidates import Thresholds
+from saucepan.certify.candidates import fit_thresholds
 from saucepan.certify.debates import Debate
 from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import Curve
@@ -83,9 +83,9 @@ def _certify_draws(population: list[Debate], runs: int, size: int, target: float
             measure(certified, profile.calibration.curves, profile.calibration.certificate.all_bounds)
         else:
             measure(certified, (), (Bounds(None, 0),))
-        gates = Thresholds.fit(sample)
+        gates = fit_thresholds(sample)
         accepted, wrong = np.array([(d.accepted.sum(), (d.accepted & ~d.right).sum()) for d in gates.replay(sample)]).T
-        measure(uncorrected, gates.curves, gates.bounds[np.argmax(np.where(wrong <= target * accepted, accepted, -1))])
+        measure(uncorrected, gates.model, gates.bounds[np.argmax(np.where(wrong <= target * accepted, accepted, -1))])
     return certified, uncorrected
 
 

@@ -22,7 +22,7 @@ from saucepan.analysis.logs import read_debates
 from saucepan.certify.calibrating import calibrate
 from saucepan.certify.certifying import Fit, Study
 from saucepan.certify.debates import Debate
-from saucepan.certify.spending import Spending
+from saucepan.certify.results import Ending, Result
 from saucepan.core.records import Session
 from tests.harness.panels import debates_of, follow, public_panel, replies
 from tests.harness.processes import SAUCEPAN
@@ -32,7 +32,7 @@ TARGET, CONFIDENCE, LABELS, DRAWS = 0.1, 0.9, 2000, 20
 FLOORS = {"juries/winogrande": (0.69, 0.5), "panels/boolq": (0.28, 0.65), "panels/medical": (0.78, 0.75)}
 
 
-class Result(NamedTuple):
+class Draw(NamedTuple):
     """What one draw's policy does on the whole file. With no certificate, it asks everyone and accepts nothing."""
 
     accepted: float = 0.0
@@ -40,10 +40,10 @@ class Result(NamedTuple):
     error: float = math.nan
 
 
-def following_ask(sample: list[Debate], logged: list[dict]) -> Result:
+def following_ask(sample: list[Debate], logged: list[dict]) -> Draw:
     """Certify a plan, and put each question to a `Tracker` that has it. A call with no cost counts 1."""
     if (profile := calibrate(sample, Profile(), TARGET).profile) is None:
-        return Result()
+        return Draw()
     right, spent, whole = [], 0.0, 0.0
     for line in logged:
         costs = {name: reply.get("cost", 1) for name, reply in replies(line).items()}
@@ -52,20 +52,19 @@ def following_ask(sample: list[Debate], logged: list[dict]) -> Result:
         whole += sum(costs.values())
         if verdict.action == "stop":
             right.append(verdict.answer == line["gold"])
-    return Result(len(right) / len(logged), spent / whole, 1 - statistics.mean(right))
+    return Draw(len(right) / len(logged), spent / whole, 1 - statistics.mean(right))
 
 
-def alternative(sample: list[Debate], population: list[Debate], fit: Fit) -> Result:
+def alternative(sample: list[Debate], population: list[Debate], fit: Fit) -> Draw:
     study = Study.of(sample, TARGET, CONFIDENCE, fit)
     if study is None or (chosen := study.certified(TARGET, CONFIDENCE)) is None:
-        return Result()
-    decisions = study.candidates.replay(population)[chosen]
-    error = 1 - decisions.right[decisions.accepted].mean()
-    return Result(decisions.accepted.mean(), Spending.of(population, decisions).spent, error)
+        return Draw()
+    result = study.candidates.replay(population)[chosen].result(population)
+    return Draw(result.accepted, result.spent, result.accepted_error)
 
 
 def _figures(
-    name: str, results: list[Result], least_accepted: float = -math.inf, most_spent: float = math.inf
+    name: str, results: list[Draw], least_accepted: float = -math.inf, most_spent: float = math.inf
 ) -> Iterator[Figure]:
     accepted, spent, error = np.array(results).T
     certified = np.isfinite(error)
@@ -94,7 +93,7 @@ def giving_up(folder: Path, target: float = 0.15) -> Iterator[Figure]:
     lines = log_or_exit(DYLAN)
     debates = read_debates(lines)
     gated = read_debates(lines, calibrate(debates, Profile(), target).profile)
-    policy = rules.result(gated, [rules.policy(debate.session) for debate in gated])
+    policy = Result.of(gated, [rules.policy(debate.session) for debate in gated])
     yield Figure("DyLAN at 15%: share accepted", policy.accepted, f"error {policy.accepted_error:.3f}", at_least=0.23)
     yield Figure("DyLAN at 15%: share of calls saved", policy.calls_saved, at_least=0.22)
     for name, each in _uncertified(debates).items():
@@ -107,12 +106,12 @@ def giving_up(folder: Path, target: float = 0.15) -> Iterator[Figure]:
         yield Figure(f"held out, {name}: share accepted", each.accepted if each else 0, detail)
 
 
-def _uncertified(debates: list[Debate]) -> dict[str, rules.RuleResult]:
-    def three_agree(session: Session) -> rules.Ending:
-        return rules.Ending(session, 1, session.rounds[0].tally.leading_votes >= 3)
+def _uncertified(debates: list[Debate]) -> dict[str, Result]:
+    def three_agree(session: Session) -> Ending:
+        return rules.ending(session, 1, accepted=session.rounds[0].tally.leading_votes >= 3)
 
     both = {"the default gate": rules.policy, "three agree in round 1": three_agree}
-    return {name: rules.result(debates, [rule(debate.session) for debate in debates]) for name, rule in both.items()}
+    return {name: Result.of(debates, [rule(debate.session) for debate in debates]) for name, rule in both.items()}
 
 
 def plan_speed(folder: Path) -> Iterator[Figure]:

@@ -10,7 +10,7 @@ from saucepan.analysis import tuning
 from saucepan.analysis.logs import log_lines, read_debates
 from saucepan.certify import certifying, sampling
 from saucepan.certify.calibrating import calibrate
-from saucepan.certify.candidates import Thresholds
+from saucepan.certify.candidates import Candidates
 from saucepan.certify.fitting import fit_curves
 from saucepan.certify.rounds import Rounds, at_thresholds
 from saucepan.core.digests import is_for_fitting
@@ -61,7 +61,7 @@ def test_testing_goes_in_the_fitting_parts_order_and_stops_at_the_first_failure(
         return certifying.Trials(*[certifying.Trial(500, np.array([100, 200, 300, 400]), np.array(wrong))] * 2)
 
     def certified(fitting, testing):
-        candidates = Thresholds((), at_thresholds([0.9, 0.8, 0.7, 0.6]))
+        candidates = Candidates((), None, at_thresholds([0.9, 0.8, 0.7, 0.6]))
         return certifying.Study([], candidates, [], trials(fitting), trials(testing), None, []).certified(0.1, 0.9)
 
     # These errors on the fitting part give the order 1, 2, 0, 3.

@@ -9,7 +9,6 @@ import pytest
 from saucepan import Client, Profile, Tracker
 from saucepan.certify.calibrating import calibrate
 from saucepan.certify.certifying import replay
-from saucepan.certify.spending import Spending
 from tests.harness.panels import debates_of, follow, is_certified, public_panel, replies
 from tests.harness.shared import lines
 
@@ -43,7 +42,7 @@ def test_what_was_certified_is_what_a_tracker_does(name, least_accepted, most_sp
         assert (len(steps), verdict.action == "stop", verdict.answer == line["gold"]) == (step, accepted, right)
         assert is_certified(verdict)
     assert certified.accepted.mean() >= least_accepted and 1 - certified.right[certified.accepted].mean() <= 0.1
-    assert Spending.of(debates, certified).spent <= most_spent
+    assert certified.result(debates).spent <= most_spent
     shares = [(certified.round > index).mean() for index in range(len(profile.calibration.plan.steps))]
     assert [step.share for step in profile.calibration.plan.steps] == pytest.approx(shares, abs=1e-4)
 
@@ -149,4 +148,4 @@ def test_a_certified_debate_gives_up_on_hopeless_questions_as_it_was_replayed():
         zip(certified.round, certified.accepted, strict=True)
     )
     assert sum(each.rounds[0].reason == "gate_unlikely" for each in live) > len(live) / 4
-    assert certified.accepted.mean() >= 0.23 and Spending.of(debates, certified).calls_saved >= 0.22
+    assert certified.accepted.mean() >= 0.23 and certified.result(debates).calls_saved >= 0.22

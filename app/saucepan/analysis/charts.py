@@ -11,11 +11,11 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Bbox
 
 from saucepan.analysis import metrics
-from saucepan.analysis.alternatives import Certified, Comparison
+from saucepan.analysis.alternatives import Comparison
 from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluated
-from saucepan.analysis.rules import RuleResult
 from saucepan.analysis.tables import NAMES
 from saucepan.certify.arrays import Floats
+from saucepan.certify.results import Result
 from saucepan.certify.rounds import Rounds, at_thresholds
 from saucepan.core.wording import percent
 
@@ -82,7 +82,7 @@ def _comparison_chart(comparison: Comparison | None) -> Chart:
     return Chart(title, caption, partial(_draw_comparison, certified))
 
 
-def _draw_comparison(certified: dict[str, Certified], axes: Axes) -> None:
+def _draw_comparison(certified: dict[str, Result], axes: Axes) -> None:
     for name, each in certified.items():
         axes.plot(each.spent, each.accepted, linestyle="", label=NAMES[name], gid=name, **_POLICY_MARKS[name])
     unit = "Calls" if any(each.cost_saved is None for each in certified.values()) else "Cost"
@@ -126,7 +126,7 @@ def _other_gates(evaluated: Evaluated) -> tuple[str, list[_Gate]]:
 
 
 def _draw_gates(evaluated: Evaluated, setting: str, gates: list[_Gate], one_round: bool, axes: Axes) -> None:
-    def x(gate: _Gate | RuleResult) -> float:
+    def x(gate: _Gate | Result) -> float:
         return gate.accepted if one_round else gate.rounds_saved
 
     summary = evaluated.summary

@@ -12,12 +12,12 @@ from saucepan.analysis import metrics, rules
 from saucepan.analysis.alternatives import Comparison, compare
 from saucepan.analysis.estimators import ESTIMATORS, Estimator, signal_estimators
 from saucepan.analysis.metrics import Ranking, finite, interval
-from saucepan.analysis.rules import RuleResult
 from saucepan.analysis.tuning import Progress
 from saucepan.certify import arrays, platt
 from saucepan.certify.arrays import Flags, Floats
 from saucepan.certify.debates import Debate, no_labels, run_filter
 from saucepan.certify.fitting import held_out_probability, shared_settings
+from saucepan.certify.results import Result
 from saucepan.certify.rounds import Rounds
 from saucepan.certify.sampling import fair_sample
 from saucepan.core.promise.records import CONFIDENCE
@@ -76,11 +76,11 @@ class Evaluation(Struct, frozen=True):
     calibration_error: float | None
     order_test: dict[str, float | None]
     by_round: list[RoundScores]
-    policy: RuleResult | None
-    rules: dict[str, RuleResult]
+    policy: Result | None
+    rules: dict[str, Result]
     notes: list[str]
     gate: str | None
-    segments: dict[str, RuleResult]
+    segments: dict[str, Result]
     comparison: Comparison | None
 
 
@@ -145,10 +145,8 @@ def evaluate(
         calibration_error=None if probability is None else metrics.calibration_error(probability, right),
         order_test=_order_test(debates, right),
         by_round=_by_round(debates),
-        policy=rules.result(labelled, endings) if voted else None,
-        rules={
-            name: rules.result(labelled, [*map(rule, sessions)]) for name, rule in rules.PLAIN_RULES.items() if voted
-        },
+        policy=Result.of(labelled, endings) if voted else None,
+        rules={name: Result.of(labelled, [*map(rule, sessions)]) for name, rule in rules.PLAIN_RULES.items() if voted},
         notes=notes,
         gate=rules.gate_name(sessions) if voted else None,
         segments=rules.by_segment(labelled, endings) if voted else {},

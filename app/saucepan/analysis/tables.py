@@ -1,14 +1,15 @@
 """An evaluation as tables of text, for the terminal and the report alike."""
 
+from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import NamedTuple
 
-from saucepan.analysis.alternatives import NOTICEABLE, Certified, Comparison
+from saucepan.analysis.alternatives import NOTICEABLE, Comparison
 from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluation, Interval
-from saucepan.certify.spending import Spending
+from saucepan.certify.results import Result
 from saucepan.core.wording import counted, dollars, percent
 
 NAMES = {
-    "policy": "Saucepan",
     "every_round": "Every round",
     "unanimity": "Unanimity",
     "saucepan": "Saucepan",
@@ -66,47 +67,42 @@ def _comparison_findings(comparison: Comparison) -> list[str]:
     lines = [f"Saucepan cannot be certified at {target} error on these labels."]
     if ours := certified.pop("saucepan", None):
         lines = [f"Certified at {target} error, Saucepan {_achievement(ours)}."]
-        if ours.members and len(ours.members) == 1:
-            lines.append(f"One model is enough: the plan asks only {ours.members[0]}.")
+        if len(asked := comparison.members.get("saucepan", [])) == 1:
+            lines.append(f"One model is enough: the plan asks only {asked[0]}.")
     for name, each in certified.items():
         if name in comparison.winners:
-            lines.append(f"{_policy_name(name, each)} wins: it {_achievement(each)}.")
-        elif ours and each.accepted > ours.accepted + NOTICEABLE:
-            lines.append(f"{_policy_name(name, each)} accepts more but spends more: it {_achievement(each)}.")
-        elif ours and each.spent < ours.spent - NOTICEABLE:
-            lines.append(f"{_policy_name(name, each)} spends less but accepts fewer: it {_achievement(each)}.")
+            lines.append(f"{_policy_name(name, comparison)} wins: it {_achievement(each)}.")
+        elif ours and (each.accepted > ours.accepted + NOTICEABLE or each.spent < ours.spent - NOTICEABLE):
+            trade = "spends less but accepts fewer" if each.spent < ours.spent else "accepts more but spends more"
+            lines.append(f"{_policy_name(name, comparison)} {trade}: it {_achievement(each)}.")
     return lines if comparison.winners else [*lines, "No simple alternative wins."]
 
 
-def _achievement(policy: Certified) -> str:
-    return f"accepts {policy.accepted:.1%} for {_spent(policy)}"
+def _achievement(result: Result) -> str:
+    return f"accepts {result.accepted:.1%} for {_spent(result)}"
 
 
-def _spent(spending: Spending) -> str:
-    return f"{spending.spent:.0%} of the {'calls' if spending.cost_saved is None else 'cost'}"
+def _spent(result: Result) -> str:
+    return f"{result.spent:.0%} of the {'calls' if result.cost_saved is None else 'cost'}"
 
 
-def _policy_name(name: str, policy: Certified | None) -> str:
-    return NAMES[name] + (f" ({policy.members[0]})" if name == "best_member" and policy and policy.members else "")
-
-
-def _comparison_table(comparison: Comparison) -> Table:
-    rows = [
-        [_policy_name(name, each), _share(each.accepted), _share(each.accepted_error), *_spending(each)]
-        if each
-        else [NAMES[name], "not certified", *["–"] * 5]
-        for name, each in comparison.policies.items()
-    ]
-    title = f"Certified at {percent(comparison.target_error)} error, on {comparison.held_out:,} held-out debates"
-    return Table(title, ["Policy", "Accepted", "Wrong", "Calls", "Calls saved", "Cost", "Cost saved"], rows)
-
-
-def _spending(each: Spending) -> list[str]:
-    cost = "–" if each.cost is None else dollars(each.cost)
-    return [f"{each.calls:.2f}", _share(each.calls_saved), cost, _share(each.cost_saved)]
+def _policy_name(name: str, comparison: Comparison) -> str:
+    named = name == "best_member" and name in comparison.members
+    return f"{NAMES[name]} ({comparison.members[name][0]})" if named else NAMES[name]
 
 
 def tables(summary: Evaluation) -> list[Table]:
+    every, outcome, saved = [], ["Accepted", "Wrong"], ["Calls saved", "Cost saved"]
+    if comparison := summary.comparison:
+        title = f"Certified at {percent(comparison.target_error)} error, on {comparison.held_out:,} held-out debates"
+        policies = {_policy_name(name, comparison): each for name, each in comparison.policies.items()}
+        every.append(_results(title, ["Policy", *outcome, "Calls", "Calls saved", "Cost", "Cost saved"], policies))
+    if summary.policy:
+        rules = {NAMES[name]: each for name, each in {"saucepan": summary.policy, **summary.rules}.items()}
+        saves_rounds = any(each.rounds_saved for each in rules.values())
+        heads = ["Rule", "Accuracy", *outcome, *["Rounds saved"] * saves_rounds, *saved, "Tokens saved"]
+        every.append(_results("Stopping rules", heads, rules))
+    segments = dict(islice(summary.segments.items(), MOST_SEGMENTS))
     estimators = [
         [
             name,
@@ -118,39 +114,31 @@ def tables(summary: Evaluation) -> list[Table]:
         ]
         for name, s in summary.estimators.items()
     ]
-    replays = {"policy": summary.policy, **summary.rules} if summary.policy else {}
-    saves_rounds = any(r.rounds_saved for r in replays.values())
-    rules = [
-        [
-            NAMES[name],
-            *map(_share, (r.accuracy, r.accepted, r.accepted_error)),
-            *map(_share, (r.rounds_saved if saves_rounds else None, r.calls_saved, r.tokens_saved, r.cost_saved)),
-        ]
-        for name, r in replays.items()
-    ]
-    segments = [
-        [name, f"{r.debates:,}", *map(_share, (r.accepted, r.accepted_error, r.calls_saved, r.cost_saved))]
-        for name, r in list(summary.segments.items())[:MOST_SEGMENTS]
-    ]
     rounds = [
         [str(r.round), f"{r.debates:,}", _share(r.accuracy), _number(r.sauce), _number(r.support)]
         for r in summary.by_round
     ]
     order = [[name, _number(auroc)] for name, auroc in summary.order_test.items()]
-    saved = ["Rounds saved", "Calls saved", "Tokens saved", "Cost saved"]
-    every = [
-        *([_comparison_table(summary.comparison)] if summary.comparison else []),
-        Table("Stopping rules", ["Rule", "Accuracy", "Accepted", "Wrong", *saved], rules),
-        Table(
-            "The gate in use, by segment",
-            ["Segment", "Debates", "Accepted", "Wrong", "Calls saved", "Cost saved"],
-            segments,
-        ),
+    every += [
+        _results("The gate in use, by segment", ["Segment", "Debates", *outcome, *saved], segments),
         Table("Estimators", ["Estimator", "AUROC", "95% interval", "AUARC", "Brier", "SAUCE no better"], estimators),
         Table("AUROC by round", ["Round", "Debates", "Accuracy", "sauce", "support"], rounds),
         Table("Order test", ["Rounds", "AUROC"], order if len(rounds) > 1 else []),
     ]
     return [_without_empty_columns(table) for table in every if table.rows]
+
+
+def _results(title: str, heads: list[str], results: Mapping[str, Result | None]) -> Table:
+    uncertified = ["not certified", *["–"] * (len(heads) - 2)]
+    rows = [[name, *([_cell(r, head) for head in heads[1:]] if r else uncertified)] for name, r in results.items()]
+    return Table(title, heads, rows)
+
+
+def _cell(result: Result, head: str) -> str:
+    """A column shows the field that it is named after. All but three of them are shares."""
+    value = getattr(result, "accepted_error" if head == "Wrong" else head.lower().replace(" ", "_"))
+    formats: dict[str, Callable[[float], str]] = {"Debates": "{:,}".format, "Calls": "{:.2f}".format, "Cost": dollars}
+    return "–" if value is None else formats.get(head, _share)(value)
 
 
 def _without_empty_columns(table: Table) -> Table:

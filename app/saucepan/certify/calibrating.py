@@ -14,7 +14,6 @@ from saucepan.certify.fitting import fit_curves, fitted_on, shared_settings
 from saucepan.certify.forecasting import FORECAST_GROWTH, expected_share, reachable_error
 from saucepan.certify.plans import weigh_everyone
 from saucepan.certify.rounds import Rounds
-from saucepan.certify.spending import Spending
 from saucepan.core.calibration import Calibration, comparable
 from saucepan.core.digests import FITTING_SHARE
 from saucepan.core.plans import Plan
@@ -102,9 +101,9 @@ def _certify(debates: Sequence[Debate], profile: Profile, target: float, confide
 
 
 def _savings(study: Study, candidate: int) -> str:
-    spending = Spending.of(study.finished, study.decisions[candidate])
-    cost = "" if spending.cost_saved is None else f" and {spending.cost_saved:.0%} of the cost"
-    return f"{spending.calls_saved:.0%} of the calls{cost}"
+    result = study.decisions[candidate].result(study.finished)
+    cost = "" if result.cost_saved is None else f" and {result.cost_saved:.0%} of the cost"
+    return f"{result.calls_saved:.0%} of the calls{cost}"
 
 
 def _advice(study: Study | None, target: float, confidence: float) -> str:

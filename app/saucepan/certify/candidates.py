@@ -1,16 +1,16 @@
-"""What certifying needs of a family of policies, and the family for debates."""
+"""The candidates that certifying chooses among, and those of a debate."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from saucepan.certify.arrays import Floats
 from saucepan.certify.debates import Debate
-from saucepan.certify.fitting import fit_curves, fitted_on
+from saucepan.certify.fitting import fit_curves
 from saucepan.certify.rounds import Decisions, Rounds, at_thresholds, rounded_down
-from saucepan.core.calibration import Calibration, Curve
-from saucepan.core.plans import Bounds
+from saucepan.core.calibration import Curve
+from saucepan.core.plans import Bounds, Plan
 
 THRESHOLDS = tuple(hundredths / 100 for hundredths in range(1, 100))
 # Giving up early may lose this share of the fitting part's debates, and at most this share of the accepted ones.
@@ -26,48 +26,35 @@ class Goal(NamedTuple):
     questions: int
 
 
-class Candidates(Protocol):
-    """Policies that were made from the fitting part alone."""
+class Candidates(NamedTuple):
+    """Policies that were made from the fitting part alone. They share a `model`, and differ in their bounds on it."""
 
-    @property
-    def bounds(self) -> Sequence[tuple[Bounds, ...]]:
-        """Each candidate's bounds, round by round. The last `accept` is its `min_probability`."""
+    model: Plan | tuple[Curve, ...]
+    replayer: Callable[[Sequence[Debate], Sequence[Sequence[Bounds]]], list[Decisions]]
+    # Each candidate's bounds, round by round. The last `accept` is its `min_probability`.
+    bounds: list[tuple[Bounds, ...]]
+    # The candidate to test first, if the later ones are to follow in turn.
+    first: int | None = None
 
     def replay(self, debates: Sequence[Debate]) -> list[Decisions]:
         """Return what each candidate decides in debates that ran in full."""
+        return self.replayer(debates, self.bounds)
 
     def order(self, p_values: Floats) -> Sequence[int]:
-        """Return the candidates to test, in order, given their p-values on the fitting part."""
+        """Return the order of testing. Without `first`, it is by p-value, with later candidates first among equals."""
+        if self.first is None:
+            return sorted(range(len(p_values)), key=lambda each: (p_values[each], -each))
+        return range(self.first, len(self.bounds))
 
 
-class Thresholds(NamedTuple):
-    """A debate's candidates: one set of curves, at each `min_probability` of THRESHOLDS."""
-
-    curves: tuple[Curve, ...]
-    bounds: list[tuple[Bounds, ...]]
-
-    @classmethod
-    def fit(cls, debates: Sequence[Debate]) -> "Thresholds":
-        rounds = Rounds(debates)
-        curves = fit_curves(debates, rounds)
-        probability = rounds.now.probability(curves)
-        patient = rounds.replay_calibrated(curves, at_thresholds(THRESHOLDS))
-        pairs = zip(THRESHOLDS, patient, strict=True)
-        return cls(curves, [_bounds(rounds, probability, decisions, threshold) for threshold, decisions in pairs])
-
-    def replay(self, debates: Sequence[Debate]) -> list[Decisions]:
-        return Rounds(debates).replay_calibrated(self.curves, self.bounds)
-
-    def order(self, p_values: Floats) -> Sequence[int]:
-        return by_p_value(p_values)
-
-    def calibration(self, debates: Sequence[Debate], decisions: Decisions) -> Calibration:
-        return Calibration(self.curves, fitted_on(debates, len(self.curves)))
-
-
-def by_p_value(p_values: Floats) -> list[int]:
-    """Return the candidates from the lowest p-value, and the later ones first among equals."""
-    return sorted(range(len(p_values)), key=lambda each: (p_values[each], -each))
+def fit_thresholds(debates: Sequence[Debate]) -> Candidates:
+    """Return a debate's candidates: one set of curves, at each `min_probability` of THRESHOLDS."""
+    rounds = Rounds(debates)
+    curves = fit_curves(debates, rounds)
+    probability = rounds.now.probability(curves)
+    patient = zip(THRESHOLDS, rounds.replay_calibrated(curves, at_thresholds(THRESHOLDS)), strict=True)
+    bounds = [_bounds(rounds, probability, decisions, threshold) for threshold, decisions in patient]
+    return Candidates(curves, lambda others, bounds: Rounds(others).replay_calibrated(curves, bounds), bounds)
 
 
 def _bounds(rounds: Rounds, probability: Floats, patient: Decisions, threshold: float) -> tuple[Bounds, ...]:

@@ -6,24 +6,24 @@ from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 from scipy.stats import binom
 
 from saucepan.certify.arrays import Counts, Flags, Floats
-from saucepan.certify.candidates import Candidates, Goal, Thresholds
+from saucepan.certify.candidates import Candidates, Goal, fit_thresholds
 from saucepan.certify.debates import Debate
-from saucepan.certify.plans import Plans
-from saucepan.certify.rounds import Decisions
+from saucepan.certify.fitting import fitted_on
+from saucepan.certify.plans import as_calibration, fit_plan, replay_plan
+from saucepan.certify.rounds import Decisions, Rounds
 from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.digests import hash_fraction, is_for_fitting
-from saucepan.core.plans import Bounds
+from saucepan.core.plans import Bounds, Plan
 from saucepan.errors import Invalid
 
 Fit = Callable[[Sequence[Debate], Goal], Candidates]
 
 
 def fit_candidates(debates: Sequence[Debate], goal: Goal) -> Candidates:
-    return Plans.fit(debates, goal) if debates[0].settings.is_panel else Thresholds.fit(debates)
+    return fit_plan(debates, goal) if debates[0].settings.is_panel else fit_thresholds(debates)
 
 
 class Trial(NamedTuple):
@@ -118,8 +118,7 @@ class Study:
 
     def calibration(self, candidate: int, target: float, confidence: float) -> Calibration:
         """Return a candidate that passed, with its certificate."""
-        assert isinstance(self.candidates, Thresholds | Plans)
-        trial, settings = self.testing.groups, self.finished[0].settings
+        trial, settings, model = self.testing.groups, self.finished[0].settings, self.candidates.model
         *early, last = self.candidates.bounds[candidate]
         certificate = Certificate(
             target_error=target,
@@ -132,7 +131,9 @@ class Study:
             wrong=int(trial.wrong[candidate]),
             bounds=tuple(early),
         )
-        return replace(self.candidates.calibration(self.finished, self.decisions[candidate]), certificate=certificate)
+        if isinstance(model, Plan):
+            return as_calibration(model, self.finished, self.decisions[candidate].round, certificate)
+        return Calibration(model, fitted_on(self.finished, len(model)), certificate)
 
     def spare_errors(self, candidate: int, target: float, confidence: float) -> int:
         """Return how many more of the tested answers could be wrong before the candidate fails a trial."""
@@ -143,8 +144,9 @@ class Study:
 def replay(debates: Sequence[Debate], calibration: Calibration) -> Decisions:
     """Return what a calibration's certificate decides in debates that ran in full. Without one, it accepts none."""
     bounds = calibration.certificate.all_bounds if calibration.certificate else (Bounds(None, 0.0),)
-    plan, curves = calibration.plan, calibration.curves
-    return (Plans(plan, [bounds], 0) if plan else Thresholds(curves, [bounds])).replay(debates)[0]
+    if calibration.plan:
+        return replay_plan(calibration.plan, debates, [bounds])[0]
+    return Rounds(debates).replay_calibrated(calibration.curves, [bounds])[0]
 
 
 def one_of_each_group(debates: Sequence[Debate]) -> Flags:

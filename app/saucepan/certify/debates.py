@@ -12,9 +12,7 @@ from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.records import Agent, Session
 from saucepan.core.scores import LeaderScores, best_case
 from saucepan.core.session import scored_rounds, scores_at
-from saucepan.core.settings import (
-    Settings,
-)
+from saucepan.core.settings import Settings
 from saucepan.errors import Invalid
 
 
@@ -64,6 +62,11 @@ class Debate:
         return self.session
 
     @functools.cached_property
+    def rounds(self) -> list[tuple[Agent, ...]]:
+        """The agents of each round."""
+        return [round.agents for round in self.voted.rounds]
+
+    @functools.cached_property
     def leader_scores(self) -> list[tuple[LeaderScores, list[LeaderScores]]]:
         """Each round's scores, and the best that could follow it."""
         session = self.voted
@@ -89,10 +92,6 @@ class Debate:
         if self.voted.outcome is None or has_trusted_outcome(self.voted):
             return self
         return dataclasses.replace(self, session=replace(self.voted, outcome=None), right=None)
-
-
-def cost_of(agents: Iterable[Agent]) -> float:
-    return sum(float("nan") if a.cost is None else a.cost for a in agents)
 
 
 def run_filter(agreement: Iterable[Any], entropy: Iterable[Any], params: sauce.Filter) -> list[sauce.State]:

@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
@@ -61,27 +61,20 @@ def fit_curves(debates: Sequence[Debate], rounds: Rounds, chosen: Flags | None =
     return tuple(curve(rows, False) if enough(rounds.right[rows], group[rows]) else pooled() for rows in each_round)
 
 
-class HeldOut(NamedTuple):
-    """Each debate's last probability from a calibration that has not seen its group, and a score to rank it by."""
-
-    probability: Floats
-    rank: Floats
-
-
-def held_out_probability(debates: Sequence[Debate], rounds: Rounds) -> HeldOut:
-    """Fit on four folds and score the fifth, for each fold.
+def held_out_probability(debates: Sequence[Debate], rounds: Rounds) -> tuple[Floats, Floats]:
+    """Return each debate's last probability from curves that have not seen its fold, and a score to rank it by.
 
     A fold with many right answers leaves fewer to fit on, and so gets lower probabilities. Ranking those across folds
-    would therefore understate the calibration. `rank` is a debate's place among all debates, by its fold's curves.
+    would therefore understate the calibration. The score is a debate's place among all debates, by its fold's curves.
     """
     fold = folds([debate.group for debate in debates])
-    held_out = HeldOut(np.empty(len(debates)), np.empty(len(debates)))
+    held_out, ranks = np.empty((2, len(debates)))
     for each in np.unique(fold):
         own = fold == each
         probability = rounds.now.probability(fit_curves(debates, rounds, ~own))[rounds.last]
         rank = rankdata(np.round(probability, 12), nan_policy="omit") / np.isfinite(probability).sum()
-        held_out.probability[own], held_out.rank[own] = probability[own], rank[own]
-    return held_out
+        held_out[own], ranks[own] = probability[own], rank[own]
+    return held_out, ranks
 
 
 def shared_settings(debates: Sequence[Debate], names: Sequence[str] = SHARED_SETTINGS) -> dict[str, Any]:

@@ -1,82 +1,56 @@
 """A panel's candidates: one plan from the fitting part, at each of its thresholds."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from saucepan.certify.arrays import Counts, Floats
-from saucepan.certify.candidates import Goal
-from saucepan.certify.debates import Debate, cost_of
+from saucepan.certify.candidates import Candidates, Goal
+from saucepan.certify.debates import Debate
 from saucepan.certify.fitting import fitted_on, require_labels, well_seen
 from saucepan.certify.planning import Forecast, Planner
-from saucepan.certify.rounds import Decisions, Rows
+from saucepan.certify.rounds import Decisions, Row, Rows
 from saucepan.certify.weights import LEAST_PRESENT, Votes, fit_scales
-from saucepan.core.calibration import Calibration
+from saucepan.core.calibration import Calibration, Certificate
 from saucepan.core.plans import Bounds, Member, Plan, Step
 from saucepan.core.policy import Stage
 
 
-class Plans(NamedTuple):
-    """Testing begins with `bounds[first]`, and goes on to the later ones, which accept more."""
-
-    plan: Plan
-    bounds: list[tuple[Bounds, ...]]
-    first: int
-
-    @classmethod
-    def fit(
-        cls, debates: Sequence[Debate], goal: Goal, choose: Callable[[Planner], Forecast] = Planner.best
-    ) -> "Plans":
-        """Return the candidates of the plan that `choose` picks."""
-        (members, votes), settings = _members_and_votes(debates), debates[0].settings
-        costs = _costs(debates, list(members)) or {name: np.ones(len(debates)) for name in members}
-        # A panel that has asked all of its plan ends, whatever `min_rounds` is.
-        max_steps = settings.max_rounds if settings.min_rounds == 1 else 1
-        forecast = choose(Planner(votes, costs, goal, max_steps, settings.escalation_cost))
-        steps = [stage.step for stage in forecast.stages]
-        later = (replace(step, agents=_added(step, before)) for before, step in pairwise(steps))
-        return cls(Plan(members, (steps[0], *later)), forecast.candidates, forecast.first)
-
-    def replay(self, debates: Sequence[Debate]) -> list[Decisions]:
-        rows, probability = plan_rows(self.plan, debates)
-        return [rows.decide(probability, bounds) for bounds in self.bounds]
-
-    def order(self, p_values: Floats) -> Sequence[int]:
-        return range(self.first, len(self.bounds))
-
-    def calibration(self, debates: Sequence[Debate], decisions: Decisions) -> Calibration:
-        return _calibration(self.plan, debates, decisions.round)
+def fit_plan(debates: Sequence[Debate], goal: Goal, choose: Callable[[Planner], Forecast] = Planner.best) -> Candidates:
+    """Return the candidates of the plan that `choose` picks."""
+    (members, votes), settings = _members_and_votes(debates), debates[0].settings
+    costs = _costs(debates, list(members)) or {name: np.ones(len(debates)) for name in members}
+    # A panel that has asked all of its plan ends, whatever `min_rounds` is.
+    max_steps = settings.max_rounds if settings.min_rounds == 1 else 1
+    forecast = choose(Planner(votes, costs, goal, max_steps, settings.escalation_cost))
+    steps = [stage.step for stage in forecast.stages]
+    later = (replace(step, agents=_added(step, before)) for before, step in pairwise(steps))
+    plan = Plan(members, (steps[0], *later))
+    return Candidates(plan, partial(replay_plan, plan), forecast.candidates, forecast.first)
 
 
 def weigh_everyone(debates: Sequence[Debate]) -> Calibration:
     """Return a calibration with weights, whose one step asks the whole panel."""
     members, votes = _members_and_votes(debates)
-    return _calibration(Plan(members, (votes.fit(list(members)).step,)), debates, np.ones(len(debates), np.intp))
+    return as_calibration(Plan(members, (votes.fit(list(members)).step,)), debates, np.ones(len(debates), np.intp))
 
 
-def plan_rows(plan: Plan, debates: Sequence[Debate]) -> tuple[Rows, Floats]:
-    """Return a row for each step of each debate, and the probabilities that a session would find there.
-
-    A probability is NaN from the step on at which the plan no longer fits the session.
-    """
-    probability, right, calls, cost = [], [], [], []
+def replay_plan(plan: Plan, debates: Sequence[Debate], candidates: Sequence[Sequence[Bounds]]) -> list[Decisions]:
+    """Return the decisions under each candidate's bounds. Once the plan no longer fits a session, none accepts it."""
+    probability, rows = [], list[list[Row]]()
     for debate in debates:
         replies, fits = debate.replies, True
-        for number, step in enumerate(plan.steps):
-            asked = [replies[name] for name in step.agents if name in replies]
-            fits = fits and not (plan.changed_model(asked) or plan.missing_sureness(number, replies))
-            leader = plan.weigh(number, replies)
+        asked = [[replies[name] for name in step.agents if name in replies] for step in plan.steps]
+        rows.append([])
+        for step, agents in enumerate(asked):
+            fits = fits and not (plan.changed_model(agents) or plan.missing_sureness(step, replies))
+            leader, stage = plan.weigh(step, replies), Stage(early=False, last=step + 1 == len(asked), settled=False)
             probability.append(leader.probability if fits else np.nan)
-            right.append(debate.is_right(leader.answer))
-            calls.append(len(step.agents))
-            cost.append(cost_of(asked))
-    never = np.zeros(len(right), bool)
-    last = np.tile(np.arange(len(plan.steps)) == len(plan.steps) - 1, len(debates))
-    rows = Rows([len(plan.steps)] * len(debates), Stage(never, last, never), right, calls, cost)
-    return rows, np.array(probability)
+            rows[-1].append(Row(stage, asked[: step + 1], debate.is_right(leader.answer)))
+    return Rows(rows).decide(np.array(probability), candidates)
 
 
 def _members_and_votes(debates: Sequence[Debate]) -> tuple[dict[str, Member], Votes]:
@@ -109,7 +83,9 @@ def _added(step: Step, before: Step) -> tuple[str, ...]:
     return tuple(name for name in step.agents if name not in before.agents)
 
 
-def _calibration(plan: Plan, debates: Sequence[Debate], last_step: Counts) -> Calibration:
+def as_calibration(
+    plan: Plan, debates: Sequence[Debate], last_step: Counts, certificate: Certificate | None = None
+) -> Calibration:
     """Return the plan as a calibration, with the share of `debates` that reached each step and what it cost there."""
     costs, steps = _costs(debates, list(plan.members)), []
     for number, step in enumerate(plan.steps, 1):
@@ -122,4 +98,4 @@ def _calibration(plan: Plan, debates: Sequence[Debate], last_step: Counts) -> Ca
         name: replace(member, cost=float(costs[name].mean()) if costs else None)
         for name, member in plan.members.items()
     }
-    return Calibration((), fitted_on(debates, len(steps)), plan=Plan(members, tuple(steps)))
+    return Calibration((), fitted_on(debates, len(steps)), certificate, plan=Plan(members, tuple(steps)))

@@ -1,18 +1,20 @@
 """Many debates' rounds as arrays, to replay the core's policy for a hundred candidates at once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from saucepan.certify.arrays import Counts, Flags, Floats
-from saucepan.certify.debates import Debate, cost_of
+from saucepan.certify.debates import Debate
+from saucepan.certify.results import Ending, Result
 from saucepan.core.calibration import Curve
 from saucepan.core.gate import TOLERANCE, failures, falls_short, meets
 from saucepan.core.plans import Bounds
 from saucepan.core.policy import ACTIONS, Stage, conditions, debate_stage
+from saucepan.core.records import Agent
 from saucepan.core.scores import LeaderScores
 from saucepan.core.settings import Settings
 from saucepan.verdict import Reason
@@ -53,48 +55,53 @@ class ScoreColumns:
         return probability
 
 
+class Row(NamedTuple):
+    """Where a debate stands after `rounds`, which has the agents of each, and whether its leader is then right."""
+
+    stage: Stage[bool]
+    rounds: Sequence[Sequence[Agent]]
+    right: bool | None
+
+
 class Rows:
-    """A row for each round of each debate, in order. `lengths` has each debate's number of rounds.
+    """The rows of many debates, in order."""
 
-    `right` says whether the round's leader is right, and `calls` and `cost` what the round itself took.
-    """
-
-    def __init__(
-        self,
-        lengths: Sequence[int],
-        stage: Stage[Flags],
-        right: Sequence[bool | None],
-        calls: Sequence[int],
-        cost: Sequence[float | None],
-    ) -> None:
+    def __init__(self, debates: Sequence[Sequence[Row]]) -> None:
+        self.all, lengths = [row for rows in debates for row in rows], [len(rows) for rows in debates]
         self.debate: Counts = np.repeat(np.arange(len(lengths)), lengths)
         self.last: Counts = np.cumsum(lengths) - 1
         self.first: Counts = self.last - lengths + 1
         self.round: Counts = np.arange(len(self.debate)) - self.first[self.debate] + 1
-        self.known: Flags = np.array([each is not None for each in right], bool)
-        self.right: Flags = np.array(right, bool)
-        self.calls, self.cost = np.array(calls, np.float64), np.array(cost, np.float64)
-        self._stage = stage
+        self.known: Flags = np.array([row.right is not None for row in self.all], bool)
+        self.right: Flags = np.array([row.right for row in self.all], bool)
+        self._stage = Stage[Flags](*np.array([row.stage for row in self.all], bool).T)
 
     def decide(
-        self, score: Floats, bounds: Sequence[Bounds], eligible: Flags | bool = True, reach: Floats | float = np.inf
-    ) -> "Decisions":
-        """Return what the policy decides if each round has its `bounds` on `score`. Later rounds have the last ones.
+        self,
+        score: Floats,
+        candidates: Sequence[Sequence[Bounds]],
+        eligible: Flags | bool = True,
+        reach: Floats | float = np.inf,
+    ) -> "list[Decisions]":
+        """Return what each candidate decides, with its bounds on `score` in each round. Later rounds have the last.
 
         `eligible` says where the gate's other checks pass, and `reach` is the best score that later rounds could have.
         """
-        place = np.minimum(self.round, len(bounds)) - 1
-        accept = np.array([each.accept for each in bounds], np.float64)[place]
-        give_up = np.array([each.give_up for each in bounds])[place]
-        reasons = conditions(
-            self._stage,
-            passed=eligible & meets(score, accept),
-            out_of_reach=np.logical_not(meets(reach, accept)),
-            unlikely=falls_short(score, give_up),
-        )
-        ends, stops = _actions(reasons)
-        row = np.minimum.reduceat(np.where(ends, np.arange(len(ends)), self.last[self.debate]), self.first)
-        return Decisions(self, row, stops[row])
+        decisions = []
+        for bounds in candidates:
+            place = np.minimum(self.round, len(bounds)) - 1
+            accept = np.array([each.accept for each in bounds], np.float64)[place]
+            give_up = np.array([each.give_up for each in bounds])[place]
+            reasons = conditions(
+                self._stage,
+                passed=eligible & meets(score, accept),
+                out_of_reach=np.logical_not(meets(reach, accept)),
+                unlikely=falls_short(score, give_up),
+            )
+            ends, stops = _actions(reasons)
+            row = np.minimum.reduceat(np.where(ends, np.arange(len(ends)), self.last[self.debate]), self.first)
+            decisions.append(Decisions(self, row, stops[row]))
+        return decisions
 
 
 class Decisions(NamedTuple):
@@ -113,9 +120,9 @@ class Decisions(NamedTuple):
         """Whether the answer is known to be right."""
         return self.rows.right[self.row]
 
-    def total(self, per_row: Floats) -> float:
-        """Return the sum of `rows.calls` or `rows.cost` up to each decision. An unknown cost makes it NaN."""
-        return float(per_row[np.arange(len(per_row)) <= self.row[self.rows.debate]].sum())
+    def result(self, debates: Sequence[Debate]) -> Result:
+        rows = zip((self.rows.all[row] for row in self.row), self.accepted, strict=True)
+        return Result.of(debates, [Ending(row.rounds, accepted, row.right) for row, accepted in rows])
 
 
 class Rounds(Rows):
@@ -125,14 +132,7 @@ class Rounds(Rows):
     """
 
     def __init__(self, debates: Sequence[Debate], *, certified: bool = True) -> None:
-        rounds = [round for debate in debates for round in debate.voted.rounds]
-        super().__init__(
-            [len(debate.voted.rounds) for debate in debates],
-            Stage[Flags](*np.array([stage for debate in debates for stage in _stages(debate)], bool).T),
-            [debate.is_right(round.tally.leader) for debate in debates for round in debate.voted.rounds],
-            [len(round.agents) for round in rounds],
-            [cost_of(round.agents) for round in rounds],
-        )
+        super().__init__([list(_rows(debate)) for debate in debates])
         pairs = [pair for debate in debates for pair in debate.leader_scores]
         self.now = ScoreColumns([scores for scores, _ in pairs], certified=certified)
         self.later = ScoreColumns([best for _, best_case in pairs for best in best_case])
@@ -147,7 +147,7 @@ class Rounds(Rows):
         reach = np.full(len(now), -np.inf)
         np.fmax.at(reach, self._later_of, np.where(self.later.eligible, later, -np.inf))
         reach[np.isnan(now)] = -np.inf
-        return [self.decide(now, bounds, self.now.eligible, reach) for bounds in candidates]
+        return self.decide(now, candidates, self.now.eligible, reach)
 
 
 def at_thresholds(thresholds: Sequence[float]) -> list[tuple[Bounds, ...]]:
@@ -169,7 +169,8 @@ def _actions(reasons: dict[Reason, Flags]) -> tuple[Flags, Flags]:
     return ends, stops
 
 
-def _stages(debate: Debate) -> list[Stage[bool]]:
-    rounds = debate.voted.rounds
-    tallies = [round.tally for round in rounds]
-    return [debate_stage(tallies[:n], debate.settings, final=round.final) for n, round in enumerate(rounds, 1)]
+def _rows(debate: Debate) -> Iterator[Row]:
+    tallies = [round.tally for round in debate.voted.rounds]
+    for number, round in enumerate(debate.voted.rounds, 1):
+        stage = debate_stage(tallies[:number], debate.settings, final=round.final)
+        yield Row(stage, debate.rounds[:number], debate.is_right(round.tally.leader))

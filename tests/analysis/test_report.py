@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from saucepan import Profile
-from saucepan.analysis.charts import charts
 from saucepan.analysis.evaluating import evaluate
 from saucepan.analysis.logs import log_lines, read_debates
 from saucepan.analysis.report import render
@@ -104,6 +103,6 @@ def test_very_few_debates_are_too_few_to_tell(show, count):
 def test_a_gate_that_accepts_too_few_is_not_plotted():
     lines = [{"gold": "A", "rounds": [{"agents": votes(*"ABC")}]}] * 30
     evaluated = evaluate(read_debates([("log", json.dumps(line).encode()) for line in lines]))
-    gates = charts(evaluated)[1]
-    assert gates.draw is None and "too few to tell" in gates.caption
-    assert "It accepts no answer." in render(evaluated, [])
+    page = render(evaluated, [])
+    assert "too few to tell: this needs 20 accepted answers" in page and "min_support</text>" not in page
+    assert "It accepts no answer." in page

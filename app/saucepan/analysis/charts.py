@@ -1,9 +1,9 @@
 """The charts of the report."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,10 +11,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Bbox
 
 from saucepan.analysis import metrics
-from saucepan.analysis.alternatives import Comparison
 from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluated
 from saucepan.analysis.tables import NAMES
-from saucepan.certify.arrays import Floats
+from saucepan.certify.debates import Debate
 from saucepan.certify.results import Result
 from saucepan.certify.rounds import Rounds, at_thresholds
 from saucepan.core.wording import percent
@@ -31,106 +30,53 @@ _POLICY_MARKS: dict[str, dict[str, Any]] = {
 _THRESHOLDS = [twentieths / 20 for twentieths in range(1, 21)]
 # Where a threshold's label may stand, in points from its dot.
 _LABEL_OFFSETS = ((42, 0), (-42, 0), (0, 20), (0, -20), (36, -16), (-36, 16))
-_TOO_FEW = "There are too few to tell: this needs {} {}."
+TOO_FEW = "There are too few to tell: this needs {} {}."
+
+# A chart draws on the axes and returns its caption. If it draws nothing, the caption says why.
+Chart = Callable[[Evaluated, Axes], str]
 
 
-class Chart(NamedTuple):
-    """A chart. Without `draw`, its caption says why it cannot be drawn."""
-
-    title: str
-    caption: str
-    draw: Callable[[Axes], None] | None = None
-
-
-class _Gate(NamedTuple):
-    """What a threshold would have done, or a range of thresholds that all decide alike."""
-
-    thresholds: str
-    accepted: float
-    error: float
-    rounds_saved: float
-
-
-def charts(evaluated: Evaluated) -> list[Chart]:
+def charts(evaluated: Evaluated) -> dict[str, Chart]:
+    """Return the charts by their titles."""
     one_round = all(len(debate.agreement) == 1 for debate in evaluated.debates)
-    every = [
-        _comparison_chart(evaluated.summary.comparison),
-        _gates_chart(evaluated, one_round),
-        Chart(
-            "Error against coverage",
-            "The error if only the debates with the highest scores were accepted. Lower is better.",
-            partial(_draw_coverage, evaluated),
-        ),
-        _reliability_chart(evaluated),
-        _confidence_chart(evaluated, one_round),
-    ]
-    if evaluated.summary.groups < FEWEST_TO_TELL:
-        return [Chart(chart.title, _TOO_FEW.format(FEWEST_TO_TELL, "labelled questions")) for chart in every]
-    return every
+    gates_title = f"Error of accepted answers against {'the share accepted' if one_round else 'rounds saved'}"
+    return {
+        "Accepted against cost": _comparison,
+        gates_title: partial(_gates, one_round=one_round),
+        "Error against coverage": _coverage,
+        "Reliability": _reliability,
+        **({"Confidence of right and wrong answers": _histogram} if one_round else {"μ by round": _trajectories}),
+    }
 
 
-def _comparison_chart(comparison: Comparison | None) -> Chart:
-    title = "Accepted against cost"
-    if comparison is None:
-        return Chart(title, "This needs each agent's answer, in debates that share their settings.")
+def _comparison(evaluated: Evaluated, axes: Axes) -> str:
+    if (comparison := evaluated.summary.comparison) is None:
+        return "This needs each agent's answer, in debates that share their settings."
     target, certified = percent(comparison.target_error), {n: each for n, each in comparison.policies.items() if each}
     if not certified:
-        return Chart(title, f"No policy can be certified at {target} error. Try a higher --target-error.")
-    caption = f"Each policy is certified at {target} error on the same labels. Up and to the left is better."
-    if missing := [NAMES[name] for name in comparison.policies if name not in certified]:
-        caption += f" Not certified: {', '.join(missing)}."
-    return Chart(title, caption, partial(_draw_comparison, certified))
-
-
-def _draw_comparison(certified: dict[str, Result], axes: Axes) -> None:
+        return f"No policy can be certified at {target} error. Try a higher --target-error."
     for name, each in certified.items():
         axes.plot(each.spent, each.accepted, linestyle="", label=NAMES[name], gid=name, **_POLICY_MARKS[name])
     unit = "Calls" if any(each.cost_saved is None for each in certified.values()) else "Cost"
     _percentages(axes, f"{unit}, as a share of the full run", "Answers accepted")
     axes.set(xlim=(0, 1.05), ylim=(0, 1.05))
+    caption = f"Each policy is certified at {target} error on the same labels. Up and to the left is better."
+    if missing := [NAMES[name] for name in comparison.policies if name not in certified]:
+        caption += f" Not certified: {', '.join(missing)}."
+    return caption
 
 
-def _gates_chart(evaluated: Evaluated, one_round: bool) -> Chart:
-    title = f"Error of accepted answers against {'the share accepted' if one_round else 'rounds saved'}"
-    if evaluated.summary.policy is None:
-        return Chart(title, "This needs each agent's answer, which the log lacks.")
-    setting, gates = _other_gates(evaluated)
-    if not gates:
-        return Chart(title, _TOO_FEW.format(FEWEST_TO_TELL, "accepted answers"))
-    labels = f"Each grey dot is a {setting}" + ("." if one_round else ", with the share that it accepts in brackets.")
-    caption = f"Down and to the right is better. {labels}"
-    if evaluated.summary.policy.accepted_count < FEWEST_TO_TELL:
-        caption += " The gate in use accepts too few to tell its error."
-    return Chart(title, caption, partial(_draw_gates, evaluated, setting, gates, one_round))
-
-
-def _other_gates(evaluated: Evaluated) -> tuple[str, list[_Gate]]:
-    """Return the setting that the gate in use depends on, and each of its thresholds that decides differently."""
-    debates = evaluated.debates
-    rounds = Rounds(debates, certified=any(debate.voted.rounds[0].certified for debate in debates))
-    common = Counter(debate.settings.min_probability for debate in debates).most_common(1)[0][0]
-    example = next(debate for debate in debates if debate.settings.min_probability == common)
-    if common is not None and (calibration := example.voted.calibration) and calibration.curves:
-        name, replays = "probability", rounds.replay_calibrated(calibration.curves, at_thresholds(_THRESHOLDS))
-    else:
-        name = "support" if example.settings.min_confidence is None else "confidence"
-        replays = rounds.replay(rounds.now.input(name), rounds.later.input(name), at_thresholds(_THRESHOLDS))
-    alike: dict[tuple[float, float, float], list[float]] = {}
-    for threshold, replay in zip(_THRESHOLDS, replays, strict=True):
-        if replay.accepted.sum() >= FEWEST_TO_TELL:
-            saved = 1 - replay.round.sum() / len(rounds.debate)
-            result = (replay.accepted.mean(), 1 - replay.right[replay.accepted].mean(), saved)
-            alike.setdefault(result, []).append(threshold)
-    gates = [_Gate("–".join(f"{end:g}" for end in sorted({each[0], each[-1]})), *key) for key, each in alike.items()]
-    return f"min_{name}", gates
-
-
-def _draw_gates(evaluated: Evaluated, setting: str, gates: list[_Gate], one_round: bool, axes: Axes) -> None:
-    def x(gate: _Gate | Result) -> float:
-        return gate.accepted if one_round else gate.rounds_saved
+def _gates(evaluated: Evaluated, axes: Axes, *, one_round: bool) -> str:
+    def point(result: Result) -> tuple[float, float]:
+        return result.accepted if one_round else result.rounds_saved, result.accepted_error or 0.0
 
     summary = evaluated.summary
-    points = [(x(gate), gate.error) for gate in gates]
+    if summary.policy is None:
+        return "This needs each agent's answer, which the log lacks."
+    setting, gates = _other_gates(evaluated.debates)
+    if not gates:
+        return TOO_FEW.format(FEWEST_TO_TELL, "accepted answers")
+    points = list(map(point, gates.values()))
     axes.plot(*zip(*points, strict=True), ".", color=GREY, markersize=8, label=setting)
     marks = (
         (summary.rules["every_round"], "accept all", _POLICY_MARKS["plain_vote"]),
@@ -138,14 +84,37 @@ def _draw_gates(evaluated: Evaluated, setting: str, gates: list[_Gate], one_roun
         (summary.policy, "gate in use", _POLICY_MARKS["saucepan"]),
     )
     for rule, label, style in marks:
-        if rule and rule.accepted_error is not None and rule.accepted_count >= FEWEST_TO_TELL:
-            axes.plot(x(rule), rule.accepted_error, linestyle="", label=label, gid=label.replace(" ", "-"), **style)
-            points.append((x(rule), rule.accepted_error))
+        if rule.accepted_count >= FEWEST_TO_TELL:
+            axes.plot(*point(rule), linestyle="", label=label, gid=label.replace(" ", "-"), **style)
+            points.append(point(rule))
     _percentages(axes, "Answers accepted" if one_round else "Rounds saved", "Error of accepted answers")
     right, top = (max(max(values), 0.05) for values in zip(*points, strict=True))
     axes.set(xlim=(-0.06 * right, 1.12 * right), ylim=(-0.04 * top, 1.15 * top))
-    labels = [gate.thresholds + ("" if one_round else f" ({gate.accepted:.0%})") for gate in gates]
+    labels = [thresholds + ("" if one_round else f" ({gate.accepted:.0%})") for thresholds, gate in gates.items()]
     _label_points(axes, labels, points)
+    caption = f"Down and to the right is better. Each grey dot is a {setting}"
+    caption += "." if one_round else ", with the share that it accepts in brackets."
+    if summary.policy.accepted_count < FEWEST_TO_TELL:
+        caption += " The gate in use accepts too few to tell its error."
+    return caption
+
+
+def _other_gates(debates: list[Debate]) -> tuple[str, dict[str, Result]]:
+    """Return the setting that the gate in use depends on, and the result of each range of its thresholds."""
+    rounds, candidates = Rounds(debates), at_thresholds(_THRESHOLDS)
+    common = Counter(debate.settings.min_probability for debate in debates).most_common(1)[0][0]
+    example = next(debate for debate in debates if debate.settings.min_probability == common)
+    if common is not None and (calibration := example.voted.calibration) and calibration.curves:
+        name, replays = "probability", rounds.replay_calibrated(calibration.curves, candidates)
+    else:
+        name = "support" if example.settings.min_confidence is None else "confidence"
+        replays = rounds.replay(rounds.now.input(name), rounds.later.input(name), candidates)
+    alike = defaultdict(list)
+    for threshold, replay in zip(_THRESHOLDS, replays, strict=True):
+        if replay.accepted.sum() >= FEWEST_TO_TELL:
+            alike[replay.result(debates)].append(threshold)
+    ranges = {"–".join(f"{end:g}" for end in sorted({each[0], each[-1]})): result for result, each in alike.items()}
+    return f"min_{name}", ranges
 
 
 def _label_points(axes: Axes, labels: list[str], points: list[tuple[float, float]]) -> None:
@@ -165,7 +134,7 @@ def _label_points(axes: Axes, labels: list[str], points: list[tuple[float, float
                 break
 
 
-def _draw_coverage(evaluated: Evaluated, axes: Axes) -> None:
+def _coverage(evaluated: Evaluated, axes: Axes) -> str:
     count = len(evaluated.right)
     for name in [name for name in _LINES if name in evaluated.scores][:4]:
         ranking = metrics.Ranking(evaluated.scores[name], evaluated.right)
@@ -177,39 +146,29 @@ def _draw_coverage(evaluated: Evaluated, axes: Axes) -> None:
     _percentages(axes, "Debates accepted, highest score first", "Error of accepted answers")
     top = max(axes.get_ylim()[1], 0.05)
     axes.set(xlim=(0, 1.02), ylim=(-0.02 * top, top))
+    return "The error if only the debates with the highest scores were accepted. Lower is better."
 
 
-def _reliability_chart(evaluated: Evaluated) -> Chart:
-    if evaluated.probability is None:
-        return Chart("Reliability", f"This needs a probability, but {evaluated.summary.unavailable['probability']}.")
-    caption = "On the dotted line, probabilities mean what they say. Larger dots hold more debates."
-    return Chart("Reliability", caption, partial(_draw_reliability, evaluated, evaluated.probability))
-
-
-def _draw_reliability(evaluated: Evaluated, probability: Floats, axes: Axes) -> None:
+def _reliability(evaluated: Evaluated, axes: Axes) -> str:
+    if (probability := evaluated.probability) is None:
+        return f"This needs a probability, but {evaluated.summary.unavailable['probability']}."
     said, seen, counts = np.array(metrics.reliability(probability, evaluated.right)).T
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="perfect")
     axes.plot(said, seen, color=ORANGE, linewidth=1, label="probability")
     axes.scatter(said, seen, 12 + 180 * counts / counts.max(), ORANGE, zorder=3)
     _percentages(axes, "Probability given", "Share that was right")
+    return "On the dotted line, probabilities mean what they say. Larger dots hold more debates."
 
 
-def _confidence_chart(evaluated: Evaluated, one_round: bool) -> Chart:
-    if one_round:
-        caption = "How many debates had each confidence. The less the colours overlap, the better."
-        return Chart("Confidence of right and wrong answers", caption, partial(_draw_histogram, evaluated))
-    caption = "The mean and the middle half, among the debates that reached each round."
-    return Chart("μ by round", caption, partial(_draw_trajectories, evaluated))
-
-
-def _draw_histogram(evaluated: Evaluated, axes: Axes) -> None:
+def _histogram(evaluated: Evaluated, axes: Axes) -> str:
     confidence, right = evaluated.scores["sauce"], evaluated.right
     axes.hist([confidence[right], confidence[~right]], 20, range=(0, 1), color=[BLUE, ORANGE], label=["right", "wrong"])
     axes.set(xlabel="Confidence", ylabel="Debates")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    return "How many debates had each confidence. The less the colours overlap, the better."
 
 
-def _draw_trajectories(evaluated: Evaluated, axes: Axes) -> None:
+def _trajectories(evaluated: Evaluated, axes: Axes) -> str:
     for right, colour, label in ((True, BLUE, "ended right"), (False, ORANGE, "ended wrong")):
         runs = [debate.states for debate in evaluated.debates if debate.right is right]
         rounds = np.arange(max(map(len, runs), default=0))
@@ -220,6 +179,7 @@ def _draw_trajectories(evaluated: Evaluated, axes: Axes) -> None:
             axes.plot(rounds + 1, [np.mean(each) for each in mus], color=colour, marker="o", label=label)
     axes.set(xlabel="Round", ylabel="μ", ylim=(0, 1))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return "The mean and the middle half, among the debates that reached each round."
 
 
 def _percentages(axes: Axes, x: str, y: str) -> None:

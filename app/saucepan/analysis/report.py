@@ -8,8 +8,8 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from saucepan.analysis import tables
-from saucepan.analysis.charts import Chart, charts
-from saucepan.analysis.evaluating import Evaluated
+from saucepan.analysis.charts import TOO_FEW, Chart, charts
+from saucepan.analysis.evaluating import FEWEST_TO_TELL, Evaluated
 
 _STYLE = {
     "svg.fonttype": "none",
@@ -34,17 +34,19 @@ def render(evaluated: Evaluated, sources: Sequence[str]) -> str:
         headline=tables.headline(summary),
         remarks=tables.remarks(summary),
         tables=tables.tables(summary),
-        charts=[(chart.title, chart.caption, _svg(chart)) for chart in charts(evaluated)],
+        charts=[(title, *_caption_and_svg(chart, evaluated)) for title, chart in charts(evaluated).items()],
     )
 
 
-def _svg(chart: Chart) -> str | None:
-    if chart.draw is None:
-        return None
+def _caption_and_svg(chart: Chart, evaluated: Evaluated) -> tuple[str, str | None]:
+    if evaluated.summary.groups < FEWEST_TO_TELL:
+        return TOO_FEW.format(FEWEST_TO_TELL, "labelled questions"), None
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure((5.4, 3.8), layout="constrained")
-        chart.draw(figure.add_subplot())
+        caption = chart(evaluated, axes := figure.add_subplot())
+        if not axes.has_data():
+            return caption, None
         figure.legend(loc="outside lower center", ncols=4, fontsize=9, columnspacing=1.2, handletextpad=0.4)
         text = io.StringIO()
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return text.getvalue()[text.getvalue().index("<svg") :]
+    return caption, text.getvalue()[text.getvalue().index("<svg") :]

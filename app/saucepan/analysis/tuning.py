@@ -1,7 +1,6 @@
 """Searching the filter's parameters on a grid."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -59,8 +58,12 @@ def tune(debates: Sequence[Debate], base: Profile, progress: Progress = lambda i
     shared = shared_settings(seen, ("protocol", "filter"))
     filters: list[Filter] = [shared["filter"], *GRID]
     right, groups = np.array([debate.right for debate in seen], bool), [debate.group for debate in seen]
-    confidence = _scorer(seen)
-    scores = np.array([confidence(params) for params in progress(filters, "Searching")])
+    # All debates run as one array. Shorter ones are padded, and read at their own last round.
+    agreement = np.array(list(itertools.zip_longest(*(debate.agreement for debate in seen), fillvalue=1.0)))
+    entropy = np.array(list(itertools.zip_longest(*(debate.entropy for debate in seen), fillvalue=1.0)))
+    last = [len(debate.agreement) - 1 for debate in seen], np.arange(len(seen))
+    runs = (run_filter(agreement, entropy, params) for params in progress(filters, "Searching"))
+    scores = np.array([np.array([state.confidence for state in states])[last] for states in runs])
 
     def best_on(rows: Flags) -> int:
         # Among equals the first wins, and that is the filter in use.
@@ -90,26 +93,3 @@ def tune(debates: Sequence[Debate], base: Profile, progress: Progress = lambda i
         support = UNSET if base.min_support is None else base.min_support
         profile = replace(profile, calibration=None, min_probability=UNSET, min_support=support)
     return Tuned(profile, len(seen), filters[0], best, present_auroc, searched_auroc, (low, high), adopted)
-
-
-def _scorer(debates: Sequence[Debate]) -> Callable[[Filter], Floats]:
-    """Return a function from a filter to each debate's final confidence. Debates of one length run as one array."""
-    places = defaultdict(list)
-    for place, debate in enumerate(debates):
-        places[len(debate.agreement)].append(place)
-    batches = [
-        (
-            rows,
-            np.array([debates[i].agreement for i in rows]).T,
-            np.array([debates[i].entropy for i in rows]).T,
-        )
-        for rows in places.values()
-    ]
-
-    def confidence(params: Filter) -> Floats:
-        scores = np.empty(len(debates))
-        for rows, agreement, entropy in batches:
-            scores[rows] = run_filter(agreement, entropy, params)[-1].confidence
-        return scores
-
-    return confidence

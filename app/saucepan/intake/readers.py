@@ -29,7 +29,7 @@ T = TypeVar("T")
 # About a millisecond and a half of reading.
 LARGE_BYTES = 512 * 1024
 # Searching text for its answer can take a thousand times as long as skipping over as many bytes of logprobs.
-LARGE_TEXT_CHARS = 24_000
+LARGE_TEXT_CHARS = 12_000
 
 
 class _Reader(Child):

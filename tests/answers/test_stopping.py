@@ -2,10 +2,12 @@
 
 import random
 
+import httpx
 import pytest
 
 from saucepan import Client, Tracker
 from tests.harness.profiles import calibrated
+from tests.harness.service import new_id
 
 GUESS, PLAIN = "Give 20 mg every 6 hours.", "The answer is 6."
 PANEL = {"protocol": "panel", "agents": ["a", "b", "c"]}
@@ -84,6 +86,22 @@ def test_only_a_certificate_that_covers_the_session_lifts_the_check(plain):
         assert (session.add_round(guesses).action, bare.add_round(guesses).action) == ("stop", "continue")
         assert session.gate().passed
         assert failed(session.gate(min_probability=0.01)) == failed(bare.gate()) == ["guessed"]
+
+
+def test_a_long_reply_with_no_cue_stays_with_the_caller_and_is_never_stored(plain):
+    letter = "Ann Lee of 12 Mill Road wrote to us about her account last week. " * 5
+    sent = []
+
+    class Recording(httpx.HTTPTransport):
+        def handle_request(self, request):
+            sent.append(request.read())
+            return super().handle_request(request)
+
+    with Client(plain.url, timeout=60, transport=Recording(), on_unavailable="raise") as client:
+        assert client.session().add_round([letter] * 3).votes == {}
+        assert sent and not any(b"Ann Lee" in body for body in sent)
+        client.post_round(id := new_id(), {"round": 1, "agents": [{"text": letter}] * 3})
+    assert "Ann Lee" not in plain.http.get(f"/v1/sessions/{id}").raise_for_status().text
 
 
 def test_a_response_that_a_cache_returned_three_times_is_one_vote():

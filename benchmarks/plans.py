@@ -6,7 +6,6 @@ import os
 import random
 import statistics
 import subprocess
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -122,11 +121,10 @@ def plan_speed(folder: Path) -> Iterator[Figure]:
         drawn = (line | {"id": str(n)} for n, line in enumerate(random.Random(0).choices(logged, k=count)))
         (log := folder / "log.jsonl").write_text("\n".join(map(json.dumps, drawn)))
         flags = ["--settings", settings_file, "--target-error", TARGET, "--out", profile_file]
-        started = time.perf_counter()
         with subprocess.Popen([*map(str, [*SAUCEPAN, "calibrate", log, *flags])], stderr=subprocess.DEVNULL) as child:
             _, status, usage = os.wait4(child.pid, 0)
         assert status == 0
-        seconds[count] = time.perf_counter() - started
-    yield Figure("seconds to plan ten members from 16,000 labels", seconds[16_000], at_most=60)
+        seconds[count] = usage.ru_utime + usage.ru_stime
+    yield Figure("processor seconds to plan ten members from 16,000 labels", seconds[16_000], at_most=60)
     yield Figure("its peak memory, in MiB", usage.ru_maxrss / 1024, at_most=1024)
     yield Figure("its time against a tenth of the labels", seconds[16_000] / seconds[1600], at_most=15)

@@ -20,6 +20,7 @@ def debates(*lines, **settings):
     return read_debates([(f"line {n}", json.dumps(line).encode()) for n, line in enumerate(lines)], Profile(**settings))
 
 
+@pytest.mark.slow
 def test_the_figures_of_every_public_log():
     for name, expected in json.loads(data("debates/expected.json").read_text()).items():
         got = json.loads(saucepan("evaluate", data(f"debates/{name}"), "--json").stdout)

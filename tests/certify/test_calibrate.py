@@ -178,6 +178,7 @@ def test_tuning_adopts_a_clear_gain():
     assert tuned.adopted and tuned.searched_auroc > tuned.present_auroc + 0.1
 
 
+@pytest.mark.slow
 def test_from_replay_to_a_session_gated_on_probability(tmp_path, redis):
     settings = {"protocol": "dylan", "answer_kind": "text"}
     with Service(tmp_path, redis.url, "--log-level", "error") as service, Client(service.url, timeout=30) as client:

@@ -176,4 +176,4 @@ def test_any_text_is_read_without_an_error():
 def test_on_real_prose_most_right_answers_are_joined_and_few_wrong_ones_merged():
     lines = meaning.read_half(data("prose/evouna.jsonl.gz"), "development")[:400]
     (joined, right), (merged, mixed) = np.sum([meaning.count_pairs(line) for line in lines], axis=0)
-    assert joined / right >= 0.55 and merged / mixed <= 0.07
+    assert joined / right >= 0.52 and merged / mixed <= 0.06

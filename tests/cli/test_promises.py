@@ -6,7 +6,7 @@ import pytest
 
 from tests.harness.profiles import calibrated
 from tests.harness.promises import Traffic
-from tests.harness.service import Service
+from tests.harness.service import Service, votes
 
 
 def calibrate(cli, traffic):
@@ -52,3 +52,11 @@ def test_moving_to_another_store_revives_neither_a_broken_certificate_nor_its_la
         assert [moved.post(profile_version=version)["gate"]["passed"] for version in (1, 2)] == [False, False]
         moved.label(moved.post(final=True))
         assert moved.wait(state="collecting", labels=1)["wrong"] == 0
+
+
+def test_a_certificate_records_the_model_that_matched_the_answers(cli, tmp_path, models):
+    settings = {"answer_kind": "meaning", "matcher": "model", "max_rounds": 1}
+    line = {"gold": "Mumbai", "settings": settings, "rounds": [{"agents": votes("Mumbai", "Mumbai")}]}
+    (log := tmp_path / "log.jsonl").write_text("\n".join([json.dumps(line)] * 60))
+    run = cli("calibrate", log, "--target-error", 0.1, "--matcher-url", models.url, "--matcher-model", "judge")
+    assert json.loads(run.out)["calibration"]["fitted_on"]["matcher_model"] == "judge"

@@ -2,7 +2,7 @@ openapi: 3.1.0
 info:
   title: Saucepan
   description: Running confidence and stop, continue or escalate advice for multi-agent LLM debates
-  version: 0.2.0
+  version: 0.3.0
 paths:
   /v1/sessions/{id}/rounds:
     post:

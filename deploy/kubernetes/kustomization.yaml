@@ -6,7 +6,7 @@ labels:
     includeSelectors: true
 # Point this at the image that you built and pushed.
 images:
-  - {name: saucepan, newName: saucepan, newTag: 0.2.0}
+  - {name: saucepan, newName: saucepan, newTag: 0.3.0}
 configMapGenerator:
   - name: saucepan
     literals: [SAUCEPAN_WORKERS=1, SAUCEPAN_WAIT_REPLICAS=0]

@@ -96,6 +96,8 @@ def test_every_query_returns_data_from_a_real_prometheus(tmp_path):
                 for gold, agents in (("A", votes(*"AAA")), ("B", votes(*"AAA")), ("A", [{"answer": "A"}] * 3)):
                     (session := client.session(profile="certified")).add_round(agents)
                     session.set_outcome(gold)
+                priced = {"answer": "A", "input_tokens": 100, "output_tokens": 5, "cost": 0.01}
+                client.session().add_round([priced] * 3)
                 time.sleep(0.3)
                 queries = [query for query in queries if not has_data(query)]
     assert queries == []

@@ -62,6 +62,7 @@ def test_answers_of_different_shapes_are_shown_whole(page, tenant):
     expect(page.get_by_text("field by field")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_second_correction_keeps_the_first(page, tenant):
     tenant.escalate("s", [refund(20), refund(20), refund(25)], answer_kind="json")
     for name, value in (("amount", "30"), ("code", "008")):

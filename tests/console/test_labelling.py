@@ -47,6 +47,7 @@ def test_an_undo_brings_back_the_outcome_that_the_label_replaced(page, tenant, e
     assert tenant.session("s")["outcome"] | {"at": None} == before | {"at": None}
 
 
+@pytest.mark.slow
 def test_a_stale_form_shows_what_is_stored_and_asks(page, tenant):
     tenant.escalate("s")
     page.goto("/review")

@@ -21,6 +21,7 @@ def test_a_long_answer_is_stored_whole_whether_picked_or_typed(page, tenant):
     assert tenant.gold("s") == f"{LONG}in July"
 
 
+@pytest.mark.slow
 def test_a_formula_is_stored_as_typed_and_returns_with_an_undo(page, tenant):
     tenant.escalate("s", [r"\frac{1}{2}", r"\frac{1}{2}", "3"], answer_kind="math")
     page.goto("/sessions/s")

@@ -109,3 +109,16 @@ def test_a_profile_that_is_still_collecting_is_judged_locally_as_the_service_wou
     local, session = after_an_outage_begins(plain.url, *ROUNDS[1:], profile=name), client.session(profile=name)
     served = [session.add_round(agents) for agents in ROUNDS[1:]][-1]
     assert (numbers(local), local.gate, local.warnings[:-1]) == (numbers(served), served.gate, served.warnings)
+
+
+def test_under_a_target_no_local_verdict_stops_since_the_certificate_may_have_been_withdrawn(plain, client):
+    gate = {"min_probability": 0.85, "min_rounds": 1, "max_rounds": 3, "debates": 900, "accepted": 500, "wrong": 9}
+    profile = calibrated(0.85) | {"target_error": 0.1, "audit_rate": 0}
+    profile["calibration"]["certificate"] = gate | {"target_error": 0.1, "confidence": 0.9}
+    client.put_profile(name := new_id(), profile)
+    rounds, session = (votes(*"AAB"), votes(*"AAA"), votes(*"AAA")), client.session(profile=name)
+    served = [session.add_round(agents) for agents in rounds]
+    stops_in = served[-1].decision.round
+    assert served[-1].decision.action == "stop" and stops_in > 1
+    local = after_an_outage_begins(plain.url, *rounds[:stops_in], profile=name)
+    assert local.action != "stop" and "promise holds" in local.warnings[-1].message

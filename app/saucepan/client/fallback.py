@@ -75,7 +75,7 @@ def _why_settings_cannot_be_applied(known: KnownSettings, from_service: Verdict 
         return f"this client is too old to know its {' and '.join(sorted(known.unknown))}"
     if settings.answer_kind == "meaning" and settings.matcher == "model":
         return "only the service has the model that matches its answers"
-    if settings.target_error is not None and from_service is None:
+    if settings.target_error is not None and (from_service is None or known.calibration):
         return "only the service knows whether its profile's promise holds"
     if settings.min_probability is not None and known.calibration is None and settings.target_error is None:
         return "its calibration is not known"

@@ -102,10 +102,16 @@ def _promise(old: _OldPromise, latest: Profile) -> Promise:
         watched=(digest(old.calibration),) if old.calibration else (),
         watch=old.watch,
     )
-    promise = Promise(automatic=old.automatic, target_error=old.target_error, own_gate=old.own_gate, evidence=evidence)
-    # The last version is applied again, which fills in the fields that come from it.
-    return replace(
-        promise, version=max(old.version - 1, 0), refuted=old.withdrawn, withdrawn_in=old.withdrawn_through + 1
+    return Promise(
+        # The last version is applied again, which fills in the fields that come from it.
+        version=max(old.version - 1, 0),
+        is_behind=True,
+        automatic=old.automatic,
+        target_error=old.target_error,
+        own_gate=old.own_gate,
+        evidence=evidence,
+        refuted=old.withdrawn,
+        withdrawn_in=old.withdrawn_through + 1,
     )
 
 

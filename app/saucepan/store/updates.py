@@ -1,5 +1,6 @@
 """Changing a stored value while other workers may change it too: load, change, compare and set, and retry."""
 
+import functools
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
@@ -71,7 +72,7 @@ class StateKey(Generic[T]):
 
     async def load(self) -> tuple[T, bytes | None]:
         record = await self.store.get_state(self.tenant, self.name)
-        return msgspec.json.decode(record, type=self.kind) if record else self.default, record
+        return _decode(record, self.kind) if record else self.default, record
 
     async def compare_and_set(self, version: bytes | None, new: T | StateWrite[T]) -> T | None:
         write = new if isinstance(new, StateWrite) else StateWrite(new)
@@ -81,6 +82,12 @@ class StateKey(Generic[T]):
             self.tenant, self.name, record, version, events=write.events, profile=write.profile
         )
         return write.value if stored else None
+
+
+@functools.lru_cache(64)
+def _decode(record: bytes, kind: type) -> Any:
+    """A promise is read for every round under its certificate, and seldom changes. The values are frozen."""
+    return msgspec.json.decode(record, type=kind)
 
 
 def promise_key(store: Store, tenant: str, profile: str) -> StateKey[Promise]:

@@ -106,6 +106,8 @@ class Promise(Struct, frozen=True):
     # The version that last withdrew a certificate. Sessions pinned to earlier ones, as an export's are, may show the
     # traffic from before a break, so they cannot certify again.
     withdrawn_in: int = 0
+    # It was migrated, and has yet to be given the versions of its profile after `version`.
+    is_behind: bool = False
 
     @property
     def in_force(self) -> Calibration | None:
@@ -133,7 +135,7 @@ class Promise(Struct, frozen=True):
         """Return whether a certificate is in force, or has only been replaced by one that accepts more."""
         certificate = calibration.certificate
         strict_enough = certificate and self.in_force and certificate.target_error <= (self.target_error or 0)
-        return bool(strict_enough) and digest(calibration) in self.evidence.watched
+        return bool(strict_enough) and (calibration == self.in_force or digest(calibration) in self.evidence.watched)
 
 
 class Basis(Struct, frozen=True):

@@ -38,8 +38,9 @@ class Promises:
 
     async def get(self, tenant: str, name: str) -> Promise:
         """Read the state from the store. A session is never judged by an older one."""
-        stored = await promise_key(self._store, tenant, name).get()
-        promise, _ = await self._with_latest_version(tenant, name, stored)
+        promise = await promise_key(self._store, tenant, name).get()
+        if promise.is_behind:
+            promise, _ = await self._with_latest_version(tenant, name, promise)
         return self._remember(tenant, name, promise)
 
     async def audits(self, tenant: str, name: str, cursor: str | None) -> AuditExport:
@@ -77,8 +78,8 @@ class Promises:
         return promise
 
     async def _with_latest_version(self, tenant: str, name: str, promise: Promise) -> tuple[Promise, Profile]:
-        """Apply the versions that were stored after the state was read, or by a release that stored no state."""
+        """Apply the versions that were stored after the state was read, or before it was migrated."""
         latest = await self._store.profile(tenant, name, None) or Profile(name=name, version=0)
         for version in range(promise.version + 1, (latest.version or 0) + 1):
             promise = promises.with_version(promise, await self._store.profile(tenant, name, version) or latest)
-        return promise, latest
+        return replace(promise, is_behind=False), latest

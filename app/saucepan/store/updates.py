@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 import msgspec
 
@@ -72,7 +72,7 @@ class StateKey(Generic[T]):
 
     async def load(self) -> tuple[T, bytes | None]:
         record = await self.store.get_state(self.tenant, self.name)
-        return _decode(record, self.kind) if record else self.default, record
+        return _decode(record, cast(type, self.kind)) if record else self.default, record
 
     async def compare_and_set(self, version: bytes | None, new: T | StateWrite[T]) -> T | None:
         write = new if isinstance(new, StateWrite) else StateWrite(new)

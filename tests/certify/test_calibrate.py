@@ -227,3 +227,9 @@ def test_questions_may_each_have_their_own_options():
 def test_a_lines_target_error_accepts_nothing_without_a_certificate():
     plain, promised = written([line("AAA"), line("AAA", target_error=0.1)])
     assert (plain.session.decided_action, promised.session.decided_action) == ("stop", "escalate")
+
+
+def test_certifying_applies_the_gate_with_each_debates_own_settings(monkeypatch):
+    monkeypatch.setattr("saucepan.certify.rounds.failures", lambda _, __, gate, **___: gate.segment == "held back")
+    debates = written(line("AAA", gold="A", settings={"segment": name}) for name in ("held back", "other"))
+    assert list(Rounds(debates).now.eligible) == [False, True]

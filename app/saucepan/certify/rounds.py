@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import expit
 
 from saucepan.certify.arrays import Counts, Flags, Floats
@@ -20,19 +21,18 @@ from saucepan.core.settings import Settings
 from saucepan.verdict import Reason
 
 DIGITS = 4
-_NO_MINIMUMS = Settings(min_support=None)
 
 
 class ScoreColumns:
-    """Many `LeaderScores`, as an array for each of their values."""
+    """Many `LeaderScores`, as an array for each of their values. Each comes with its debate's `_gate`."""
 
-    def __init__(self, leader_scores: Sequence[LeaderScores], *, certified: bool = True) -> None:
-        self.rows = leader_scores
+    def __init__(self, gated: Sequence[tuple[LeaderScores, Settings]], *, certified: bool = True) -> None:
+        self.rows = leader_scores = [scores for scores, _ in gated]
         self.round: Counts = np.array([each.round for each in leader_scores], np.intp)
         self.answered: Flags = np.array([each.votes > 0 for each in leader_scores], bool)
         # The gate's checks pass, apart from the minimum that is being varied.
         self.eligible: Flags = np.array(
-            [not failures(each, None, _NO_MINIMUMS, certified=certified) for each in leader_scores], bool
+            [not failures(scores, None, gate, certified=certified) for scores, gate in gated], bool
         )
         self._inputs: dict[str, Floats] = {}
 
@@ -133,10 +133,11 @@ class Rounds(Rows):
 
     def __init__(self, debates: Sequence[Debate], *, certified: bool = True) -> None:
         super().__init__([list(_rows(debate)) for debate in debates])
-        pairs = [pair for debate in debates for pair in debate.leader_scores]
-        self.now = ScoreColumns([scores for scores, _ in pairs], certified=certified)
-        self.later = ScoreColumns([best for _, best_case in pairs for best in best_case])
-        self._later_of = np.repeat(np.arange(len(pairs)), [len(best_case) for _, best_case in pairs])
+        gates = zip(debates, map(_gate, debates), strict=True)
+        rows = [(scores, best_case, gate) for debate, gate in gates for scores, best_case in debate.leader_scores]
+        self.now = ScoreColumns([(scores, gate) for scores, _, gate in rows], certified=certified)
+        self.later = ScoreColumns([(best, gate) for _, best_case, gate in rows for best in best_case])
+        self._later_of = np.repeat(np.arange(len(rows)), [len(best_case) for _, best_case, _ in rows])
 
     def replay_calibrated(self, curves: Sequence[Curve], candidates: Sequence[Sequence[Bounds]]) -> list[Decisions]:
         """Return the decisions under each candidate's bounds on the probability."""
@@ -167,6 +168,11 @@ def _actions(reasons: dict[Reason, Flags]) -> tuple[Flags, Flags]:
         ends = ends & ~holds if ACTIONS[reason] == "continue" else ends | holds
         stops = stops | holds if ACTIONS[reason] == "stop" else stops & ~holds
     return ends, stops
+
+
+def _gate(debate: Debate) -> Settings:
+    """Return the debate's settings without the minimums, since a candidate takes their place."""
+    return replace(debate.settings, min_support=None, min_confidence=None, min_probability=None, target_error=None)
 
 
 def _rows(debate: Debate) -> Iterator[Row]:

@@ -45,7 +45,7 @@ def failures(
     certified: bool = False,
     weighted: bool = False,
 ) -> tuple[Check, ...]:
-    """Return the checks that fail. Certifying replays this function, so a check added here is also certified.
+    """Return the checks that fail. Certifying a debate replays this function, so it covers a new check.
 
     `certified` means that a certificate covers the round, and so the error of its guesses was measured.
     `weighted` means that a certified plan chose the leader, so that one vote is enough, even against others.

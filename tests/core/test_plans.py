@@ -69,7 +69,7 @@ def replies(answers="AAA", sure=0.5):
 
 CASES = [
     (replies("ABB", sure=1), [["small"]], "gate_passed", "A", 16 / 17),
-    (replies("ABB", sure=7), [["small"]], "gate_passed", "A", 16 / 17),
+    (replies("ABB", sure=1.5), [["small"]], "gate_passed", "A", 16 / 17),
     (replies("AAA", sure=0), [["small"]], "gate_unlikely", "A", 1 / 2),
     (replies("AAB"), [["small"], ["big"]], "gate_passed", "A", 36 / 37),
     (replies("ABA"), [["small"], ["big"]], "gate_passed", "B", 18 / 22),
@@ -130,7 +130,11 @@ def test_without_the_certificate_there_is_no_early_end_and_one_vote_is_too_few()
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"model": "s2"}, "small answer with s2"), ({"signals": None}, "the signal sure from small")],
+    [
+        ({"model": "s2"}, "small answer with s2"),
+        ({"signals": None}, '{"sure": …} from small'),
+        ({"signals": {"sure": 70}}, "is 70, but it was fitted on 0 to 1"),
+    ],
 )
 def test_a_member_that_changes_is_outside_the_certificate(change, cause):
     given = replies(sure=1)

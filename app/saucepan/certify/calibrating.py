@@ -156,7 +156,7 @@ def _describe_plan(plan: Plan) -> list[str]:
         enough = f"One model is enough: {asked[0]}. " if len(asked) == 1 else ""
         lines.append(f"{enough}The plan never asks {unused}, except in audits.")
     lines.append("It fits only sessions whose members answer with the same models as in these debates.")
-    needs = (f"{s.source} from {name}" for name in asked for s in plan.members[name].scales if not s.optional)
+    needs = (f"{s.needed} from {name}" for name in asked for s in plan.members[name].scales if not s.optional)
     if needed := ", ".join(needs):
         lines.append(f"Sessions must also send {needed}.")
     if any(member.models == (None,) for member in plan.members.values()):

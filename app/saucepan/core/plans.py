@@ -17,6 +17,8 @@ ANSWER_LOGPROB = "answer_logprob"
 OUTPUT_TOKENS = "output_tokens"
 MAX_KNOTS = 16
 MAX_PRIORS = 256
+# A signal may lie this many times its fitted range outside that range.
+OUTLYING_RANGES = 3
 
 Knots = Annotated[tuple[Coefficient, ...], Meta(min_length=2, max_length=MAX_KNOTS)]
 
@@ -45,6 +47,18 @@ class Scale(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if len(self.values) != len(self.scores) or list(self.values) != sorted(self.values):
             raise ValueError("a scale needs values in rising order, and one score for each")
+
+    @property
+    def needed(self) -> str:
+        """What a caller sends for it."""
+        name = self.source.removeprefix("signal:")
+        return name if name == self.source else f'"signals": {{"{name}": …}}'
+
+    def is_on_another_scale(self, value: float) -> bool:
+        """Return whether a signal lies far outside the fitted values, as 70 does if they run from 0.5 to 1."""
+        low, high = self.values[0], self.values[-1]
+        margin = OUTLYING_RANGES * (high - low)
+        return self.source.startswith("signal:") and not low - margin <= value <= high + margin
 
     def score(self, agent: "Agent") -> float:
         value, values, scores = sureness_of(agent, self.source), self.values, self.scores
@@ -152,10 +166,14 @@ class Plan(Struct, frozen=True, forbid_unknown_fields=True):
         return None
 
     def missing_sureness(self, step: int, agents: Mapping[str, "Agent"]) -> str | None:
-        """Return a message if a vote lacks a sureness that `weigh` relies on."""
+        """Return a message if a vote lacks a sureness that `weigh` relies on, or has it on another scale."""
         for name in self.steps[step].agents:
             if (agent := agents.get(name)) and agent.answer is not None:
                 for scale in self.members[name].scales:
-                    if not scale.optional and sureness_of(agent, scale.source) is None:
-                        return f"it needs {scale.source.replace('signal:', 'the signal ')} from {name}"
+                    value = sureness_of(agent, scale.source)
+                    if value is None and not scale.optional:
+                        return f"it needs {scale.needed} from {name}"
+                    if value is not None and scale.is_on_another_scale(value):
+                        low, high = scale.values[0], scale.values[-1]
+                        return f"{name}'s {scale.source} is {value:g}, but it was fitted on {low:g} to {high:g}"
         return None

@@ -100,7 +100,7 @@ def test_a_history_as_a_spreadsheet_saves_it_reads_like_a_clean_one(cli, tmp_pat
     ("content", "flags", "message"),
     [
         ("a,b,gold\n1,1,1\n", (), "--agents a,b,c"),
-        ("a,b,gold\n1,1,1\n", ("--agents", "a,c"), "no header row with the columns a and c and gold"),
+        ("a,b,gold\n1,1,1\n", ("--agents", "a,c"), "a column named c; line 1 has a, b, gold"),
         ("a,b,gold\n1,1,1\n", ("--agents", "a,A"), "cannot take 'A'"),
         ("a,b,gold\n1,1,1\n1,2,3,4\n", ("--agents", "a,b"), 'history.csv:3: has "4" under no heading'),
         ("a,b,a_cost,gold\n1,1,free,1\n", ("--agents", "a,b"), 'history.csv:2: a_cost has "free"'),

@@ -63,7 +63,7 @@ def test_under_another_kind_a_choice_is_answered_by_its_wording(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("question,answer\nQ?,1", "no header row with the columns question and gold"),
+        ("question,answer\nQ?,1", "a column named gold; line 1 has question, answer"),
         ("question,gold,Gold\nQ?,1,2", "two columns named gold"),
         ("question,gold\nQ?,1\nQ?,", "q.csv:3: gold is required"),
         ("question,gold\nQ?,1,5", 'q.csv:2: has "5" under no heading'),

@@ -69,10 +69,11 @@ def read_table(path: Path, required: Collection[str]) -> Table:
     except UnicodeDecodeError:
         raise Invalid(f'{path}: is not UTF-8 text; save it as "CSV UTF-8"') from None
     lines = io.StringIO(text).readlines()
-    if (header := _find_header(lines, required)) is None:
-        raise Invalid(f"{path}: has no header row with the columns {' and '.join(required)}")
-    number, delimiter, names = header
+    number, delimiter, names = _find_header(lines, required)
     columns = [name for name in names if name]
+    if missing := [name for name in required if name not in columns]:
+        found = f"; line {number} has {', '.join(columns)[:300]}" if len(missing) < len(required) else ""
+        raise Invalid(f"{path}: has no header row with a column named {' or '.join(missing)}{found}")
     if repeated := next((name for name in required if columns.count(name) > 1), None):
         raise Invalid(f"{path}:{number}: has two columns named {repeated}")
     rows = list(_rows(path, lines, number, delimiter, names))
@@ -85,14 +86,14 @@ def _has_decimal_comma(row: Row, column: str) -> bool:
     return bool(_DECIMAL_COMMA.fullmatch(row.cells[column])) and not _AMBIGUOUS_NUMBER.search(row.cells[column])
 
 
-def _find_header(lines: list[str], required: Collection[str]) -> tuple[int, str, list[str]] | None:
-    """Return the header's line number, its delimiter and its names."""
+def _find_header(lines: list[str], required: Collection[str]) -> tuple[int, str, list[str]]:
+    """Return the line number, the delimiter and the names of the first row that has the most required columns."""
+    rows = [(0, DELIMITERS[0], list[str]())]
     for (number, line), delimiter in itertools.product(enumerate(lines[:MAX_ROWS_ABOVE_HEADER], 1), DELIMITERS):
         with contextlib.suppress(csv.Error):
-            names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
-            if set(names) >= set(required):
-                return number, delimiter, names
-    return None
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            rows.append((number, delimiter, _names(cells)))
+    return max(rows, key=lambda row: len(set(required).intersection(row[2])))
 
 
 def _names(cells: list[str]) -> list[str]:

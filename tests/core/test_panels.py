@@ -196,3 +196,8 @@ def test_the_medical_panel_decides_as_everyone_does_for_half_the_cost():
             spent += sum(replies[name]["cost"] for step in asked(tracker) for name in step)
             full += sum(reply["cost"] for reply in replies.values())
     assert spent / full < 0.5
+
+
+def test_the_message_counts_only_the_members_that_were_asked():
+    tracker = Tracker(protocol="panel", agents=["a", "b", "c"], min_support=0.6)
+    assert tracker.add_round({"a": "B", "b": "B"}).message.startswith("2 of 2 asked answer B")

@@ -242,7 +242,10 @@ def _message(round: Round, answer: str | None, session: Session) -> str:
     if answer is None:
         return f"No agent gave an answer. {why}".rstrip()
     votes, brief = round.tally.leading_votes, answer if len(answer) <= 60 else answer[:59] + "…"
-    clauses = [f"{votes} of {round.tally.team_size} agents answer{'s' * (votes == 1)} {brief}"]
+    team = f"{round.tally.team_size} agents"
+    if session.settings.is_panel and round.tally.listed < round.tally.team_size:
+        team = f"{round.tally.listed} asked"
+    clauses = [f"{votes} of {team} answer{'s' * (votes == 1)} {brief}"]
     if round.failed:
         clauses += dict.fromkeys(shortfall(check, session) for check in round.failed)
     else:

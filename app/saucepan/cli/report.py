@@ -17,7 +17,7 @@ from saucepan.formats.report_csv import report_csv
 
 TIMEOUT_SECONDS = 60
 _DAY = ["%Y-%m-%d"]
-_HEADS = ("Sessions", "Accepted", "Escalated", "Wrong", "Calls", "Saved", "Cost", "Saved")
+_HEADS = ("Sessions", "Accepted", "Escalated", "Wrong", "Calls", "Calls\nsaved", "Cost", "Cost\nsaved")
 
 
 def report(
@@ -62,12 +62,14 @@ def show_report(report: Report) -> None:
         rows = [[printable(each.segment or "(no segment)"), *_cells(each)] for each in report.segments]
         others = [["(other segments)", *_cells(report.other_segments)]] if report.other_segments else []
         table(["Segment", *_HEADS], rows + others)
+    if undecided := report.sessions - (report.accepted or 0) - (report.escalated or 0):
+        show(f"Still undecided, or abandoned: {counted(undecided, 'session')}.")
     if report.checked and report.error:
         low, high = report.error
         show(f"Audits found {report.wrong:,} wrong among {counted(report.checked, 'accepted answer')}.")
         show(f"With 95% confidence, the error is between {low:.1%} and {high:.1%}.")
     else:
-        show("No accepted answer has been audited and labelled, so the error is unknown.")
+        show("No accepted answer has been audited and labelled, so the error is unknown. Other labels do not count.")
     if report.unpriced_calls and report.known_cost:
         show(f"{report.unpriced_calls:,} calls have no known cost. The others cost {dollars(report.known_cost)}.")
 

@@ -4,6 +4,8 @@ import json
 import pytest
 
 from tests.core.test_plans import PROFILE
+from tests.core.test_plans import replies as plan_replies
+from tests.harness.processes import wait_for
 from tests.harness.service import new_id
 from tests.harness.small_panel import MEMBERS, PANEL, replies
 
@@ -94,3 +96,14 @@ def test_an_export_scores_as_the_session_did(service, settings, first):
     stored = service.http.get(f"/v1/sessions/{id}").json()["rounds"]
     same = {"at": None, "final": None, "warnings": None}
     assert [each | same for each in scored] == [each | same for each in stored]
+
+
+def test_audits_watch_the_plan_when_a_member_that_only_they_ask_has_another_model(service):
+    name, given = new_id(), plan_replies("AAA", sure=1)
+    given["spare"]["model"] = "new"
+    service.http.put(f"/v1/profiles/{name}", json=PROFILE | {"audit_rate": 1}).raise_for_status()
+    for id in (new_id() for _ in range(9)):
+        agents = [reply | {"agent": agent} for agent, reply in given.items()]
+        assert service.post(id, 1, agents, settings={"profile": name}).json()["action"] == "escalate"
+        service.http.put(f"/v1/sessions/{id}/outcome", json={"gold": "B"}).raise_for_status()
+    wait_for(lambda: service.http.get(f"/v1/profiles/{name}/promise").json()["state"] == "broken", "a break", 20)

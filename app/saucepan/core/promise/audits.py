@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from saucepan.core import panels
+from saucepan.core.advice import plan_progress
 from saucepan.core.digests import digest, is_for_fitting, option_id, option_ids
 from saucepan.core.labels import has_trusted_outcome
 from saucepan.core.promise.setups import Setup, setup_of
@@ -38,7 +39,7 @@ class Audit(Struct, frozen=True, array_like=True, gc=False):
     certificate: str | None = None
     # That calibration fitted the session.
     calibrated: bool = False
-    # The vote that the certificate accepted, and the one that led at the end.
+    # The vote that the certificate accepts, and the one that led at the end.
     accepted: str | None = None
     leader: str | None = None
     # The votes that a person or a rule found right (True), and those that their label leaves open (None).
@@ -81,8 +82,6 @@ def audit_of(session: Session) -> Audit | None:
     if not session.audited or session.own_audit_rate or not session.rounds:
         return None
     settings, calibration, ids = session.settings, session.calibration, _vote_ids(session)
-    decided = session.rounds[session.decided_round - 1] if session.decided_round else None
-    accepted = decided.tally.leader if decided and decided.certified and session.decided_action == "stop" else None
     label: Comparison | None = None
     if session.outcome and has_trusted_outcome(session):
         label = {id: right for vote, id in ids.items() if (right := session.outcome.is_right(vote)) is not False}
@@ -97,7 +96,7 @@ def audit_of(session: Session) -> Audit | None:
         finished=session.ran_in_full,
         certificate=digest(calibration) if calibration and calibration.certificate else None,
         calibrated=any(round.probability is not None for round in session.rounds),
-        accepted=ids.get(accepted or ""),
+        accepted=ids.get(_accepted(session) or ""),
         leader=ids.get(session.rounds[-1].tally.leader or ""),
         label=label,
         settings=_recorded_settings(settings),
@@ -108,6 +107,22 @@ def audit_of(session: Session) -> Audit | None:
 def audit_of_deleted(session: Session, now: datetime) -> Audit | None:
     """Return the audit of a session that is being deleted. It keeps any label, and can get no other."""
     return audit_of(replace(session, expires_at=now))
+
+
+def _accepted(session: Session) -> str | None:
+    """Return the vote that the certificate accepted, or would have accepted had the session not been audited."""
+    decided = session.rounds[session.decided_round - 1] if session.decided_round else None
+    if decided and decided.certified:
+        return decided.tally.leader if session.decided_action == "stop" else None
+    # An audit asks everyone, so a member with a new model can put it outside a plan that goes on accepting the
+    # sessions which never ask that member. Those must still be watched.
+    if plan := session.calibration and session.calibration.plan:
+        members = panels.members(session, len(session.rounds))
+        for asked in map(plan.asked_by, range(len(plan.steps))):
+            progress = plan_progress(session, [agent for agent in members if agent.name in asked], [])
+            if progress and progress.accepts:
+                return progress.leader
+    return None
 
 
 def _vote_ids(session: Session) -> dict[str, str]:

@@ -68,7 +68,7 @@ def _vote(found: Found, kind: Kind, options: ReadingOptions, reply: Visible | No
     if is_doubt or kind.is_non_answer(found.text, options) or (identity := kind.identify(found.text, options)) is None:
         return None
     spans = kind.spans(found, reply.text if reply else "", options)
-    if reply and reply.has_hidden_parts:
+    if reply:
         spans = tuple(s if s.start is None else Span(s.text, reply.offset_in_reply(s.start)) for s in spans)
     # JSON has a limit of its own, and must stay whole to be parsed.
     shown = identity.shown if options.answer_kind == "json" else identity.shown[:MAX_ANSWER_CHARS]

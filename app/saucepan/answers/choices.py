@@ -225,9 +225,8 @@ def _leading(text: str) -> str | None:
         return ""
     if len(letters) == 1:
         return letter
-    return (
-        text[start:end] if _SEVERAL.fullmatch(text, start, end) and ")" not in text[start:end] else ", ".join(letters)
-    )
+    is_plain_list = _SEVERAL.fullmatch(text, start, end) and ")" not in text[start:end]
+    return text[start:end] if is_plain_list else ", ".join(letters)
 
 
 def _says_more(text: str, end: int, letters: list[str]) -> bool:

@@ -127,9 +127,8 @@ def answer_at(text: str, is_atomic: AtomicTest) -> str:
         if (marked := _MARKED.match(text)) and not _continues(text[marked.end() :]):
             return marked[1]
         reason = _REASON.search(first, 1)
-        if (aside := _ASIDE.search(first, 1, reason.start() + 1 if reason else end)) and is_atomic(
-            first[: aside.start()]
-        ):
+        aside = _ASIDE.search(first, 1, reason.start() + 1 if reason else end)
+        if aside and is_atomic(first[: aside.start()]):
             reason = aside
         if reason and not _continues(text[following:]) and not _RESUMES.search(first, reason.end()):
             return _tidy(first[: reason.start()])
@@ -163,9 +162,8 @@ def yes_or_no(text: str) -> str | None:
         return None
     if _SIGN_OFF.match(words):
         return polar[1]
-    if any(
-        _CONTRAST.match(words, each.end()) and not _SIGN_OFF.match(words, each.end()) for each in _BREAK.finditer(words)
-    ):
+    starts = (each.end() for each in _BREAK.finditer(words))
+    if any(_CONTRAST.match(words, start) and not _SIGN_OFF.match(words, start) for start in starts):
         return None
     if not words or re.match(rf"(?:{_BECAUSE}|since|as(?!\s(?:long|of|soon)))\b", words, re.IGNORECASE):
         return None if re.search(r",\sbut\s", words) else polar[1]

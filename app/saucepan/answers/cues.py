@@ -54,6 +54,8 @@ _CITES_RULE = re.compile(
 _LATEX_MARKS = re.compile(r"""\{(?!\s*["'])|\[(?!\[|result)|<(?![a-z])""")
 _SECOND = re.compile(r"\b(?:second|third|other|another)\s\Z", re.IGNORECASE)
 _VALUE = re.compile(r"[\s:*$-]{0,6}[\d\\]")
+_ANSWER_LINE = re.compile(r"(?im)^\W{0,4}(?:final\s)?answer\W{0,3}:")
+_AND_BEFORE = re.compile(r"correct,?\sand\s(?:option\s)?\Z")
 _QUOTE_LINE = re.compile(r"(?:\A|\n)>\s[^\n]*\Z")
 _ITEM_WITH_ANSWER = re.compile(r"(?im)^[ *]{0,4}\(?(?:[a-d]|i{1,3}|\d)[).][ *]{1,3}(?:the\s)?answer(?:\sis|:)")
 _CURRENCY_BEFORE = re.compile(r"(?:[€£¥₹]|\\\$)\Z")
@@ -176,21 +178,17 @@ def _ranked(text: str, *, alone: bool, start: int = 0) -> Iterator[tuple[Rank, C
 def _is_closing_remark(cue: Cue, before: str) -> bool:
     """Return whether the reply ends as "the answer is valid" does. That is its answer if it gives no other."""
     is_remark = _PRAISE.match(cue.text) or texts.REMARK.match(cue.text.lstrip(" *"))
-    return bool(
-        is_remark and not cue.is_label and _FEW_WORDS.match(cue.text) and not cue_patterns.REPORTED.search(before)
-    )
+    is_own = not cue.is_label and not cue_patterns.REPORTED.search(before)
+    return bool(is_remark and is_own and _FEW_WORDS.match(cue.text))
 
 
 def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
     """Return how far the cue is to be believed, or None if it is no cue after all."""
     text = match.string
-    if (
-        match.lastgroup != "box"
-        and cue_patterns.QUOTED.search(before)
-        and not re.fullmatch(r'["“][^"“”]*["”]\W*', text)
-    ):
+    is_quoted = cue_patterns.QUOTED.search(before) and not re.fullmatch(r'["“][^"“”]*["”]\W*', text)
+    if is_quoted and match.lastgroup not in ("box", "rating"):
         is_own = match.lastgroup == "marker" and re.search(r'(?:\bis|:|\A|\n)\s*["“]\Z', before)
-        if not is_own and match.lastgroup != "rating":
+        if not is_own:
             return Rank.REPORTED
     match match.lastgroup:
         case "marker":
@@ -204,9 +202,7 @@ def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
             if cue_patterns.REPORTED.search(before):
                 return Rank.REPORTED
             if match[0].startswith("[") or cue_patterns.LABEL_START.search(before):
-                is_step = match[0].lower().startswith("score") and re.search(
-                    r"(?im)^\W{0,4}(?:final\s)?answer\W{0,3}:", text
-                )
+                is_step = match[0].lower().startswith("score") and _ANSWER_LINE.search(text)
                 return Rank.RESULT if is_step else Rank.VERDICT
             is_other_thing = (cue.is_rating or not cue.is_label) and not match[0].startswith("rate")
             return None if is_other_thing else Rank.ANSWER
@@ -220,9 +216,9 @@ def _rank(match: re.Match[str], cue: Cue, before: str) -> Rank | None:
         return Rank.REPORTED
     if not cue.is_label and _PRAISE.match(cue.text):
         return Rank.REPORTED
-    is_quoted = _QUOTE_LINE.search(before) and re.search(r"\n\s{0,9}[^>\s]", cue.text)
+    is_in_block_quote = _QUOTE_LINE.search(before) and re.search(r"\n\s{0,9}[^>\s]", cue.text)
     is_code = match[0].endswith("=") and text.count("```", 0, match.start()) % 2
-    return Rank.REPORTED if is_quoted or is_code else Rank.ANSWER
+    return Rank.REPORTED if is_in_block_quote or is_code else Rank.ANSWER
 
 
 def _cue(match: re.Match[str], text: str, limit: int) -> Cue | None:
@@ -248,9 +244,7 @@ def _cue(match: re.Match[str], text: str, limit: int) -> Cue | None:
         case "praised":
             group = next(name for name in ("bracketed", "named", "plain") if match[name])
             # "A is correct and C is correct" is a multiple selection, which this cue would cut to its last letter.
-            is_addition = re.search(
-                r"correct,?\sand\s(?:option\s)?\Z", text[max(match.start() - 24, 0) : match.start()]
-            )
+            is_addition = _AND_BEFORE.search(text[max(match.start() - 24, 0) : match.start()])
             return Cue("option", "none" if is_addition or " also " in match[0] else match[group], match.start(group))
         case "option":
             return Cue("option", following, start)

@@ -50,8 +50,7 @@ def value_in(text: str, paths: Sequence[str] | None) -> Found | None:
         except ValueError:
             return None
         if counted is not json_paths.MISSING:
-            is_whole = json_values.is_calls(counted if isinstance(counted, list) else [counted]) or not _CALL.search(
-                text, max(start - 100, 0), start
-            )
+            is_call = json_values.is_calls(counted if isinstance(counted, list) else [counted])
+            is_whole = is_call or not _CALL.search(text, max(start - 100, 0), start)
             found[json_values.key_of(counted)] = Found(text[start:end], "field" if is_whole else "guess", start)
     return None

@@ -96,16 +96,14 @@ _DOUBT = re.compile(
 
 
 def is_non_answer(text: str, declared: Sequence[str] | None) -> bool:
+    text = unwrap(text)
+    return bool(len(text) <= 100 and _PLACEHOLDER.fullmatch(text)) or declines(text, declared)
+
+
+def declines(text: str, declared: Sequence[str] | None = None) -> bool:
+    """Return whether the text is a refusal or an error message, or has one of the `declared` phrases."""
     if declared and is_declared(text, declared):
         return True
-    if text.isdigit() or (len(text) == 1 and text.isalpha()):
-        return False
-    text = unwrap(text)
-    return bool(len(text) <= 100 and _PLACEHOLDER.fullmatch(text)) or declines(text)
-
-
-def declines(text: str) -> bool:
-    """Return whether the text is a refusal or an error message."""
     if len(text) < 16 and text.isascii() and " " not in text:
         return False
     if is_error(text) or _DECLINING.search(text, 0, EDGE_CHARS):

@@ -120,9 +120,8 @@ def at_cue(cue: Cue) -> str | None:
         if len(matches) == len(numbers.IN_PROSE.findall(found)) or (len(matches) == 1 and not found):
             return found
         if result := _RESULT_AT_END.fullmatch(sentence):
-            return (
-                _extended(sentence, matches[-1], matches[-1].start()) if result.start(1) >= matches[-1].start() else ""
-            )
+            last = matches[-1]
+            return _extended(sentence, last, last.start()) if result.start(1) >= last.start() else ""
         if cue.is_label and "=" not in sentence:
             return ""
     return "" if cue.is_delimited or _IRRATIONAL.search(sentence) or sentence.count("=") > 1 else None

@@ -31,10 +31,6 @@ class Visible(NamedTuple):
     text: str
     pieces: list[tuple[int, int]]
 
-    @property
-    def has_hidden_parts(self) -> bool:
-        return len(self.pieces) != 1 or self.pieces[0][0] > 0
-
     def offset_in_reply(self, offset: int) -> int:
         for start, end in self.pieces:
             if offset < end - start:

@@ -73,9 +73,8 @@ def _search(
     if options.answer_kind == "json":
         return _all_calls(calls) if calls else json_search.value_in(text, options.answer_fields)
     if calls:
-        return _in_calls(
-            calls, kind, options, has_text=bool(text.strip()) and (bool(tool_calls) or text[0] not in "<[")
-        )
+        has_text = bool(text.strip() and (tool_calls or text[0] not in "<["))
+        return _in_calls(calls, kind, options, has_text=has_text)
     text = clauses.without_courtesy(cues.own_part(text))
     for cue in islice(cues.best_first(text, alone=kind.is_single_value), MOST_CUES_TRIED):
         if cue.is_remark and kind.is_single_value and not options.answer_options:

@@ -71,10 +71,6 @@ def answer_at(cue: Cue, is_atomic: clauses.AtomicTest = lambda text: False) -> s
     return unwrap(answer)
 
 
-def stated(text: str) -> str | None:
-    return clauses.yes_or_no(text) or text
-
-
 def spans(found: Found) -> tuple[Span, ...]:
     answer = unwrap(found.text)
     return (Span(clauses.yes_or_no(answer) or answer.removesuffix(".")),)

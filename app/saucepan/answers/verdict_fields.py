@@ -120,7 +120,8 @@ def is_empty_value(value: Any, declared: Sequence[str] | None) -> bool:
     if isinstance(value, dict) and value.get("error") and value.keys() <= _ERROR_FIELDS:
         return not isinstance(value["error"], bool) or len(value) > 1
     leaves = [leaf for _, leaf in json_values.leaves(value)]
-    return bool(leaves) and all(leaf is None or _declines(leaf, declared) for leaf in leaves)
+    said = [leaf for leaf in leaves if leaf is not None and not (isinstance(leaf, str) and not leaf.strip())]
+    return bool(leaves) and all(isinstance(leaf, str) and non_answers.declines(leaf, declared) for leaf in said)
 
 
 def _has_no_verdict(value: Any, declared: Sequence[str] | None) -> bool:
@@ -129,12 +130,6 @@ def _has_no_verdict(value: Any, declared: Sequence[str] | None) -> bool:
     verdicts = {_RANK[name]: member for key, member in value.items() if (name := _plain_name(key)) in _RANK}
     best = verdicts[min(verdicts)] if verdicts else None
     return isinstance(best, str) and non_answers.is_non_answer(best, declared)
-
-
-def _declines(leaf: object, declared: Sequence[str] | None) -> bool:
-    if not isinstance(leaf, str):
-        return False
-    return not leaf.strip() or non_answers.declines(leaf) or bool(declared and non_answers.is_declared(leaf, declared))
 
 
 def _structure(text: str) -> Any:

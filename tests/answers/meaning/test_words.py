@@ -19,9 +19,11 @@ Where was he born? | Ornans | In the city of Ornans. | He was born in the town o
 Where is the head office? | It is in the United States. | The U.S. | USA
 Which river flows through Budapest? | The Danube flows through Budapest. | Danube | The Danube River.
 Which organ makes insulin? | Pancreas | The pancreas makes insulin. | Insulin is made by the pancreas.
+In which city was he born? | Ornans | He was born in France, specifically in the city of Ornans.
+In which city was it held? | Berlin | It was held in Berlin, Germany.
 When did it open? | 5 March 2020 | It opened on March 5th, 2020. | 2020-03-05
 In which year did it open? | 1869 | It opened in 1869.
-How many strings has it? | 3 | It has three strings.
+How many strings has it? | 3 | It has three strings. | Only three.
 How old was she? | 9 years | She was nine years old.
 What is the dose? | 5 mg | The dose is 5 milligrams. | 5mg
 How much does it cost? | $1,200 | It costs 1200 dollars.
@@ -176,4 +178,10 @@ def test_any_text_is_read_without_an_error():
 def test_on_real_prose_most_right_answers_are_joined_and_few_wrong_ones_merged():
     lines = meaning.read_half(data("prose/evouna.jsonl.gz"), "development")[:400]
     (joined, right), (merged, mixed) = np.sum([meaning.count_pairs(line) for line in lines], axis=0)
-    assert joined / right >= 0.52 and merged / mixed <= 0.06
+    assert joined / right >= 0.55 and merged / mixed <= 0.06
+
+
+def test_a_disclaimer_is_a_refusal_unless_an_answer_follows():
+    opening = "As an AI language model, I don't have access to real-time information. However, "
+    assert votes("Who won the cup?", opening + "the cup was won by Leeds.", "Leeds") == [2]
+    assert votes("Who won the cup?", *[opening + "you can check BBC Sport."] * 2) == []

@@ -32,7 +32,7 @@ class Kind(NamedTuple):
     # Return the answer's text at a cue. None tries the next cue, and an empty string makes the agent abstain.
     at_cue: Callable[[Cue], str | None] = texts.answer_at
     # Return the answer that a reply with no cue plainly gives: as its whole text, say, or alone on its last line.
-    stated: Callable[[str], str | None] = texts.stated
+    stated: Callable[[str], str | None] = lambda text: text
     # Return a guess at the answer in any other reply, or None. Guesses vote, but never stop a session alone.
     uncued: Callable[[str], str | None] = lambda text: None
     # Return the matcher that joins answers with different keys.

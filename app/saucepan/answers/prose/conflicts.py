@@ -32,7 +32,8 @@ def _places(one: Statement, other: Statement) -> Iterator[tuple[str, ...]]:
     for word, following in itertools.pairwise(words):
         # "You may" is not "we must", and "in the box" is not "on the box".
         is_position = word.key in ("in", "on") and not following.proper and not following.is_figure
-        if (is_position or word.key in vocabulary.CONTRASTING) and (word.key, following.key) not in theirs:
+        matters = following.added or word.key not in vocabulary.PREPOSITIONS
+        if (is_position or word.key in vocabulary.CONTRASTING) and matters and (word.key, following.key) not in theirs:
             yield "function", following.key
     # Far from a name or a figure that is the answer, a word is mere detail.
     is_sharp = any(word.proper or word.is_figure for word in one.focused)

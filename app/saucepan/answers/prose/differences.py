@@ -16,16 +16,11 @@ def difference(first: Statement, second: Statement, question: Question) -> str |
         return None
     if first.polarity or second.polarity:
         return _polar_difference(first, second)
-    return _claim_difference(first, second, question) or conflict(first, second)
-
-
-def _claim_difference(first: Statement, second: Statement, question: Question) -> str | None:
-    """Compare the words that the answers add."""
     if first.claims and first.claims == second.claims:
-        return None
+        return conflict(first, second)
     if not first.focus or not second.focus:
         return "other words"
-    return _focus_difference(first, second, question)
+    return _focus_difference(first, second, question) or conflict(first, second)
 
 
 def _polar_difference(first: Statement, second: Statement) -> str | None:

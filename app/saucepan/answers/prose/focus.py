@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from saucepan.answers.prose import vocabulary
+from saucepan.answers.prose.places import is_wider
 from saucepan.answers.prose.questions import Question, Word
 from saucepan.answers.prose.terms import CONTENT
 
@@ -18,21 +19,31 @@ def find_focus(words: Sequence[Word], question: Question) -> range:
     names = _runs(words, [_is_in_name(words, position, question) for position in range(len(words))])
     phrases = _runs(words, [word.is_claim for word in words])
     runs = names + phrases if question.asks == "thing" else names or phrases
-    return min(runs, key=lambda run: _is_setting(words, run, question), default=range(0))
+    predicate = _predicate_start(words)
+    return min(runs, key=lambda run: (_is_setting(words, run, question), 1 < run.start < predicate), default=range(0))
+
+
+def _predicate_start(words: Sequence[Word]) -> int:
+    """Return the position of "is" in a sentence like "The firm that made it is Acme", or else 0."""
+    sentence = list(itertools.takewhile(lambda word: word.term.kind != "stop", words))
+    given = [at for at, word in enumerate(sentence) if word.term.kind in CONTENT and not word.added]
+    later = range(given[len(given) // 2] + 1, len(sentence)) if given and not words[0].added else ()
+    copula = next((at for at in later if words[at].key in vocabulary.COPULAS), 0)
+    return 0 if copula and words[copula - 1].key in ("that", "which", "who", "and", "it") else copula
 
 
 def _is_setting(words: Sequence[Word], run: range, question: Question) -> bool:
     """Return whether a phrase describes the question's subject or the answer, as "in Rome" or "the Irish poet" do."""
     last, following = words[run[-1]], words[run.stop : run.stop + 1]
-    *_, noun, before = "", "", *(word.key for word in words[: run.start] if not word.is_article)
-    preposition = "" if before == "of" and noun in vocabulary.CLASSIFIERS else before
+    preposition = next((word.key for word in reversed(words[: run.start]) if not word.is_article), "")
     describes = any(word.term.kind == "word" and not word.term.capital for word in following)
     is_adjective = last.proper and last.key.endswith(("an", "ish", "ese", "ch", "greek", "swiss")) and run.start > 0
-    if describes and (is_adjective or (last.term.is_possessive and not following[0].added)):
+    is_given = any(words[at].proper and not words[at].added for at in (run if question.asks == "person" else run[:1]))
+    if is_given or (describes and (is_adjective or (last.term.is_possessive and not following[0].added))):
         return True
-    if any(words[at].proper and not words[at].added for at in (run if question.asks == "person" else run[:1])):
-        return True
-    return preposition in (("by",) if question.asks == "place" else ("in", "on", "at", "of", "from", "during"))
+    if question.asks == "place":
+        return preposition == "by" or ("city" in question.given and is_wider(last.key, ""))
+    return preposition in ("in", "on", "at", "of", "from", "during")
 
 
 def _runs(words: Sequence[Word], flags: Sequence[bool]) -> list[range]:

@@ -11,6 +11,9 @@ from saucepan.answers.prose.terms import Term, sentences, split
 
 Asks = Literal["person", "place", "thing", "date", "number", "yes or no", "anything"]
 
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|e[dr]?)\Z")
+_SYNONYMS = {_ENDING.sub("", word): each[0] for each in map(str.split, vocabulary.SYNONYMS.split(",")) for word in each}
+
 
 class Word(NamedTuple):
     """A term of an answer, in its context.
@@ -83,8 +86,8 @@ def stem(term: Term) -> str:
         return f"{term.key} {term.unit}" if term.unit else term.key
     if term.kind not in ("word", "hedge"):
         return term.key
-    ending = re.search(r"(?<=\w{3})(?:ing|e[dr]?)\Z", term.key)
-    return term.key[: ending.start()] if ending else term.key
+    root = _ENDING.sub("", term.key)
+    return _SYNONYMS.get(root, root)
 
 
 def _options(terms: Sequence[Term]) -> frozenset[str]:
@@ -109,6 +112,10 @@ def _asks(keys: Sequence[str]) -> Asks:
             return "date"
         case "what" | "which" if following in (*vocabulary.MODALS, "happened", "happen"):
             return "anything"
+        case "what" | "which" if following != "year" and (
+            following in vocabulary.PLACES or f"in {word}" in " ".join(keys)
+        ):
+            return "place"
         case "what" | "which":
             return "date" if following == "year" else "thing"
         case "how" if following in vocabulary.MEASURES:

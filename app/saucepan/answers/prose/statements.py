@@ -108,7 +108,7 @@ def _read_sentence(sentence: Sequence[Term], question: Question) -> list[Word]:
     for position, (term, following) in enumerate(itertools.pairwise([*sentence, sentence[-1]])):
         added = term.kind in CONTENT and not question.gives(term)
         bracketed = bracketed or (term.key == "(" and position > 0)
-        reason = reason or (term.key in vocabulary.REASONS and said and question.asks != "anything")
+        reason = reason or (term.key == "because" and said and question.asks != "anything")
         if term.key in (",", ";") and not bracketed:
             remark = said and following.key in vocabulary.REMARKS and question.asks != "anything"
         if term.kind == "condition" and not question.gives(term):

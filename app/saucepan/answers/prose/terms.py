@@ -32,6 +32,7 @@ _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0e4e])"
 
 _TERM = re.compile(
     rf"""(?P<citation>(?<=[^\s\[])\ ?\[\^?\d{{1,2}}\](?=\ ?\[|[.,]|\ *$|\ (?-i:[A-Z]))|【[^】\n]{{1,40}}】)
+    |(?P<filler>only\ (?=\d|(?:one|two|three|four|five)\b))
     |(?P<bullet>^[ \t]{{0,8}}(?:\d{{1,2}}[.)]|[-*•])[ \t](?=\S))
     |(?P<date>\d{{4}}-\d\d-\d\d\b|(?:{_DAY}\ (?:of\ )?(?:{_MONTH})|(?:{_MONTH})\.?\ {_DAY}(?![:.,]\d))\b
         (?:,?\ \d{{4}}\b)?|(?:{_MONTH}),?\ \d{{4}}\b)
@@ -65,9 +66,9 @@ def split(text: str) -> list[Term]:
     """Return the terms of `text` in order. Quotation marks, emphasis, bullets and citations are left out."""
     terms: list[Term] = []
     for match in _TERM.finditer(text):
-        if match.lastgroup == "stop" and terms and _is_abbreviation(terms[-1], match):
-            continue
-        terms.extend(_terms(match))
+        before = text[terms[-1].start : match.start()] if terms and match[0] == "." else ""
+        is_abbreviation = (len(before) == 1 and before.isupper()) or before.lower() in vocabulary.ABBREVIATIONS
+        terms.extend(() if is_abbreviation else _terms(match))
     return _join_units(list(_find_names(terms, text)), text)
 
 
@@ -132,11 +133,6 @@ def sentences(terms: Sequence[Term]) -> Iterator[list[Term]]:
             sentence = []
     if sentence:
         yield [*sentence, Term("stop", ".", sentence[-1].end, sentence[-1].end)]
-
-
-def _is_abbreviation(last: Term, stop: re.Match[str]) -> bool:
-    word = stop.string[last.start : stop.start()]
-    return stop[0] == "." and ((len(word) == 1 and word.isupper()) or word.lower() in vocabulary.ABBREVIATIONS)
 
 
 def _number(text: str) -> str:

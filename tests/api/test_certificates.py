@@ -38,6 +38,15 @@ def test_a_session_cannot_skip_the_certificate_but_its_profile_can(service):
     assert traffic.post()["action"] == "stop"
 
 
+def test_a_new_target_applies_to_sessions_that_began_before_it(service):
+    traffic = Traffic(service, target_error=None, audit_rate=0, max_rounds=3)
+    accepted, under_way = traffic.post(), traffic.post("AAB")
+    traffic.patch(target_error=0.1, audit_rate=1)
+    assert "uncertified" in failed(service.http.get(f"/v1/sessions/{accepted['session']}/gate").json())
+    later = service.post(under_way["session"], 2, votes(*"AAA")).json()
+    assert later["action"] == "escalate" and "uncertified" in failed(later["gate"])
+
+
 def test_a_version_with_an_earlier_certificate_accepts_nothing(service):
     traffic = certified(service, audit_rate=0)
     traffic.patch(**calibrated(0.7, models=[["m"]]))

@@ -214,9 +214,10 @@ class Sessions:
         return query
 
     async def _under_promise(self, tenant: str, session: Session) -> Session:
-        if not depends_on_promise(session):
+        name = session.settings.profile
+        if not depends_on_promise(session, self.promises.last_read(tenant, name)):
             return session
-        return under_promise(session, await self.promises.get(tenant, session.settings.profile))
+        return under_promise(session, await self.promises.get(tenant, name))
 
 
 def _existing(stored: Stored | None, id: str, allow_empty: bool) -> Stored:

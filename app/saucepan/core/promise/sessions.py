@@ -36,18 +36,21 @@ def begin_session(id: str, settings: Settings, profile: Profile, promise: Promis
     return replace(session, promise_broken=promise.state == "broken", own_audit_rate=unsampled)
 
 
-def depends_on_promise(session: Session) -> bool:
+def depends_on_promise(session: Session, last_read: Promise | None) -> bool:
     """Return whether a change of the promise could change the session's next verdict."""
     settings = session.settings
+    if settings.target_error is None and last_read and last_read.automatic:
+        # The profile was given its target after the session began.
+        return True
     may_skip = settings.target_error is not None and settings.uncalibrated == "skip"
     return may_skip or bool(session.calibration and session.calibration.certificate)
 
 
 def under_promise(session: Session, promise: Promise) -> Session:
-    """Return a session that has begun, without its certificate if that has since been withdrawn."""
+    """Return a session that has begun, under the present target, and without a certificate that was withdrawn."""
     settings, calibration = session.settings, session.calibration
     certificate = _withdrawn_certificate(calibration, settings, promise)
-    if certificate or settings.target_error:
+    if certificate or settings.target_error or promise.automatic:
         settings = _under_target(settings, promise, certificate)
     if certificate:
         # A decision keeps the calibration that it was made with.

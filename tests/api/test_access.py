@@ -14,6 +14,7 @@ KEYS = "acme:admin:k-admin,acme:write:k-write,acme:read:k:read,beta:admin:k-beta
 PUBLIC = {"/healthz", "/readyz", "/openapi.json", "/static", "/signout"}
 PUBLIC |= {"/docs", "/docs/oauth2-redirect", "/docs/static"}
 NEEDS = dict.fromkeys(["DELETE /v1/sessions/{id}", "PUT /v1/profiles/{name}", "PATCH /v1/profiles/{name}"], "admin")
+NEEDS |= {f"{verb} {path}": "admin" for verb in ("GET", "POST") for path in ("/new-profile", "/profiles/{name}/edit")}
 NEEDS |= dict.fromkeys(
     [
         "PUT /v1/sessions/{id}/rounds/{n}/agents/{name:path}",

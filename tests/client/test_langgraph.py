@@ -120,7 +120,7 @@ def sdk_reply(answer):
     if answer == "!":
         return {"agent": "failed", "error": "slow"}
     return ChatCompletion.model_validate(
-        completion(answer) | {"id": "1", "created": 1, "model": "m", "object": "chat.completion"}
+        completion(answer) | {"id": new_id(), "created": 1, "model": "m", "object": "chat.completion"}
     )
 
 

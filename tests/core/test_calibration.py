@@ -80,3 +80,16 @@ def test_a_calibration_of_the_first_release_is_written_back_as_it_was():
     written = msgspec.json.decode(msgspec.json.encode(msgspec.convert(stored, Calibration)))
     assert written["fitted_on"] == stored["fitted_on"]
     assert written["curves"][0] == stored["curves"][0] | {"debates": 0, "pooled": False}
+
+
+@pytest.mark.parametrize(
+    ("first", "decision", "action"),
+    [("ABC", "escalate", "escalate"), ("BBB", "stop", "escalate"), ("AAA", "stop", "stop")],
+)
+def test_under_a_target_an_audits_later_rounds_accept_only_what_the_certificate_did(first, decision, action):
+    profile = calibrated() | {"target_error": 0.1, "audit_rate": 1}
+    profile["calibration"]["certificate"]["bounds"] = [{"accept": 0.8, "give_up": 0.7}]
+    tracker = Tracker(profile=profile)
+    verdict = [tracker.add_round(votes(*answers)) for answers in (first, "AAA", "AAA")][-1]
+    assert (verdict.decision.round, verdict.decision.action, verdict.action) == (1, decision, action)
+    assert verdict.probability > 0.8 and tracker.gate().passed == (action == "stop")

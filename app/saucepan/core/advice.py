@@ -47,8 +47,9 @@ def advise_round(session: Session, round: ScoredRound, warnings: list[RoundWarni
     calibration = _fitting_calibration(session, round, warnings)
     probability = calibration.probability(scores) if calibration else None
     certificate = _certificate(session, calibration, warnings)
-    failed = failures(scores, probability, settings, certified=bool(certificate))
-    uncovered = certificate_failures(settings, probability, certified=bool(certificate))
+    certified = bool(certificate) and not _departs_from_decision(session, round.tally.leader)
+    failed = failures(scores, probability, settings, certified=certified)
+    uncovered = certificate_failures(settings, probability, certified=certified)
     if settings.is_panel:
         outlook = _outlook(session, round)
         stage = outlook.stage(number)
@@ -63,7 +64,7 @@ def advise_round(session: Session, round: ScoredRound, warnings: list[RoundWarni
     # No later round can bring a session under a certificate.
     reason = advise(stage, passed=not failed, out_of_reach=out_of_reach or bool(uncovered), unlikely=unlikely)
     evidence = calibration.effects(scores) if calibration else None
-    return Advice(reason, stage, failed, probability, bool(certificate), evidence)
+    return Advice(reason, stage, failed, probability, certified, evidence)
 
 
 def advise_plan(session: Session, round: ScoredRound, progress: Progress, warnings: list[RoundWarning]) -> Advice:
@@ -108,6 +109,16 @@ def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:
         entropy_sources=frozenset(sources),
         incomplete=len(first) < first_tally.team_size or any(a.error and not a.model for a in first),
     )
+
+
+def _departs_from_decision(session: Session, leader: str | None) -> bool:
+    """Under a target, a session that runs on, as an audit does, can accept only the answer that its decision did.
+
+    The certificate tested a policy that ends at its decision, so it says nothing of any other.
+    """
+    if session.decided_round is None or session.settings.target_error is None:
+        return False
+    return session.decided_action != "stop" or leader != session.rounds[session.decided_round - 1].tally.leader
 
 
 def _outlook(session: Session, round: ScoredRound) -> Outlook:

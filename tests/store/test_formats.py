@@ -18,7 +18,10 @@ FORMATS = {number: json.loads((ROOT / f"tests/data/format-{number}.json").read_t
 
 
 def within(old, new):
-    """A later release may add fields, and reword messages."""
+    """A later release may add fields, reword messages, and widen a promise's interval."""
+    if isinstance(old, dict) and "labels_needed" in old:
+        (low, high), (new_low, new_high) = old["error"], new["error"]
+        old = old | {"error": [min(low, new_low), max(high, new_high)]}
     if isinstance(old, dict):
         return all(name == "message" or within(value, new[name]) for name, value in old.items())
     return len(old) == len(new) and all(map(within, old, new)) if isinstance(old, list) else old == new

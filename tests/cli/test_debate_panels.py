@@ -47,9 +47,9 @@ def test_a_profiles_names_are_matched_to_the_models(cli, servers, plain):
     profile = {"protocol": "panel", "agents": ["z", "y", "x"], "min_support": 0.6}
     plain.http.put("/v1/profiles/three", json=profile).raise_for_status()
     flags = ("--url", plain.url, "--profile", "three")
-    assert "Stop: 2 of 3" in cli("debate", "Q?", *endpoints(servers), *flags).out
+    assert "Stop: 2 of 2 asked" in cli("debate", "Q?", *endpoints(servers), *flags).out
     assert [len(server.requests) for server in servers] == [0, 1, 1]
-    assert "Stop: 2 of 3" in cli("debate", "Q?", *endpoints(servers, "pqr"), *flags).out
+    assert "Stop: 2 of 2 asked" in cli("debate", "Q?", *endpoints(servers, "pqr"), *flags).out
     assert [len(server.requests) for server in servers] == [1, 2, 1]
     assert "the profile's panel is z, y, x" in cli("debate", "Q?", *endpoints(servers, "xyq"), *flags).err
 

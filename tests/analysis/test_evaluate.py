@@ -105,6 +105,7 @@ def test_the_authors_format_is_scored_from_its_signals():
     assert render(many, ["authors"]).count("<svg") == 2
 
 
+@pytest.mark.slow
 def test_the_report_has_five_charts_and_loads_nothing():
     page = render(evaluate(read_debates(log_lines([data("debates/smollm2-arithmetic.jsonl.gz")]))), ["<b>.jsonl"])
     assert page.count('class="chart"') == 5 and "&lt;b&gt;.jsonl" in page

@@ -37,6 +37,7 @@ def test_turns_are_gathered_by_agent_from_texts_and_responses():
     assert read_debates([("log", line)], keep_texts=True)[0].turns == (("a1", "a2"), ("b1",), ("c2",))
 
 
+@pytest.mark.slow
 def test_evaluate_ranks_agents_that_say_the_same_above_those_that_differ(tmp_path):
     alike = ["The capital of France is Paris.", "Paris is the French capital.", "France's capital city is Paris."]
     unlike = ["The capital of France is Paris.", "Bake the bread for an hour.", "Seven is a prime number."]

@@ -46,6 +46,7 @@ def boxes(page, selector):
     return page.locator(selector).evaluate_all("all => all.map(each => each.getBoundingClientRect().toJSON())")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1280, 375])
 def test_it_opens_with_the_gate_in_use_and_marks_it_among_labelled_thresholds(show, sums, width):
     page = show(sums, width)
@@ -61,12 +62,14 @@ def test_it_opens_with_the_gate_in_use_and_marks_it_among_labelled_thresholds(sh
         assert a["right"] < b["left"] or b["right"] < a["left"] or a["bottom"] < b["top"] or b["bottom"] < a["top"]
 
 
+@pytest.mark.slow
 def test_a_gate_whose_accepted_answers_are_more_often_wrong_is_drawn_higher(show, sums):
     page = show(sums)
     heights = [boxes(page, f"#{name} use")[0]["y"] for name in ("accept-all", "unanimity", "gate-in-use")]
     assert heights == sorted(heights) and heights[2] - heights[0] > 50
 
 
+@pytest.mark.slow
 def test_a_calibrated_gate_is_shown_among_other_probabilities(show, sums):
     profile = calibrate(sums.debates, Profile(), 0.4).profile
     page = show(evaluate(read_debates(log_lines([SUMS]), profile)))
@@ -83,6 +86,7 @@ def test_the_certified_policies_are_drawn_by_what_they_accept_and_cost(show):
     assert plan["right"] < vote["left"]
 
 
+@pytest.mark.slow
 def test_a_log_of_one_round_has_no_chart_by_rounds(show):
     page = show(evaluate(read_debates(itertools.islice(log_lines([data("juries/winogrande.jsonl.gz")]), 300))))
     expect(page.get_by_role("img", name="Confidence of right and wrong answers")).to_be_visible()

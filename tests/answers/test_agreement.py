@@ -46,6 +46,7 @@ def test_each_round_stops_only_where_it_should(first_round):
         assert accepted == (expect["answer"].lower() if expect["stop"] else None), case
 
 
+@pytest.mark.slow
 def test_each_round_has_its_votes(first_round):
     assert len(cases("agreement.jsonl")) == 120
     assert faults("agreement.jsonl", first_round) == []
@@ -65,6 +66,7 @@ def test_everyday_rounds_stop_only_where_the_agents_plainly_agree(name):
             assert in_process(settings, given(verdict["answer"], expect["answer"]))["agreement"] == 1, case
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["agreement-variants.jsonl", "agreement-blind.jsonl"])
 def test_further_rounds_have_their_votes(name):
     assert faults(name, in_process) == []

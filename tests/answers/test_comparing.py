@@ -6,6 +6,7 @@ from saucepan import Tracker
 from tests.harness.agreement import given, same
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "first", "second", "expected"),
     [

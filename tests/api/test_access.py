@@ -60,11 +60,13 @@ def call(service, key, method, path, name="secret"):
         )
 
 
+@pytest.mark.slow
 def test_every_route_refuses_no_key_and_a_wrong_key(keyed):
     for route in routes():
         assert [call(keyed, key, *route).status_code for key in (None, "k-admi")] == [401, 401], route
 
 
+@pytest.mark.slow
 def test_every_route_refuses_a_role_too_low(keyed):
     for method, path in routes():
         if path not in ("/metrics", "/signin"):
@@ -73,6 +75,7 @@ def test_every_route_refuses_a_role_too_low(keyed):
             assert refused == [needs != "read", needs == "admin"], path
 
 
+@pytest.mark.slow
 def test_to_another_tenant_a_session_or_profile_is_as_if_it_never_was(keyed):
     for method, path in routes():
         if f"{method} {path}" != "PUT /v1/profiles/{name}":
@@ -134,6 +137,7 @@ def test_no_auth_opens_other_addresses_to_named_hosts():
         access.check_host("rebound.example")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "variables", "message"),
     [

@@ -14,6 +14,7 @@ MIB = 2**20
 SMALL = json.dumps({"round": 1, "agents": votes(*"AAA")}).encode()
 
 
+@pytest.mark.slow
 def test_a_large_round_reads_as_in_process_with_its_profiles_settings(plain):
     plain.http.put("/v1/profiles/five", json={"top_k": 5})
     responses = bodies.responses(200)
@@ -63,6 +64,7 @@ def test_the_size_limit_holds_before_and_while_the_body_comes(plain):
     assert plain.post_bytes(new_id(), (b" " * MIB for _ in range(129))).status_code == 413
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agents", "millions"),
     [(b"[%b]", 20), (b'[{"response":{"choices":[%b]}}]', 1), (b'[{"response":[%b]}]', 3)],
@@ -80,6 +82,7 @@ def test_deep_metadata_is_named_in_a_body_of_any_size(plain, padding):
     assert plain.post_bytes(new_id(), body + b" " * padding).json()["pointer"] == "/settings/metadata"
 
 
+@pytest.mark.slow
 def test_large_bodies_queue_then_get_a_503_and_a_slow_one_gives_way(tmp_path):
     with Service(tmp_path, None, "--body-budget-mib", 128, "--queue-seconds", 0.2, "--body-seconds", 3) as service:
         slow, large = begin_upload(service, 128 * MIB), SMALL + b" " * MIB
@@ -96,6 +99,7 @@ def test_a_key_is_checked_before_any_of_the_body(tmp_path):
         assert status(begin_upload(service, 200 * MIB)) == 401
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 def test_sigterm_finishes_the_requests_in_flight(tmp_path, workers):
     with Service(tmp_path, None, "--workers", workers) as service:

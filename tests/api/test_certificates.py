@@ -86,6 +86,7 @@ def test_one_wrong_answer_in_seven_breaks_a_promise_of_one_in_ten(service):
     assert "more error than the 10%" in traffic.wait(state="broken")["message"]
 
 
+@pytest.mark.slow
 def test_a_certificate_holds_only_for_the_matchers_model_that_it_was_earned_with(tmp_path, store_url, models):
     def action(model):
         settings = {"answer_kind": "meaning", "matcher": "model"}
@@ -108,6 +109,7 @@ def test_labels_and_the_certificate_return_when_settings_are_put_back(service):
     assert traffic.post()["gate"]["passed"]
 
 
+@pytest.mark.slow
 def test_audits_outlive_sessions_that_expire_or_are_deleted(service):
     second = 1 / 86400
     traffic = Traffic(service, retention=dict.fromkeys(["days", "review_days", "labelled_days"], 3 * second))
@@ -122,6 +124,7 @@ def test_audits_outlive_sessions_that_expire_or_are_deleted(service):
     assert "private" not in records.text and expired["session"] not in records.text
 
 
+@pytest.mark.slow
 def test_a_redis_that_comes_back_empty_refuses_sessions_that_name_a_lost_profile(tmp_path):
     program("redis-server")
     with Redis(tmp_path) as redis, Service(tmp_path, redis.url) as service:

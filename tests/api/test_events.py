@@ -2,6 +2,8 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from saucepan.store import open_store
 from tests.harness.service import Service, new_id, votes
 
@@ -75,6 +77,7 @@ def test_a_cursor_whose_events_are_gone_is_a_410_and_a_made_up_one_a_422(service
     assert [service.http.get("/v1/events", params={"cursor": each}).status_code for each in (cursor, "x")] == [410, 422]
 
 
+@pytest.mark.slow
 def test_with_the_feed_off_no_event_is_stored(service, store_url, tmp_path):
     cursor = end_of(service)
     with Service(tmp_path, store_url, "--no-feed") as without:

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pytest
 import yaml
 
 from tests.harness.processes import environment
@@ -27,6 +28,7 @@ def test_every_example_works(plain):
     assert sent == 8
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_5xx_and_no_undocumented_reply(tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     # Otherwise each generated `wait` would hold its request for up to a minute.

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.harness.processes import wait_for
 from tests.harness.profiles import calibrated
 from tests.harness.promises import Traffic, codes
@@ -27,6 +29,7 @@ def test_a_session_says_when_its_label_no_longer_counts(plain):
     wait_for(lambda: ["changed" in event["message"] for event in traffic.events()] == [False, True], "two events")
 
 
+@pytest.mark.slow
 def test_with_no_feed_a_certificate_made_by_hand_breaks_and_stays_broken_after_a_restart(tmp_path):
     with Service(tmp_path, None, "--no-feed") as service:
         traffic = Traffic(service, target_error=None, max_rounds=3, **calibrated(models=[["m"]]))

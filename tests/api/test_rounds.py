@@ -11,6 +11,7 @@ from tests.harness.service import Service, new_id, votes
 from tests.harness.shared import assert_matches, data, raw_debates
 
 
+@pytest.mark.slow
 def test_a_real_log_replayed_twice_gives_the_expected_verdicts(service):
     for _ in range(2):
         replayed = saucepan("replay", data("debates/smollm2-raw.jsonl.gz"), "--url", service.url)
@@ -198,6 +199,7 @@ def test_listing_pages_and_an_export_scores_to_the_same_verdicts(service):
             assert again | {"at": 0, "final": 0} == stored | {"at": 0, "final": 0}
 
 
+@pytest.mark.slow
 def test_two_workers_apply_a_round_once_and_lose_nothing_to_a_kill(tmp_path, store_url):
     with Service(tmp_path, store_url, "--workers", 2) as service, ThreadPoolExecutor(48) as pool:
         id, alone = new_id(), {"Connection": "close"}

@@ -44,6 +44,7 @@ def random_debate(chance):
     return {"id": new_id(), "rounds": rounds}
 
 
+@pytest.mark.slow
 def test_agents_in_any_order_with_repeats_through_two_workers_give_the_whole_rounds_verdict(service, second, store_url):
     def check(seed):
         debate = random_debate(chance := random.Random(seed))
@@ -109,6 +110,7 @@ def test_a_bad_agent_names_its_field_and_opens_no_round(service, fields, pointer
     assert (refusal.status_code, refusal.json()["pointer"], get(service, id).status_code) == (422, pointer, 404)
 
 
+@pytest.mark.slow
 def test_a_straggler_abstains_at_the_deadline_though_nobody_asks_and_the_first_worker_is_dead(
     service, store_url, tmp_path
 ):
@@ -153,6 +155,7 @@ def open_wait(service):
     return connections[0]
 
 
+@pytest.mark.slow
 def test_waits_and_open_rounds_are_limited_and_a_wait_ends_with_its_caller_or_the_worker(tmp_path):
     with Service(tmp_path, None, "--max-waits", 1, "--max-open-rounds", 1) as service:
         put(service, "first", "a", expected=3)

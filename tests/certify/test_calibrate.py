@@ -71,6 +71,7 @@ def test_testing_goes_in_the_fitting_parts_order_and_stops_at_the_first_failure(
     assert certified(fitting, [0, 50, 0, 0]) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "min_rounds"), [("smollm2-arithmetic", 1), ("smollm2-mawps", 2), ("dylan-math-gpt-3.5", 1)]
 )
@@ -151,6 +152,7 @@ def test_calibrating_on_older_sessions_does_not_undo_a_change_to_the_profile():
         calibrate(written([line("AAA", gold="A")] * 20), Profile(max_rounds=5))
 
 
+@pytest.mark.slow
 def test_an_impossible_target_exits_3_with_advice_and_writes_nothing(tmp_path):
     log = data("debates/debate-medmcqa-qwen1.5-14b.jsonl.gz")
     run = saucepan("calibrate", log, "--target-error", 0.05, "--out", tmp_path / "profile.json")

@@ -25,6 +25,7 @@ def aurocs(log):
     return {name: scores.auroc for name, scores in summary.estimators.items()}
 
 
+@pytest.mark.slow
 def test_conviction_beats_sauce_on_the_juries_and_probability_keeps_up_with_its_best_input():
     juries = [aurocs("juries/winogrande"), aurocs("juries/mmlu-llama-13b")]
     assert [jury["conviction"] for jury in juries] == pytest.approx([0.82, 0.67], abs=0.005)
@@ -33,6 +34,7 @@ def test_conviction_beats_sauce_on_the_juries_and_probability_keeps_up_with_its_
         assert jury["probability"] >= max(jury["sauce"], jury["support"], jury["conviction"]) - 0.015
 
 
+@pytest.mark.slow
 def test_a_held_out_probability_of_one_input_ranks_as_that_input_does():
     mawps = aurocs("debates/smollm2-mawps")
     assert mawps["probability"] == pytest.approx(mawps["support"], abs=1e-9) and mawps["support"] > mawps["sauce"]
@@ -51,6 +53,7 @@ def verified(count, missing=0.0):
         yield {"gold": "A" if chance.random() < score else "C", "rounds": [{"agents": agents} for agents in rounds]}
 
 
+@pytest.mark.slow
 def test_a_signal_that_tells_is_used_and_evaluated():
     debates = read_debates(numbered(verified(300)))
     profile = calibrate(debates, Profile()).profile
@@ -94,6 +97,7 @@ def test_a_strong_models_dissent_outweighs_two_weak_models():
     assert next(iter(strong.evidence)) == "model:gpt-4-turbo"
 
 
+@pytest.mark.slow
 def test_conviction_from_raw_responses_in_prose():
     assert aurocs("debates/smollm3-trivia-raw")["conviction"] >= 0.80 - 0.03
 

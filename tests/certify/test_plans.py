@@ -26,6 +26,7 @@ def planned(name, target=0.1, **more):
     return msgspec.json.decode(msgspec.json.encode(profile), type=Profile)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "least_accepted", "most_spent"),
     [
@@ -47,6 +48,7 @@ def test_what_was_certified_is_what_a_tracker_does(name, least_accepted, most_sp
     assert [step.share for step in profile.calibration.plan.steps] == pytest.approx(shares, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_client_that_follows_ask_through_the_service_gets_what_was_certified(plain):
     (logged, _, debates), profile = panel("panels/boolq"), planned("panels/boolq")
     certified, reasons = replay(debates[:60], profile.calibration), set()

@@ -10,6 +10,7 @@ def debate(models, *arguments, **options):
     return saucepan("debate", *arguments, "--base-url", models.url, "--answer-kind", "number", **options)
 
 
+@pytest.mark.slow
 def test_a_debate_shows_each_round_and_agents_read_one_another(models):
     lines = debate(models, "What is 63 - 10 + 15?", "--model", "m").stdout.splitlines()
     assert [line[:7] for line in lines] == ["Round 1", "Round 2", "Round 3", "Escalat"]
@@ -17,6 +18,7 @@ def test_a_debate_shows_each_round_and_agents_read_one_another(models):
     assert models.requests[3]["messages"][-1]["content"].count("Another agent replied") == 2
 
 
+@pytest.mark.slow
 def test_dylan_ranks_prunes_and_ends_on_agreement_in_a_service(models, plain):
     run = debate(
         models,
@@ -63,6 +65,7 @@ def test_an_agent_whose_model_is_unavailable_abstains(models):
     assert [agent["answer"] for agent in json.loads(run.stdout)["agents"]] == ["15", None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("status", "exit", "message"), [(401, 2, "OPENAI_API_KEY"), (500, 1, "failed 5 times")])
 def test_a_failing_server_gets_a_plain_message(models, status, exit, message):
     models.intercept = lambda request: (status, {"error": "No"}, {"Retry-After": 0})
@@ -70,6 +73,7 @@ def test_a_failing_server_gets_a_plain_message(models, status, exit, message):
     assert run.returncode == exit and message in run.stderr and "Traceback" not in run.stderr
 
 
+@pytest.mark.slow
 def test_questions_become_a_log_that_resumes_after_an_interruption(models, tmp_path):
     questions, log = tmp_path / "questions.jsonl", tmp_path / "log.jsonl"
     questions.write_text("\ufeff" + "".join(f'{{"question": "Q{n}?", "gold": 68}}\r\n\r\n' for n in range(4)), "utf-8")
@@ -84,6 +88,7 @@ def test_questions_become_a_log_that_resumes_after_an_interruption(models, tmp_p
     assert (result["debates"], result["accuracy"], "log_likelihood" in result["estimators"]) == (4, 1, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [("--model", "other"), ("--model", "m", "--max-rounds", 2)])
 def test_a_log_is_not_resumed_with_another_model_or_other_settings(models, tmp_path, change):
     (questions := tmp_path / "q.jsonl").write_text('{"question": "Q?", "gold": 68}\n')

@@ -14,6 +14,7 @@ LINES = [
 ]
 
 
+@pytest.mark.slow
 def test_a_log_as_people_save_it_reads_like_a_clean_one(tmp_path):
     (clean := tmp_path / "clean.jsonl").write_text("\n".join(LINES) + "\n")
     (saved := tmp_path / "saved.txt").write_bytes(gzip.compress(("\ufeff" + " \r\n\r\n".join(LINES)).encode()))
@@ -21,6 +22,7 @@ def test_a_log_as_people_save_it_reads_like_a_clean_one(tmp_path):
     assert first == second and first["policy"]["accepted_error"] == 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -42,6 +44,7 @@ def test_a_bad_line_is_reported_by_file_and_line_and_nothing_is_posted(tmp_path,
     assert plain.http.get("/v1/sessions/d-0").status_code == 404
 
 
+@pytest.mark.slow
 def test_files_that_cannot_be_used_are_named(tmp_path):
     (cut := tmp_path / "cut.gz").write_bytes(gzip.compress("\n".join(LINES).encode())[:-20])
     (log := tmp_path / "log.jsonl").write_text(LINES[0])
@@ -55,12 +58,14 @@ def test_files_that_cannot_be_used_are_named(tmp_path):
         assert run.returncode == 2 and message in run.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rounds", "warned"), [(2, True), (3, False), (5, True)])
 def test_a_log_whose_length_is_not_its_budget_is_warned_of(tmp_path, rounds, warned):
     (log := tmp_path / "log.jsonl").write_text(json.dumps({"gold": "A", "rounds": [{"agents": votes(*"AA")}] * rounds}))
     assert (f"has {rounds} rounds" in saucepan("evaluate", log).stderr) == warned
 
 
+@pytest.mark.slow
 def test_an_export_replays_under_its_own_profile_or_the_one_that_is_named(tmp_path, plain):
     for name, profile in (("own", calibrated(0.5)), ("other", calibrated(0.6)), ("strict", {"min_confidence": 0.99})):
         plain.http.put(f"/v1/profiles/{name}", json=profile)
@@ -96,6 +101,7 @@ def test_a_replay_keeps_the_question_the_answer_settings_and_all_of_the_outcome(
     assert second["outcome"]["gold"] == second["answer"] and second["action"] == "stop"
 
 
+@pytest.mark.slow
 def test_evaluate_asks_the_matchers_model_only_when_it_is_named(tmp_path, models):
     settings = {"answer_kind": "meaning", "matcher": "model", "max_rounds": 1}
     line = {"gold": "Mumbai", "settings": settings, "rounds": [{"agents": votes("Mumbai", "Bombay")}]}

@@ -8,6 +8,8 @@ from tests.harness.profiles import calibrated
 from tests.harness.promises import Traffic
 from tests.harness.service import Service, votes
 
+pytestmark = pytest.mark.slow
+
 
 def calibrate(cli, traffic):
     return cli("calibrate", "--url", traffic.service.url, "--profile", traffic.profile, "--target-error", 0.1)

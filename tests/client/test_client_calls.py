@@ -13,6 +13,7 @@ from tests.harness.profiles import calibrated
 from tests.harness.service import Service, new_id, votes
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 @pytest.mark.parametrize("kind", [Client, AsyncClient])
 async def test_every_route_has_a_method(tmp_path, kind):

@@ -14,6 +14,7 @@ from tests.harness.profiles import calibrated
 from tests.harness.service import Service, new_id, votes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reduce", [True, False])
 def test_a_debate_outlives_a_killed_service_and_ends_with_the_same_numbers(own, reduce, caplog):
     with Client(own.url, timeout=1.5, reduce=reduce) as client:
@@ -94,6 +95,7 @@ def test_a_client_that_does_not_get_the_services_earlier_result_never_says_stop(
     assert after_an_outage_begins(plain.url, ROUNDS[1], ROUNDS[2], stricter).gate.failed[-1].check == "unchecked"
 
 
+@pytest.mark.slow
 def test_under_the_model_matcher_a_local_verdict_never_says_stop(models, tmp_path):
     models.intercept = lambda request: (200, completion("different"), {})
     rounds = ["Paris", "Rome", "Paris"], ["Paris"] * 3

@@ -24,6 +24,7 @@ def recorded(name):
     return json.loads(data(f"responses/{name}.json").read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_both_clients_and_the_tracker_agree_on_the_sdks_objects(plain, client):
     async with AsyncClient(plain.url, on_unavailable="raise", timeout=30) as awaited:

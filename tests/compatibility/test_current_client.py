@@ -17,6 +17,7 @@ def assert_same(recorded, verdict, id):
     assert_preserved(recorded, msgspec.json.decode(msgspec.json.encode(verdict)), id, ignoring=OF_NEW_ROUNDS)
 
 
+@pytest.mark.slow
 def test_it_retries_and_resumes_each_stored_session(release, upgraded):
     with Client(upgraded.url, timeout=60, on_unavailable="raise") as client:
         for id, planned in release.sessions.items():

@@ -20,6 +20,7 @@ def empty(release, tmp_path_factory):
         yield service
 
 
+@pytest.mark.slow
 def test_each_exported_line_scores_as_it_did(release, empty):
     body(empty.http.put("/v1/profiles/strict", json={"min_support": 0.8}))
     for line in release.exported:
@@ -31,6 +32,7 @@ def test_each_exported_line_scores_as_it_did(release, empty):
             assert_preserved(release.record["scores"][id], scored, id, ignoring=TIMES)
 
 
+@pytest.mark.slow
 def test_evaluate_gives_the_same_figures_for_the_export(release):
     result = saucepan("evaluate", release.export, "--json")
     assert result.returncode == 0, result.stderr

@@ -2,17 +2,21 @@
 
 import json
 
+import pytest
+
 from tests.compatibility.release import TIMES, assert_preserved, body, run_python
 from tests.harness.processes import saucepan
 from tests.harness.service import Service
 
 
+@pytest.mark.slow
 def test_the_program_prints_what_it_did(release, tmp_path):
     with Service(tmp_path) as service:
         printed = run_python(release.fixtures / "program.py", service.url)
     assert_preserved(release.record["program"], printed, "program", ignoring=TIMES)
 
 
+@pytest.mark.slow
 def test_every_flag_is_still_accepted(release):
     for line in (release.fixtures / "commands.txt").read_text().splitlines():
         # An unknown flag is refused before --help takes effect.
@@ -20,6 +24,7 @@ def test_every_flag_is_still_accepted(release):
         assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.slow
 def test_replay_posts_the_export_to_another_service(release, plain):
     name = f"from-{release.version}"
     body(plain.http.put(f"/v1/profiles/{name}", json={}))

@@ -15,6 +15,7 @@ def upgraded(request, tmp_path_factory):
         yield service, LATEST.record[request.param]["promises"]
 
 
+@pytest.mark.slow
 def test_each_promise_has_its_state_and_figures_and_new_labels_add_to_them(upgraded):
     service, promises = upgraded
     for name in ("collecting", "holding", "broken"):

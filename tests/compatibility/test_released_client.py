@@ -33,12 +33,14 @@ def released_client(released_app):
     return run
 
 
+@pytest.mark.slow
 def test_the_program_prints_what_it_did(release, released_app, tmp_path):
     with Service(tmp_path) as service:
         printed = run_python(release.fixtures / "program.py", service.url, PYTHONPATH=released_app)
     assert_preserved(release.record["program"], printed, "program", ignoring=TIMES)
 
 
+@pytest.mark.slow
 def test_it_resumes_sessions_from_before_the_upgrade(released_client, tmp_path):
     with LATEST.upgraded_service(tmp_path, "sqlite") as service:
         seen = released_client("resume", service, LATEST.fixtures / "replies.json.gz")
@@ -55,6 +57,7 @@ def test_it_uses_the_built_in_default_profile(released_client, plain):
     assert (seen["verdict"]["action"], seen["copy"]["version"]) == ("stop", 1)
 
 
+@pytest.mark.slow
 def test_it_uses_a_profile_that_calibrate_writes_now(released_client, plain, tmp_path):
     out = tmp_path / "profile.json"
     result = saucepan("calibrate", ROOT / "examples/debates.jsonl.gz", "--target-error", 0.4, "--out", out)
@@ -67,6 +70,7 @@ def test_it_uses_a_profile_that_calibrate_writes_now(released_client, plain, tmp
     assert 0 < seen["verdict"]["probability"] < 1
 
 
+@pytest.mark.slow
 def test_it_reads_sessions_that_were_judged_by_the_current_rules(released_client, plain):
     body(plain.http.put("/v1/profiles/current", json={}))
     verdicts = {}

@@ -8,6 +8,8 @@ from saucepan import Client
 from tests.compatibility.release import OF_NEW_ROUNDS, assert_preserved, body
 from tests.harness.service import votes
 
+pytestmark = pytest.mark.slow
+
 # Stored verdicts stay, but the gate route does not pass what a verdict would not accept today.
 NEW_CHECKS = ("guessed", "min_rounds", "open_round", "labelled_wrong", "promise_withdrawn", "uncertified")
 

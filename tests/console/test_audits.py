@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from tests.console.pages import choice
 
+pytestmark = pytest.mark.slow
+
 
 def markup(page, address):
     """Return the page without what differs between any two sessions: their tenants, times and form ids."""
@@ -18,7 +20,6 @@ def markup(page, address):
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "settings"),
     [

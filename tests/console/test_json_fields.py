@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.console.pages import expect_stored
 
+pytestmark = pytest.mark.slow
+
 
 def refund(amount, notify=True, **others):
     return {"amount": amount, "code": "007", "customer": {"notify": notify}, **others}
@@ -14,7 +16,6 @@ def field(page, name):
     return page.get_by_role("group", name=name).last
 
 
-@pytest.mark.slow
 def test_disputed_fields_are_marked_and_corrected_one_by_one(page, tenant):
     tenant.escalate("s", [refund(20, rush=True), refund(25), refund(20, False)], answer_kind="json")
     page.goto("/review")
@@ -40,7 +41,6 @@ def test_disputed_fields_are_marked_and_corrected_one_by_one(page, tenant):
     assert tenant.gold("s") == '{"amount":9007199254740993.1,"code":"12","customer":{"notify":false}}'
 
 
-@pytest.mark.slow
 def test_a_tool_calls_arguments_are_fields_too(page, tenant):
     calls = [[{"name": "book", "arguments": {"city": city, "a.b": [1, 2]}}] for city in ("Rome", "Oslo", "Bern")]
     tenant.escalate("s", calls, answer_kind="json")
@@ -54,7 +54,6 @@ def test_a_tool_calls_arguments_are_fields_too(page, tenant):
     assert json.loads(tenant.gold("s")) == calls[1]
 
 
-@pytest.mark.slow
 def test_answers_of_different_shapes_are_shown_whole(page, tenant):
     tenant.escalate("s", [{"a": 1}, [1, 2], 3], answer_kind="json")
     page.goto("/review")
@@ -62,7 +61,6 @@ def test_answers_of_different_shapes_are_shown_whole(page, tenant):
     expect(page.get_by_text("field by field")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_a_second_correction_keeps_the_first(page, tenant):
     tenant.escalate("s", [refund(20), refund(20), refund(25)], answer_kind="json")
     for name, value in (("amount", "30"), ("code", "008")):
@@ -93,7 +91,6 @@ def test_parallel_calls_are_paired_by_what_they_do(page, tenant):
     assert json.loads(tenant.gold("s")) == [book("Rome", 2), book("Oslo", 3)]
 
 
-@pytest.mark.slow
 def test_keys_store_nothing_while_fields_are_being_corrected(page, tenant):
     answers = [{"topic": "billing"}, {"topic": "refund"}]
     tenant.escalate("s", answers, answer_kind="json", answer_options=["billing", "refund", "fraud"])

@@ -140,6 +140,7 @@ def test_a_form_outlasts_the_sign_in_and_changes_no_other_tenant(page, tenant, n
     expect(page.get_by_role("heading", level=1)).to_have_text("p")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["/new-profile", "/profiles/default/edit"])
 def test_only_an_admin_on_our_own_pages_may_send_the_form(new_page, tenant, path):
     form = {"name": "p", "version": 0, "max_rounds": 5}

@@ -74,6 +74,7 @@ def test_review_can_skip_and_explains_an_answer_of_the_wrong_kind(page, tenant):
     assert (outcomes[0]["gold"], outcomes[1]["answer"], outcomes[1]["correct"]) == ("7", "1", False)
 
 
+@pytest.mark.slow
 def test_labels_that_count_come_first_and_a_filter_lasts(page, tenant):
     tenant.http.put("/v1/profiles/p", json={"audit_rate": 1}).raise_for_status()
     for id in ("audited-1", "audited-2"):

@@ -112,6 +112,7 @@ def test_a_right_to_left_override_reverses_none_of_our_words(page, tenant):
         assert "abc⟨U+202E⟩def" in shown and not {"\u2069", "\u202e"} & set(shown)
 
 
+@pytest.mark.slow
 def test_markup_shows_as_text_and_nothing_overflows_a_phone(new_page, tenant):
     page = new_page(viewport=PHONE)
     agents = [{"agent": MARKUP, "answer": MARKUP + "x" * 1200}, {"error": MARKUP}]

@@ -14,6 +14,7 @@ def cookie_of(page):
     return next(cookie["value"] for cookie in page.context.cookies() if cookie["name"] == "saucepan")
 
 
+@pytest.mark.slow
 def test_with_keys_the_console_asks_for_one_and_obeys_it(new_page, tenant, new_tenant):
     tenant.escalate("ours")
     page = new_page(key=None)

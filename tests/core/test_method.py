@@ -17,6 +17,7 @@ def test_the_authors_worked_example():
     assert verdict.confidence == pytest.approx(0.625135, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_real_models_responses_give_the_expected_verdicts():
     for debate, expected in raw_debates():
         tracker = Tracker(**debate["settings"])

@@ -57,6 +57,7 @@ def panel(names=TEN, **settings):
     return Tracker(protocol="panel", agents=names, **settings)
 
 
+@pytest.mark.slow
 def test_following_ask_gives_the_decision_and_answer_of_asking_everyone():
     chance, ended_early = random.Random(0), {"stop": 0, "escalate": 0}
     for _ in range(1500):

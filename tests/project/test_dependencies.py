@@ -14,18 +14,21 @@ from tests.harness.shared import ROOT
 LOG = ROOT / "examples/debates.jsonl.gz"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["", "serve", "debate", "labels"])
 def test_help_is_shown(command):
     run = saucepan(*command.split(), "--help")
     assert run.returncode == 0 and "Usage" in run.stdout, run.stderr
 
 
+@pytest.mark.slow
 def test_a_log_is_evaluated_and_calibrated(tmp_path):
     assert saucepan("evaluate", LOG, "--report", tmp_path / "report.html").returncode == 0
     assert "<svg" in (tmp_path / "report.html").read_text("utf-8")
     assert "Certified" in saucepan("calibrate", LOG, "--target-error", 0.4, "--out", tmp_path / "profile.json").stderr
 
 
+@pytest.mark.slow
 def test_the_service_takes_every_kind_of_work(tmp_path, redis):
     receiver = Receiver()
     variables = {

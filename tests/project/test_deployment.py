@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import httpx
+import pytest
 import yaml
 
 from saucepan import Client
@@ -26,6 +27,7 @@ def output(name, *arguments):
     return run.stdout
 
 
+@pytest.mark.slow
 def test_the_alerts_fire_for_faults_and_not_for_noise():
     assert "SUCCESS" in output("promtool", "test", "rules", "deploy/alerts.test.yml")
 
@@ -63,6 +65,7 @@ def test_the_manifests_build_and_select_their_pods():
     assert built["Deployment"]["spec"]["selector"]["matchLabels"] == labels and "HorizontalPodAutoscaler" in built
 
 
+@pytest.mark.slow
 def test_every_query_returns_data_from_a_real_prometheus(tmp_path):
     drawn = [target["expr"] for panel in PANELS for target in panel["targets"]]
     queries = [each.replace("$__rate_interval", "1m").replace("$profile", ".*") for each in drawn]

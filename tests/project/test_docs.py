@@ -35,6 +35,7 @@ def steps(page):
     return [block for block in blocks if block[0] in ("sh", "python") and not block[1].startswith(NOT_RUN)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [*filter(steps, PAGES)], ids=lambda page: page.name)
 def test_what_a_page_shows_is_what_happens(page, tmp_path, models):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

@@ -26,6 +26,7 @@ def run_example(name, service, models, cwd=None, **variables):
     return subprocess.run(command, capture_output=True, text=True, env=env | variables, cwd=cwd, timeout=120)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["agent_processes.py", "autogen_debate.py", "langgraph_debate.py", "node_loop.mjs", "openai_loop.py"]
 )
@@ -39,6 +40,7 @@ def test_an_example_of_the_recorded_debate_runs(plain, models, name):
     )
 
 
+@pytest.mark.slow
 def test_the_cascade_sends_each_escalation_to_the_stronger_model_once(plain, models, tmp_path):
     def answer(request):
         if request["model"] == "strong":
@@ -55,6 +57,7 @@ def test_the_cascade_sends_each_escalation_to_the_stronger_model_once(plain, mod
     assert {"gold": "68", "source": "model", "by": "strong"}.items() <= escalated["outcome"].items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("third", "printed"), [(20.0, "refund $20.00: Says a.\n"), (25, "Send to a reviewer. In dispute: amount\n")]
 )

@@ -2,6 +2,8 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 import saucepan
 from tests.harness.shared import ROOT
 
@@ -61,6 +63,7 @@ def test_the_public_names_load_nothing_of_the_server_or_of_an_sdk(tmp_path):
     assert {"fastapi", "starlette", "redis", "sklearn", "scipy", "sympy", "openai", "langgraph"}.isdisjoint(loaded)
 
 
+@pytest.mark.slow
 def test_a_users_script_passes_strict_mypy(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     assert "Success" in python("-m", "mypy", "--strict", "script.py", cwd=tmp_path)

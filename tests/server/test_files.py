@@ -18,6 +18,7 @@ def usual_umask():
     os.umask(before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("upgraded", [False, True], ids=["new", "upgraded"])
 def test_the_database_and_its_log_are_private(tmp_path, upgraded):
     if upgraded:

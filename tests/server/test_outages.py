@@ -18,6 +18,7 @@ def children(pid, containing):
     return [int(each) for each in ids if containing in Path(f"/proc/{each}/cmdline").read_text()]
 
 
+@pytest.mark.slow
 def test_a_python_without_memfd_create_still_reads_large_bodies_in_a_child(tmp_path):
     service = Service(tmp_path)
     service.command[1:3] = ["-c", "import os; del os.memfd_create; from saucepan.cli.main import main; main()"]
@@ -27,6 +28,7 @@ def test_a_python_without_memfd_create_still_reads_large_bodies_in_a_child(tmp_p
         assert children(service.popen.pid, "saucepan.intake.child")
 
 
+@pytest.mark.slow
 def test_a_full_disk_fails_readiness_until_there_is_room(tmp_path):
     with Service(tmp_path) as service:
         id = service.debate("AAB")
@@ -39,6 +41,7 @@ def test_a_full_disk_fails_readiness_until_there_is_room(tmp_path):
         assert service.http.get("/readyz").status_code == 200
 
 
+@pytest.mark.slow
 def test_background_work_goes_on_after_the_log_could_not_be_written(tmp_path):
     with Service(tmp_path) as service:
         agent = {"answer": "A", "expected": 2, "settings": {"round_seconds": 1}}

@@ -14,7 +14,7 @@ from saucepan.store.redis import keys
 from tests.harness.processes import saucepan
 from tests.harness.sessions import kept_for, listed_ids, now, session, with_open_round, with_round
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 @pytest.fixture

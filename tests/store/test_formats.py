@@ -48,6 +48,7 @@ def assert_carries_on(service, format):
         assert service.http.get("/v1/sessions/waiting/rounds/1", params={"wait": 40}).json()["votes"] == {"A": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_sqlite_file_opens_whole(tmp_path, format):
     with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as db:
@@ -57,6 +58,7 @@ def test_a_sqlite_file_opens_whole(tmp_path, format):
         assert_carries_on(service, format)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_redis_opens_whole(tmp_path, redis, format):
     redis.client.flushall()

@@ -60,6 +60,7 @@ def test_a_receiver_gets_only_its_tenant_types_and_actions(service, receiver):
     assert not receiver.calls_to("/beta", accepted)
 
 
+@pytest.mark.slow
 def test_a_failure_is_retried_and_counted_and_a_redirect_is_not_followed(service, receiver):
     id = service.debate("AAA")
     wait_for(lambda: all(len(receiver.calls_to(path, id)) >= 2 for path in ("/broken", "/moved")), "the retries")
@@ -81,6 +82,7 @@ def test_a_slack_message_links_to_review_and_mentions_nobody(service, receiver):
     assert not any(raw in call.body for raw in (b"<!channel", b"@here", b"<http://a"))
 
 
+@pytest.mark.slow
 def test_a_delivery_survives_a_killed_service(tmp_path, store_url):
     receiver = Receiver(lambda path: (503, {}))
     with receiver, Service(tmp_path, store_url, SAUCEPAN_WEBHOOKS=json.dumps([receiver.entry("/later")])) as service:

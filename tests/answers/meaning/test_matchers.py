@@ -127,6 +127,7 @@ def test_the_model_matcher_needs_a_model():
         Tracker(**BY_MODEL)
 
 
+@pytest.mark.slow
 def test_a_service_matches_rounds_and_gold_with_the_operators_model(models, tmp_path):
     def reply(request):
         first, second = (json.loads(line[3:]) for line in request["messages"][-1]["content"].splitlines()[1:])

@@ -4,6 +4,7 @@ import itertools
 import random
 
 import numpy as np
+import pytest
 
 from benchmarks import meaning
 from saucepan import Tracker
@@ -175,6 +176,7 @@ def test_any_text_is_read_without_an_error():
         assert sum(votes(rng.choice(["Who ", "What ", "When ", "Is ", ""]) + texts[0], *texts[1:])) <= 2
 
 
+@pytest.mark.slow
 def test_on_real_prose_most_right_answers_are_joined_and_few_wrong_ones_merged():
     lines = meaning.read_half(data("prose/evouna.jsonl.gz"), "development")[:400]
     (joined, right), (merged, mixed) = np.sum([meaning.count_pairs(line) for line in lines], axis=0)

@@ -49,6 +49,7 @@ def test_each_checkpoint_is_tested_once_and_an_import_skips_to_the_largest():
     assert "out of reach" in view.message
 
 
+@pytest.mark.slow
 def test_a_later_checkpoint_replaces_the_gate_only_if_it_accepts_more():
     loop = holding()
     labelled(loop, 250)

@@ -12,7 +12,7 @@ from tests.harness import redis_servers
 from tests.harness.sessions import listed_ids, session, with_round
 from tests.harness.shared import program
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 @pytest.fixture

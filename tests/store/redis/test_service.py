@@ -12,6 +12,8 @@ from tests.harness.redis_servers import Redis, with_acl
 from tests.harness.service import Service, new_id, votes
 from tests.harness.shared import program
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def own(tmp_path):

@@ -98,12 +98,12 @@ def client_span(operation: str, session: str) -> AbstractContextManager[RoundSpa
 
 def server_span(operation: str, session: str, headers: Mapping[str, str]) -> AbstractContextManager[RoundSpan]:
     """Begin a span for a request, as a child of the span that its headers name."""
-    return _span(emitters, operation, session, headers) if (emitters := _emitters()) else _NO_SPAN
+    return _span(emitters, operation, session, headers) if (emitters := _server_emitters()) else _NO_SPAN
 
 
 def start() -> None:
     """Set up the exporters now, so that the first request does not wait for their imports."""
-    _emitters()
+    _server_emitters()
 
 
 def stop() -> None:
@@ -142,6 +142,10 @@ def _emitters() -> _Emitters | None:
     if trace and not isinstance(provider := trace.get_tracer_provider(), trace.ProxyTracerProvider):
         return _emitters_of(provider, None)
     return _emitters_of(*providers) if (providers := _own_providers()) else None
+
+
+# The service has its providers from the start.
+_server_emitters = functools.cache(_emitters)
 
 
 @functools.cache

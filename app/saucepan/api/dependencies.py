@@ -112,7 +112,8 @@ class Upload(NamedTuple):
 class _UploadKey(_ApiKey):
     async def __call__(self, request: Request, needs: SecurityScopes) -> Upload:  # type: ignore[override]
         caller = await super().__call__(request, needs)
-        return Upload(caller.tenant, await get_body(request), resources(request))
+        shared = resources(request)
+        return Upload(caller.tenant, RequestBody(request, shared.budget, shared.intake), shared)
 
 
 # `Writer`, `BodyDep` and `ResourcesDep` as one dependency, because each costs a twentieth of a small round's time.

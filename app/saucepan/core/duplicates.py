@@ -8,6 +8,8 @@ from saucepan.core.warnings import RoundWarning
 
 def without_copies(session: Session, parsed: ParsedRound) -> ParsedRound:
     """Return the round with each copy of an earlier agent's response abstaining. A panel's steps are one round."""
+    if not any(agent.response_digest for agent in parsed.agents):
+        return parsed
     earlier = session.rounds if session.settings.is_panel else ()
     first = {agent.response_digest: agent.name for round in earlier for agent in round.agents if agent.answer}
     agents, warnings = [], list(parsed.warnings)

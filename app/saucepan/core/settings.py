@@ -5,6 +5,7 @@ in `Settings`. Its type is wrapped in `Certified` if a certificate holds only fo
 """
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 import msgspec
@@ -96,10 +97,11 @@ class Settings(ReadingOptions, frozen=True, kw_only=True):
 
     @property
     def reading(self) -> ReadingOptions:
-        return ReadingOptions(*[getattr(self, name) for name in READING_SETTINGS])
+        return ReadingOptions(*_reading_values(self))
 
 
 READING_SETTINGS = ReadingOptions.__struct_fields__
+_reading_values = attrgetter(*READING_SETTINGS)
 CERTIFIED_SETTINGS = tuple(
     each.name for each in fields(Settings) if "certified" in getattr(each.type, "__metadata__", ())
 )

@@ -6,7 +6,8 @@ local revision, record, entry, now, audit_key, audit, counter_row, counter_chang
 local function add_to_counters(key)
   local stored, sums = string.gmatch(redis.call('HGET', key, counter_row) or '', '%S+'), {}
   for change in string.gmatch(counter_change, '%S+') do
-    sums[#sums + 1] = string.format('%.0f', (stored() or 0) + change)
+    local sum = stored() or '0'
+    sums[#sums + 1] = change == '0' and sum or string.format('%.0f', sum + change)
   end
   redis.call('HSET', key, counter_row, table.concat(sums, ' '))
 end

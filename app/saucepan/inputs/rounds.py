@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import UNSET
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from saucepan import answers
 from saucepan.core.credentials import safe_error
@@ -47,6 +47,18 @@ class _Reply(NamedTuple):
     cut_short_by: str | None = None
     model: str | None = None
     response_id: str | None = None
+
+
+class _ReadInput(AgentInput, frozen=True, kw_only=True):
+    """An input with what `_read_input` returns for it."""
+
+    read: tuple[Sequence[Completion | None], Tokens | None]
+
+
+def read_responses(inputs: list[AgentInput]) -> None:
+    """Read the responses of a round's inputs in place, which needs no options. `read_round` then does the rest."""
+    for index, sent in enumerate(inputs):
+        inputs[index] = _ReadInput(**asdict(sent), read=_read_input(sent, f"agents[{index}]."))
 
 
 def read_round(
@@ -135,7 +147,9 @@ def _replies(
     """Yield each agent's reply. For errors, `paths` prefix each input's fields, and `whole` names all the inputs."""
     position, names = 0, set()
     for sent, path in zip(inputs, paths, strict=True):
-        if isinstance(sent, ExtractedAgentInput):
+        if isinstance(sent, _ReadInput):
+            completions, own_tokens = sent.read
+        elif isinstance(sent, ExtractedAgentInput):
             with sdk_logprobs.using(sent.extracted):
                 completions, own_tokens = _read_input(sent, path)
         else:

@@ -1,5 +1,6 @@
 """The process that reads large bodies for one worker, one at a time."""
 
+import contextlib
 import gc
 import mmap
 import signal
@@ -52,6 +53,10 @@ def main() -> None:
             decoded, reply = None, dense
         # The reply is sent after the `except` blocks, when a failed reading's memory has been freed.
         parent.reply(reply)
+        if verb == "open" and decoded:
+            # The worker is now loading the session. Any error comes up again when the body is read.
+            with contextlib.suppress(SaucepanError, MemoryError):
+                decoded.read_ahead()
 
 
 if __name__ == "__main__":

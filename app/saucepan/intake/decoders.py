@@ -6,7 +6,7 @@ from saucepan.core.records import ParsedRound
 from saucepan.errors import TooLarge
 from saucepan.formats.decoding import Bytes, decode
 from saucepan.inputs.debates import ParsedDebate, read_debate
-from saucepan.inputs.rounds import read_agent, read_round
+from saucepan.inputs.rounds import read_agent, read_responses, read_round
 from saucepan.inputs.schemas import DebateInput, RoundInput, SingleAgentInput, check_metadata
 from saucepan.service.bodies import AgentHeader, DebateHeader, Decoded, RoundHeader
 
@@ -18,7 +18,8 @@ def too_dense() -> TooLarge:
 def decode_round(body: Bytes) -> Decoded[RoundHeader, ParsedRound]:
     sent = decode(body, RoundInput)
     check_metadata(sent.settings)
-    return Decoded(RoundHeader(sent.settings, sent.round, sent.final), partial(read_round, sent.agents))
+    header, agents = RoundHeader(sent.settings, sent.round, sent.final), list(sent.agents)
+    return Decoded(header, partial(read_round, agents), partial(read_responses, agents))
 
 
 def decode_agent(body: Bytes) -> Decoded[AgentHeader, ParsedRound]:

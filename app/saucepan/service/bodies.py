@@ -40,6 +40,8 @@ class DebateHeader(Struct, frozen=True):
 class Decoded(NamedTuple, Generic[H, T]):
     header: H
     read: Callable[[ReadingOptions], T]
+    # Does the part of the reading that needs no options, if there is time to spare before they are known.
+    read_ahead: Callable[[], None] = lambda: None
 
 
 # The service awaits the reading, which may be done in another process.

@@ -156,7 +156,11 @@ class OneAddress:
         """Swap the roles and lose no write. Open connections stay on the old primary."""
         self.primary.client.execute_command("FAILOVER")
         self.primary, self.replica = self.replica, self.primary
-        wait_for(lambda: self.primary.is_primary() and self.primary.has_replicas(1), "the roles to swap")
+        wait_for(
+            lambda: self.primary.is_primary() and self.primary.has_replicas(1),
+            "the roles to swap",
+            ignoring=redis.ConnectionError,
+        )
         self.proxy.target = self.primary.port
 
 

@@ -134,3 +134,41 @@ def test_a_redis_that_comes_back_empty_refuses_sessions_that_name_a_lost_profile
         for each in named:
             refusal = service.post(new_id(), 1, votes(*"AAA"), settings={"profile": each.profile})
             assert (refusal.status_code, refusal.json()["code"]) == (422, "unknown_profile")
+
+
+@pytest.mark.slow
+def test_audits_outlive_sessions_that_redis_evicts(tmp_path):
+    program("redis-server")
+    with Redis(tmp_path) as redis, Service(tmp_path, redis.url) as service:
+        traffic = Traffic(service)
+        traffic.label(traffic.post())
+        evicted = traffic.post()
+        traffic.label(traffic.post())
+        service.kill()
+        redis.client.config_set("maxmemory-policy", "volatile-ttl", "maxmemory", 1)
+        wait_for(lambda: redis.client.info("keyspace")["db0"]["expires"] == 0, "the eviction")
+        redis.client.config_set("maxmemory", 0)
+        service.start()
+        assert service.http.get(f"/v1/sessions/{evicted['session']}").status_code == 404
+        traffic.label(traffic.post())
+        traffic.wait(labels=3, unlabelled=1)
+
+
+@pytest.mark.slow
+def test_a_worker_whose_clock_is_ahead_does_not_take_the_keepers_lease(tmp_path):
+    program("redis-server")
+    (tmp_path / "sitecustomize.py").write_text("import time\nreal = time.time\ntime.time = lambda: real() + 3600\n")
+    with Redis(tmp_path) as redis, Service(tmp_path, redis.url) as service:
+
+        def holder():
+            return redis.client.get("saucepan:lease:promises/default")
+
+        traffic = Traffic(service)
+        first = wait_for(holder, "a keeper")
+        with Service(tmp_path, redis.url, PYTHONPATH=tmp_path) as ahead:
+            wait_for(lambda: traffic.profile in ahead.http.get("/metrics").text, "the second worker to see the promise")
+            traffic.label(traffic.post())
+            traffic.wait(labels=1)
+            assert holder() == first
+            service.kill()
+            wait_for(lambda: holder() not in (first, None), "the lease to pass on")

@@ -8,10 +8,11 @@ import pytest
 
 from saucepan import Profile, Tracker
 from saucepan.analysis.evaluating import evaluate
-from saucepan.analysis.logs import log_lines, read_debates
+from saucepan.analysis.logs import read_debates
 from saucepan.certify import platt
 from saucepan.certify.calibrating import calibrate
 from saucepan.certify.rounds import Rounds, at_thresholds
+from saucepan.formats.json_lines import numbered_lines
 from tests.harness.service import votes
 from tests.harness.shared import data
 
@@ -21,7 +22,7 @@ def numbered(lines):
 
 
 def aurocs(log):
-    summary = evaluate(read_debates(log_lines([data(f"{log}.jsonl.gz")]))).summary
+    summary = evaluate(read_debates(numbered_lines(data(f"{log}.jsonl.gz")))).summary
     return {name: scores.auroc for name, scores in summary.estimators.items()}
 
 
@@ -85,7 +86,7 @@ def test_the_array_replay_decides_as_the_core_does_where_an_input_is_missing():
 
 
 def test_a_strong_models_dissent_outweighs_two_weak_models():
-    profile = calibrate(read_debates(log_lines([data("juries/winogrande.jsonl.gz")])), Profile()).profile
+    profile = calibrate(read_debates(numbered_lines(data("juries/winogrande.jsonl.gz"))), Profile()).profile
 
     def against(dissenter):
         read = {"entropy": 0.001, "entropy_source": "surprisal", "answer_logprob": -0.001}

@@ -1,9 +1,8 @@
 """Debate logs, and the SAUCE authors' released format, as debates that have been run through the core."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
@@ -30,18 +29,13 @@ from saucepan.core.settings import (
 from saucepan.core.wording import counted
 from saucepan.errors import Invalid, invalid
 from saucepan.formats.decoding import decode
-from saucepan.formats.json_lines import located, numbered_lines
+from saucepan.formats.json_lines import located
 from saucepan.inputs.debates import read_debate
 from saucepan.inputs.schemas import AgentInput, DebateInput, answer_text
 from saucepan.providers.responses import read_response
 from saucepan.steps import run_debate
 
 _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
-
-
-def log_lines(paths: Iterable[Path]) -> Iterator[tuple[str, bytes]]:
-    for path in paths:
-        yield from numbered_lines(path)
 
 
 def read_debates(

@@ -8,9 +8,10 @@ from sklearn.metrics import roc_auc_score
 from saucepan.analysis import metrics
 from saucepan.analysis.estimators import ESTIMATORS
 from saucepan.analysis.evaluating import evaluate
-from saucepan.analysis.logs import log_lines, read_debates
+from saucepan.analysis.logs import read_debates
 from saucepan.analysis.report import render
 from saucepan.core.profiles import Profile
+from saucepan.formats.json_lines import numbered_lines
 from tests.harness.processes import saucepan
 from tests.harness.service import votes
 from tests.harness.shared import data
@@ -107,6 +108,6 @@ def test_the_authors_format_is_scored_from_its_signals():
 
 @pytest.mark.slow
 def test_the_report_has_five_charts_and_loads_nothing():
-    page = render(evaluate(read_debates(log_lines([data("debates/smollm2-arithmetic.jsonl.gz")]))), ["<b>.jsonl"])
+    page = render(evaluate(read_debates(numbered_lines(data("debates/smollm2-arithmetic.jsonl.gz")))), ["<b>.jsonl"])
     assert page.count('class="chart"') == 5 and "&lt;b&gt;.jsonl" in page
     assert "src=" not in page and 'href="http' not in page

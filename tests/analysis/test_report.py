@@ -8,9 +8,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from saucepan import Profile
 from saucepan.analysis.evaluating import evaluate
-from saucepan.analysis.logs import log_lines, read_debates
+from saucepan.analysis.logs import read_debates
 from saucepan.analysis.report import render
 from saucepan.certify.calibrating import calibrate
+from saucepan.formats.json_lines import numbered_lines
 from tests.harness.panels import debates_of, public_panel
 from tests.harness.service import votes
 from tests.harness.shared import ROOT, data, program
@@ -39,7 +40,7 @@ def show(browser, tmp_path):
 
 @pytest.fixture(scope="module")
 def sums():
-    return evaluate(read_debates(log_lines([SUMS])))
+    return evaluate(read_debates(numbered_lines(SUMS)))
 
 
 def boxes(page, selector):
@@ -72,7 +73,7 @@ def test_a_gate_whose_accepted_answers_are_more_often_wrong_is_drawn_higher(show
 @pytest.mark.slow
 def test_a_calibrated_gate_is_shown_among_other_probabilities(show, sums):
     profile = calibrate(sums.debates, Profile(), 0.4).profile
-    page = show(evaluate(read_debates(log_lines([SUMS]), profile)))
+    page = show(evaluate(read_debates(numbered_lines(SUMS), profile)))
     expect(page.locator(".gate")).to_contain_text(f"The gate in use is min_probability {profile.min_probability:g}.")
     expect(page.get_by_text("Each grey dot is a min_probability")).to_be_visible()
 
@@ -88,7 +89,7 @@ def test_the_certified_policies_are_drawn_by_what_they_accept_and_cost(show):
 
 @pytest.mark.slow
 def test_a_log_of_one_round_has_no_chart_by_rounds(show):
-    page = show(evaluate(read_debates(itertools.islice(log_lines([data("juries/winogrande.jsonl.gz")]), 300))))
+    page = show(evaluate(read_debates(itertools.islice(numbered_lines(data("juries/winogrande.jsonl.gz")), 300))))
     expect(page.get_by_role("img", name="Confidence of right and wrong answers")).to_be_visible()
     expect(page.locator("svg text", has_text="Round")).to_have_count(0)
     expect(page.get_by_role("img", name="against the share accepted").locator("#gate-in-use")).to_be_visible()

@@ -7,7 +7,7 @@ import pytest
 
 from saucepan import Client, Invalid, Tracker
 from saucepan.analysis import tuning
-from saucepan.analysis.logs import log_lines, read_debates
+from saucepan.analysis.logs import read_debates
 from saucepan.certify import certifying, sampling
 from saucepan.certify.calibrating import calibrate
 from saucepan.certify.candidates import Candidates
@@ -16,13 +16,14 @@ from saucepan.certify.rounds import Rounds, at_thresholds
 from saucepan.core.digests import is_for_fitting
 from saucepan.core.filter import PRESETS
 from saucepan.core.profiles import Profile
+from saucepan.formats.json_lines import numbered_lines
 from tests.harness.processes import saucepan
 from tests.harness.service import Service, votes
 from tests.harness.shared import data
 
 
 def public(name, profile=None):
-    return read_debates(log_lines([data(f"debates/{name}.jsonl.gz")]), profile)
+    return read_debates(numbered_lines(data(f"debates/{name}.jsonl.gz")), profile)
 
 
 def written(lines):
@@ -76,7 +77,7 @@ def test_testing_goes_in_the_fitting_parts_order_and_stops_at_the_first_failure(
     ("name", "min_rounds"), [("smollm2-arithmetic", 1), ("smollm2-mawps", 2), ("dylan-math-gpt-3.5", 1)]
 )
 def test_the_array_replay_decides_as_the_core_does(name, min_rounds):
-    lines = list(log_lines([data(f"debates/{name}.jsonl.gz")]))[:400]
+    lines = list(numbered_lines(data(f"debates/{name}.jsonl.gz")))[:400]
     debates = read_debates(lines, Profile(min_rounds=min_rounds))
     calibration, rounds = calibrate(debates, Profile()).profile.calibration, Rounds(debates)
     scores = [each.probability(calibration.curves) for each in (rounds.now, rounds.later)]
@@ -184,7 +185,7 @@ def test_tuning_adopts_a_clear_gain():
 def test_from_replay_to_a_session_gated_on_probability(tmp_path, redis):
     settings = {"protocol": "dylan", "answer_kind": "text"}
     with Service(tmp_path, redis.url, "--log-level", "error") as service, Client(service.url, timeout=30) as client:
-        lines = list(log_lines([data("debates/dylan-math-gpt-3.5.jsonl.gz")]))[:1500]
+        lines = list(numbered_lines(data("debates/dylan-math-gpt-3.5.jsonl.gz")))[:1500]
         (log := tmp_path / "log.jsonl").write_bytes(b"\n".join(content for _, content in lines))
         assert saucepan("replay", log, "--url", service.url).returncode == 0
         earlier = client.session(**settings)

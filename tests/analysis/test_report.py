@@ -4,9 +4,11 @@ import itertools
 import json
 
 import pytest
+from matplotlib.figure import Figure
 from playwright.sync_api import expect, sync_playwright
 
 from saucepan import Profile
+from saucepan.analysis.charts import charts
 from saucepan.analysis.evaluating import evaluate
 from saucepan.analysis.logs import read_debates
 from saucepan.analysis.report import render
@@ -111,3 +113,14 @@ def test_a_gate_that_accepts_too_few_is_not_plotted():
     page = render(evaluated, [])
     assert "too few to tell: this needs 20 accepted answers" in page and "min_support</text>" not in page
     assert "It accepts no answer." in page
+
+
+def test_thresholds_without_a_certificate_accept_no_guesses():
+    guesses = [{"answer": "A", "found_by": "guess", "entropy": 0.1}] * 3
+    lines = [{"gold": "A", "rounds": [{"agents": agents}]} for agents in (votes(*"AAA"), guesses)] * 30
+    evaluated = evaluate(read_debates([("log", json.dumps(line).encode()) for line in lines]))
+    axes = Figure().add_subplot()
+    charts(evaluated)["Error of accepted answers against the share accepted"](evaluated, axes)
+    (dots,) = [line for line in axes.lines if line.get_label() == "min_support"]
+    assert evaluated.summary.policy.accepted == 0.5
+    assert list(dots.get_xdata()) == [0.5]

@@ -101,7 +101,8 @@ def _gates(evaluated: Evaluated, axes: Axes, *, one_round: bool) -> str:
 
 def _other_gates(debates: list[Debate]) -> tuple[str, dict[str, Result]]:
     """Return the setting that the gate in use depends on, and the result of each range of its thresholds."""
-    rounds, candidates = Rounds(debates), at_thresholds(_THRESHOLDS)
+    certified = any(debate.voted.rounds[0].certified for debate in debates)
+    rounds, candidates = Rounds(debates, certified=certified), at_thresholds(_THRESHOLDS)
     common = Counter(debate.settings.min_probability for debate in debates).most_common(1)[0][0]
     example = next(debate for debate in debates if debate.settings.min_probability == common)
     if common is not None and (calibration := example.voted.calibration) and calibration.curves:

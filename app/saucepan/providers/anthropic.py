@@ -62,7 +62,6 @@ def _begin_block(completion: Completion, index: int | None, block: Block, path: 
 
 
 FORMAT = ResponseFormat(
-    "Anthropic",
     Body,
     ["role content|tool_calls", "type=message|type=message_start|type=content_block_start|type=content_block_delta"],
     read,

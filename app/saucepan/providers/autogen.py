@@ -39,7 +39,6 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 
 FORMAT = ResponseFormat(
-    "AutoGen",
     Body,
     ["content finish_reason|source"],
     read,

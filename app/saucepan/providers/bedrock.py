@@ -102,7 +102,6 @@ def _add_event(completion: Completion, event: Event, path: str) -> None:
 
 
 FORMAT = ResponseFormat(
-    "Bedrock Converse",
     Body,
     ["stopReason|messageStart|contentBlockStart|contentBlockDelta|messageStop", *_EXCEPTIONS],
     read,

@@ -60,4 +60,4 @@ _SIGNATURES = [
     "text finish_reason|finishReason|is_finished",
 ]
 
-FORMAT = ResponseFormat("Bedrock InvokeModel", Body, _SIGNATURES, read, other_usage=_usage)
+FORMAT = ResponseFormat(Body, _SIGNATURES, read, other_usage=_usage)

@@ -60,7 +60,6 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 _EVENTS = "type=message-start|type=content-start|type=content-delta|type=tool-call-start"
 
 FORMAT = ResponseFormat(
-    "Cohere",
     Body,
     ["message finish_reason|finishReason", _EVENTS],
     read,

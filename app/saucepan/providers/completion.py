@@ -127,7 +127,6 @@ class ResponseFormat(Generic[B]):
     Those are running totals, unless `usage_adds_up`.
     """
 
-    name: str
     body: type[B]
     signatures: Sequence[str]
     read: Callable[[Sequence[B], str], list[Completion]]

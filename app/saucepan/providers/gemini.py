@@ -84,7 +84,6 @@ def _add_parts(completion: Completion, parts: Sequence[Part], streamed: bool, pa
 
 
 FORMAT = ResponseFormat(
-    "Gemini",
     Body,
     ["candidates|promptFeedback|prompt_feedback|usageMetadata"],
     read,

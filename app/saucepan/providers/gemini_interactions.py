@@ -81,7 +81,6 @@ def _begin_step(completion: Completion, index: int | None, step: Step, path: str
 _INPUTS = ("user_input", "function_result")
 
 FORMAT = ResponseFormat(
-    "Gemini Interactions",
     Body,
     ["id status steps|outputs model|usage", "event_type interaction|step|delta"],
     read,

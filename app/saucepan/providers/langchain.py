@@ -113,7 +113,6 @@ def _add_calls(completion: Completion, message: Message, path: str) -> None:
 
 
 FORMAT = ResponseFormat(
-    "LangChain",
     Body,
     ["response_metadata|type=ai|type=AIMessageChunk", "lc kwargs"],
     read,

@@ -34,7 +34,6 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 
 FORMAT = ResponseFormat(
-    "llama.cpp",
     Body,
     ["completion_probabilities", "content stop"],
     read,

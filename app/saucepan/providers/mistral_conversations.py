@@ -56,4 +56,4 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 _EVENTS = ("type=conversation.response.started", "type=message.output.delta", "type=function.call.delta")
 
-FORMAT = ResponseFormat("Mistral Conversations", Body, ["outputs conversation_id|conversationId", *_EVENTS], read)
+FORMAT = ResponseFormat(Body, ["outputs conversation_id|conversationId", *_EVENTS], read)

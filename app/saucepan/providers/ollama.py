@@ -32,7 +32,6 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
 
 
 FORMAT = ResponseFormat(
-    "Ollama",
     Body,
     ["done message|response"],
     read,

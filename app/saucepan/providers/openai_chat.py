@@ -75,7 +75,6 @@ def _add(completion: Completion, choice: Choice, path: str) -> None:
 
 
 FORMAT = ResponseFormat(
-    "OpenAI chat or legacy",
     Body,
     ["choices"],
     read,
@@ -84,7 +83,6 @@ FORMAT = ResponseFormat(
 )
 
 CHOICE_FORMAT = ResponseFormat(
-    "One choice of an OpenAI chat",
     Choice,
     ["index message finish_reason|finishReason"],
     lambda choices, path: read([Body([choice]) for choice in choices], path),

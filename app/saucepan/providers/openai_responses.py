@@ -163,7 +163,6 @@ def _usage_of_last_event(event: Body) -> object:
 
 
 FORMAT = ResponseFormat(
-    "OpenAI Responses",
     Body,
     ["output", "type response|output_index|sequence_number"],
     read,

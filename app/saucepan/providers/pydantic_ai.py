@@ -58,4 +58,4 @@ def read(chunks: Sequence[Body], path: str) -> list[Completion]:
     return [completion]
 
 
-FORMAT = ResponseFormat("pydantic-ai", Body, ["parts kind"], read)
+FORMAT = ResponseFormat(Body, ["parts kind"], read)

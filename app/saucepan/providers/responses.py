@@ -65,8 +65,8 @@ _BEDROCK_FIELDS = {
     "bedrock_metrics": "amazon-bedrock-invocationMetrics",
     "bedrock_guardrail": "amazon-bedrock-guardrailAction",
 }
-_TYPES = {each.name: {f.name: f.type for f in msgspec.structs.fields(each.body)} for each in FORMATS}
-_BULK = {name: _TYPES[each.name][name] for each in FORMATS for name in each.bulk}
+_TYPES = {each.body: {f.name: f.type for f in msgspec.structs.fields(each.body)} for each in FORMATS}
+_BULK = {name: _TYPES[each.body][name] for each in FORMATS for name in each.bulk}
 _IN_ANY_FORMAT = (*_MODEL_FIELDS, *_ID_FIELDS, *_ERROR_FIELDS, *_BEDROCK_FIELDS, "type", "usage", "service_tier")
 _RAW = sorted(set(_IN_ANY_FORMAT).union(*_TYPES.values()) - _BULK.keys())
 # A stream's format is known from its first few chunks.
@@ -160,7 +160,7 @@ def _has(fields: set[str], signature: str) -> bool:
 
 def _bodies(response_format: ResponseFormat[Any], chunks: Sequence[Document], path: str) -> list[Any]:
     bodies = []
-    types = [(name, kind, name in _BULK or kind is Raw) for name, kind in _TYPES[response_format.name].items()]
+    types = [(name, kind, name in _BULK or kind is Raw) for name, kind in _TYPES[response_format.body].items()]
     for chunk in chunks:
         values = {}
         for name, kind, ready in types:

@@ -48,7 +48,6 @@ def _usage(body: Body) -> object:
 
 
 FORMAT = ResponseFormat(
-    "SGLang",
     Body,
     ["meta_info"],
     read,

@@ -48,7 +48,6 @@ def _whole(body: Body) -> Completion:
 
 
 FORMAT = ResponseFormat(
-    "TGI",
     Body,
     ["generated_text"],
     read,

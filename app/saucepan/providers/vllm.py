@@ -96,4 +96,4 @@ def _add_vllm_logprobs(tokens: Tokens, output: Output, path: str) -> None:
         tokens.add_sampled([Token(own.decoded_token, own.logprob) if isinstance(own, Candidate) else Token(None, own)])
 
 
-FORMAT = ResponseFormat("vLLM offline", Body, ["outputs", "text token_ids"], read)
+FORMAT = ResponseFormat(Body, ["outputs", "text token_ids"], read)

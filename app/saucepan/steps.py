@@ -18,13 +18,7 @@ from saucepan.core.duplicates import without_copies
 from saucepan.core.events import AgentAdded, Change
 from saucepan.core.gate_query import query_gate
 from saucepan.core.ordering import check_order, check_repeat
-from saucepan.core.outcomes import (
-    replaced_outcome,
-    restore_outcome,
-    set_outcome,
-    update_outcome_votes,
-    withdraw_outcome,
-)
+from saucepan.core.outcomes import replaced_outcome, set_outcome, update_outcome_votes, withdraw_outcome
 from saucepan.core.records import RULES, Answer, Comparison, Outcome, ParsedRound, PendingAgent, Session
 from saucepan.core.session import add_round, new_session
 from saucepan.core.settings import Settings
@@ -115,11 +109,12 @@ def apply_outcome(
 
 def undo_outcome(session: Session, *, now: datetime, judge: PairJudge | None = None) -> Change:
     """Withdraw the current outcome, and bring back the one that it replaced, if any."""
+    withdrawn = withdraw_outcome(session, now)
     if session.outcome is None or (earlier := replaced_outcome(session)) is None:
-        return withdraw_outcome(session, now)
+        return withdrawn
     if session.rounds[-1].at > earlier.at:
         earlier = replace(earlier, votes=_compare(session, earlier.answers, matcher_for(session.reading, judge)))
-    return restore_outcome(session, earlier, now)
+    return set_outcome(withdrawn.session, replace(earlier, at=now))
 
 
 def apply_gate(

@@ -22,10 +22,9 @@ class Decided(Struct, frozen=True):
 
 
 class Labelled(Struct, frozen=True):
-    """The outcome changed from `previous`. An `outcome` of None means that it was withdrawn."""
+    """The outcome changed. An `outcome` of None means that it was withdrawn."""
 
     outcome: Outcome | None
-    previous: Outcome | None
 
 
 class OutcomeNoted(Struct, frozen=True):

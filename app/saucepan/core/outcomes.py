@@ -29,7 +29,7 @@ def set_outcome(session: Session, outcome: Outcome) -> Change:
             del history[1 if history[0] == current else 0]
         return Change(replace(session, outcomes=tuple(history)), (OutcomeNoted(),))
     session = replace(session, outcome=outcome, outcomes=tuple(history[-MAX_OUTCOMES:]))
-    return Change(extend_retention(session, outcome.at), (Labelled(outcome, current),))
+    return Change(extend_retention(session, outcome.at), (Labelled(outcome),))
 
 
 def withdraw_outcome(session: Session, now: datetime) -> Change:
@@ -37,7 +37,7 @@ def withdraw_outcome(session: Session, now: datetime) -> Change:
     if (current := session.outcome) is None:
         return Change(session)
     session = _with_current(session, replace(current, withdrawn_at=now))
-    return Change(replace(session, outcome=None), (Labelled(None, current),))
+    return Change(replace(session, outcome=None), (Labelled(None),))
 
 
 def replaced_outcome(session: Session) -> Outcome | None:
@@ -46,13 +46,6 @@ def replaced_outcome(session: Session) -> Outcome | None:
     since = max((each.withdrawn_at for each in earlier if each.withdrawn_at), default=None)
     kept = [each for each in earlier if not each.withdrawn_at and (since is None or each.at >= since)]
     return next(reversed([each for each in kept if each.source != "model"] or kept), None)
-
-
-def restore_outcome(session: Session, earlier: Outcome, now: datetime) -> Change:
-    """Withdraw the current outcome, and put an earlier one in force again."""
-    restored = replace(earlier, at=now)
-    after = set_outcome(withdraw_outcome(session, now).session, restored).session
-    return Change(after, (Labelled(restored, session.outcome),))
 
 
 def update_outcome_votes(session: Session, votes: dict[str, bool | None]) -> Session:

@@ -8,10 +8,11 @@ A list that is unusual in any way stays in the copy, so both ways give the same 
 import contextlib
 import enum
 import functools
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from saucepan.providers.tokens import Token, Tokens
@@ -33,6 +34,7 @@ _NO_CONTENT = {"content": None}
 _MAX_DEPTH = 10
 _PLACEHOLDER = "extracted"
 
+# The other fields of a chunk, of its choice and of its delta.
 _Rest = tuple[dict[str, Any], dict[str, Any], dict[str, Any]]
 
 _in_use: ContextVar[Sequence[Tokens]] = ContextVar("extracted", default=())
@@ -100,38 +102,20 @@ def is_unset(kind: type) -> bool:
 
 def _extract_from_stream(chunks: list[Any], extracted: list[Tokens]) -> Iterator[object]:
     """Yield OpenAI's chunks. Neighbours that differ only in their text and its logprobs are joined into one."""
-    run = _Run(None)
-    for chunk in chunks:
-        rest, text, entries = _split_chunk(chunk)
-        if rest != run.rest:
-            yield from run.joined(extracted)
-            run = _Run(rest)
-        run.chunks.append(chunk)
-        run.texts.append(text)
-        run.entries += entries
-    yield from run.joined(extracted)
-
-
-@dataclass(slots=True)
-class _Run:
-    """Neighbouring chunks with the same `rest`: the other fields of the chunk, of its choice and of its delta."""
-
-    rest: _Rest | None
-    chunks: list[object] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
-    entries: list[Any] = field(default_factory=list)
-
-    def joined(self, extracted: list[Tokens]) -> list[object]:
-        if self.rest is None or (tokens := _read_entries(self.entries) if self.entries else Tokens()) is None:
-            return [extract(chunk, extracted, 1) for chunk in self.chunks]
-        envelope, choice, delta = self.rest
-        delta = delta | {"content": "".join(self.texts)}
+    for rest, run in itertools.groupby(map(_split_chunk, chunks), key=itemgetter(0)):
+        originals, texts, listed = zip(*(parts for _, parts in run), strict=True)
+        entries = list(itertools.chain.from_iterable(listed))
+        if rest is None or (tokens := _read_entries(entries) if entries else Tokens()) is None:
+            yield from (extract(chunk, extracted, 1) for chunk in originals)
+            continue
+        envelope, choice, delta = rest
+        delta = delta | {"content": "".join(texts)}
         logprobs = {"content": _placeholder(tokens, extracted)}
-        return [envelope | {"choices": [choice | {"delta": delta, "logprobs": logprobs}]}]
+        yield envelope | {"choices": [choice | {"delta": delta, "logprobs": logprobs}]}
 
 
-def _split_chunk(chunk: object) -> tuple[_Rest | None, str, Sequence[Any]]:
-    """Return a chunk's other fields, its text and its entries. The first is None unless it is plain text."""
+def _split_chunk(chunk: object) -> tuple[_Rest | None, tuple[object, str, Sequence[Any]]]:
+    """Return a chunk's other fields, which are None unless it is plain text, and the chunk, its text and entries."""
     # A missing or mistyped part raises. Such a chunk is left for the JSON reader, which names the fault.
     fields: Any = fields_of
     try:
@@ -141,12 +125,12 @@ def _split_chunk(chunk: object) -> tuple[_Rest | None, str, Sequence[Any]]:
         delta, logprobs = fields(choice["delta"]), fields(choice.get("logprobs") or {})
         text, entries = delta["content"], logprobs.get("content") or []
     except (AttributeError, KeyError, TypeError, ValueError):
-        return None, "", ()
+        return None, (chunk, "", ())
     has_call = delta.get("tool_calls") or delta.get("toolCalls") or delta.get("function_call")
     other_logprobs = logprobs | _NO_CONTENT
     if not text or type(text) is not str or type(entries) is not list or has_call or any(other_logprobs.values()):
-        return None, "", ()
-    return (envelope | _NO_CHOICES, choice | _NO_DELTA, delta | _NO_CONTENT), text, entries
+        return None, (chunk, "", ())
+    return (envelope | _NO_CHOICES, choice | _NO_DELTA, delta | _NO_CONTENT), (chunk, text, entries)
 
 
 def _placeholder(tokens: Tokens, extracted: list[Tokens]) -> list[dict[str, Any]]:

@@ -27,15 +27,9 @@ _WHITE_SPACE_AND_NON_ASCII = _WHITE_SPACE + bytes(range(128, 256))
 _SEPARATOR = "\0"
 # Half a character, as OpenAI writes it (`\xe2\x80`, or `bytes:\xe2\x80`) and as SentencePiece does (`<0xE2>`).
 _ESCAPED_BYTE = re.compile(rb"\\x([0-9a-f]{2})|<0x([0-9A-F]{2})>")
-
-
-def _byte_pair_alphabet() -> dict[int, int]:
-    """Byte-level tokenizers write each byte that is not printable as a letter from U+0100 on: `Ġ` is a space."""
-    unprintable = [*range(33), *range(127, 161), 173]
-    return {256 + position: byte for position, byte in enumerate(unprintable)}
-
-
-_BYTE_PAIR_ALPHABET = _byte_pair_alphabet()
+# Byte-level tokenizers write each byte that is not printable as a letter from U+0100 on: `Ġ` is a space.
+_UNPRINTABLE_BYTES = (*range(33), *range(127, 161), 173)
+_BYTE_PAIR_ALPHABET = dict(enumerate(_UNPRINTABLE_BYTES, 0x100))
 
 
 class _Spelling(NamedTuple):

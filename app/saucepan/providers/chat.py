@@ -4,7 +4,6 @@ import asyncio
 import functools
 import random
 import re
-import ssl
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -36,6 +35,7 @@ _EXPLAINING_FIELDS = ("error", "message", "detail", "msg", "loc", "param")
 _OBJECTION = re.compile(
     r"support|deprecated|invalid|unknown|unrecogni|must|cannot|only|not (?:allow|permit|enabl|avail|accept)|at most"
 )
+_certificates = functools.cache(httpx.create_ssl_context)
 
 
 class ServerUnavailable(Unavailable):
@@ -225,8 +225,3 @@ def _explanations(error: object, field: str = "", depth: int = 0) -> Iterator[tu
     elif isinstance(error, list) and depth < 5:
         for each in error:
             yield from _explanations(each, field, depth + 1)
-
-
-@functools.cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()

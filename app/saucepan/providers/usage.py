@@ -64,15 +64,12 @@ _CAPITAL = re.compile("(?=[A-Z])")
 _XAI_TICKS_A_DOLLAR = 1e10
 
 
-class UsageReport:
+class UsageReport(Struct):
     """The usage objects of one response, merged. A stream has running totals, so the last of each count holds."""
 
-    __slots__ = ("_context", "_counts", "is_incomplete")
-
-    def __init__(self) -> None:
-        self._counts: dict[str, float] = {}
-        self._context: dict[str, str] = {}
-        self.is_incomplete = False
+    _counts: dict[str, float] = {}
+    _context: dict[str, str] = {}
+    is_incomplete: bool = False
 
     def add(self, usage: object, *, is_increment: bool = False) -> None:
         """Merge a usage object. Values that are not counts are ignored, so that no vote is lost over them."""

@@ -90,8 +90,7 @@ def shared_settings(debates: Sequence[Debate], names: Sequence[str] = SHARED_SET
 
 
 def traffic_of(debate: Debate, rounds: int | None = None) -> Traffic:
-    scored = scored_rounds(debate.voted, len(debate.voted.rounds))
-    return traffic([(round.agents, round.tally) for round in scored][:rounds])
+    return traffic(scored_rounds(debate.voted, len(debate.voted.rounds))[:rounds])
 
 
 def fitted_on(debates: Sequence[Debate], rounds: int) -> FittedOn:

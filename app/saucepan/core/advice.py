@@ -93,21 +93,21 @@ def plan_progress(session: Session, agents: Sequence[Agent], warnings: list[Roun
     return progress
 
 
-def traffic(rounds: Sequence[tuple[Sequence[Agent], Tally]]) -> Traffic:
-    """Who took part in `rounds`, each given as its agents and its tally."""
-    agents = [agent for listed, _ in rounds for agent in listed]
+def traffic(rounds: Sequence[Round | ScoredRound]) -> Traffic:
+    """Who took part in `rounds`."""
+    agents = [agent for round in rounds for agent in round.agents]
     sources: set[Source] = {agent.entropy_source for agent in agents if agent.entropy_source}
-    if any(all(agent.entropy is None for agent in listed) for listed, _ in rounds):
+    if any(all(agent.entropy is None for agent in round.agents) for round in rounds):
         sources.add("assumed")
     models = {agent.model for agent in agents if agent.model}
     if models and any(agent.answer and not agent.model for agent in agents):
         models.add(UNNAMED_MODEL)
-    first, first_tally = rounds[0]
+    first = rounds[0]
     return Traffic(
         models=frozenset(models),
-        team_sizes=frozenset(tally.team_size for _, tally in rounds),
+        team_sizes=frozenset(round.tally.team_size for round in rounds),
         entropy_sources=frozenset(sources),
-        incomplete=len(first) < first_tally.team_size or any(a.error and not a.model for a in first),
+        incomplete=len(first.agents) < first.tally.team_size or any(a.error and not a.model for a in first.agents),
     )
 
 
@@ -130,8 +130,7 @@ def _outlook(session: Session, round: ScoredRound) -> Outlook:
 def _fitting_calibration(session: Session, round: ScoredRound, warnings: list[RoundWarning]) -> Calibration | None:
     if (calibration := session.calibration) is None or calibration.plan:
         return None
-    rounds = [*((each.agents, each.tally) for each in round.earlier), (round.agents, round.tally)]
-    if why := calibration.mismatch(session.settings, traffic(rounds), round.scores):
+    if why := calibration.mismatch(session.settings, traffic([*round.earlier, round]), round.scores):
         warnings.append(RoundWarning("uncalibrated", None, why))
         return None
     return calibration

@@ -48,7 +48,7 @@ def setup_of(session: Session) -> Setup:
     texts = dict(fingerprint(settings, CERTIFIED_SETTINGS))
     if isinstance(settings.answer_options, dict):
         texts["answer_options"] = "lettered"  # Their wording belongs to the question.
-    seen = traffic([(first.agents, first.tally)])
+    seen = traffic([first])
     models, sources = tuple(sorted(seen.models)), tuple(sorted(seen.entropy_sources))
     return Setup(tuple(texts.items()), models, first.tally.team_size, sources, seen.incomplete)
 

@@ -4,6 +4,7 @@ import copy
 import json
 import math
 
+import msgspec
 import pytest
 from google.genai.types import GenerateContentResponse
 from hypothesis import given, settings
@@ -18,7 +19,7 @@ from saucepan.core.settings import ReadingOptions
 from saucepan.formats.decoding import decode
 from saucepan.inputs.python_objects import agent_inputs
 from saucepan.inputs.rounds import read_round
-from saucepan.inputs.schemas import ExtractedAgentInput, LoggedRound
+from saucepan.inputs.schemas import LoggedRound
 from tests.harness import bodies
 from tests.harness.replies import entries
 
@@ -122,7 +123,8 @@ def test_the_logprobs_are_not_written_as_json_and_the_response_is_not_changed(sh
     response = SDKS[shape](shape(entries(["4", "2"])))
     before = copy.deepcopy(dumped(response))
     (sent,) = agent_inputs([{"response": response}])
-    assert isinstance(sent, ExtractedAgentInput) and sum(len(tokens) for tokens in sent.extracted) >= 2
+    assert b'{"extracted":0}' in msgspec.json.encode(sent.response)
+    assert read_round([sent], ReadingOptions()).agents[0].tokens == 2
     assert dumped(response) == before
 
 

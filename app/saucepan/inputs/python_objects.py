@@ -14,10 +14,11 @@ from msgspec.structs import asdict
 
 from saucepan.errors import invalid
 from saucepan.formats.decoding import decode
-from saucepan.inputs.schemas import AgentInput, ExtractedAgentInput, LoggedRound
+from saucepan.inputs.rounds import read_responses
+from saucepan.inputs.schemas import AgentInput, LoggedRound
 from saucepan.providers.frameworks import RunResult, as_run_result, is_sdk_object
 from saucepan.providers.responses import is_response
-from saucepan.providers.sdk_logprobs import extract, fields_of, is_unset
+from saucepan.providers.sdk_logprobs import extract, fields_of, is_unset, using
 from saucepan.providers.tokens import Tokens
 
 _FIELDS = frozenset(AgentInput.__struct_fields__)
@@ -37,7 +38,10 @@ def agent_inputs(responses: object) -> list[AgentInput]:
         for agent in agent_dicts(responses)
     ]
     inputs = decode(to_json({"agents": agents}), LoggedRound).agents
-    return [ExtractedAgentInput(**asdict(each), extracted=extracted) for each in inputs] if extracted else inputs
+    if extracted:
+        with using(extracted):
+            read_responses(inputs)
+    return inputs
 
 
 def agent_dicts(responses: object) -> list[Mapping[str, Any]]:

@@ -17,8 +17,8 @@ from saucepan.errors import invalid
 from saucepan.inputs import text_limit
 from saucepan.inputs.answer_logprob import logprob_in_call, logprob_in_text
 from saucepan.inputs.costs import Cost, agent_cost
-from saucepan.inputs.schemas import AgentInput, ExtractedAgentInput, answer_text
-from saucepan.providers import finish_reasons, sdk_logprobs
+from saucepan.inputs.schemas import AgentInput, answer_text
+from saucepan.providers import finish_reasons
 from saucepan.providers.completion import Completion, too_many_agents
 from saucepan.providers.entropy import Measure, measure
 from saucepan.providers.logprobs import add_any
@@ -147,13 +147,7 @@ def _replies(
     """Yield each agent's reply. For errors, `paths` prefix each input's fields, and `whole` names all the inputs."""
     position, names = 0, set()
     for sent, path in zip(inputs, paths, strict=True):
-        if isinstance(sent, _ReadInput):
-            completions, own_tokens = sent.read
-        elif isinstance(sent, ExtractedAgentInput):
-            with sdk_logprobs.using(sent.extracted):
-                completions, own_tokens = _read_input(sent, path)
-        else:
-            completions, own_tokens = _read_input(sent, path)
+        completions, own_tokens = sent.read if isinstance(sent, _ReadInput) else _read_input(sent, path)
         if position + len(completions) > MAX_AGENTS:
             raise too_many_agents(whole)
         if len(completions) > 1 and (sent.answer or sent.text is not None):

@@ -1,6 +1,5 @@
 """What callers send: a round, an outcome, and a whole debate in the log format."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
@@ -36,7 +35,6 @@ from saucepan.core.warnings import AgentCode
 from saucepan.errors import invalid
 from saucepan.formats.decoding import ABSENT, NOT_FINITE, decode_part
 from saucepan.providers.responses import Response
-from saucepan.providers.tokens import Tokens
 from saucepan.verdict import EntropySource, FoundBy
 
 
@@ -79,12 +77,6 @@ class AgentInput(Struct, frozen=True, forbid_unknown_fields=True):
     cost: Dollars | None = None
     usage_share: tuple[Count, TeamSize] | None = None
     response_digest: Annotated[str, Meta(max_length=64)] | None = None
-
-
-class ExtractedAgentInput(AgentInput, frozen=True):
-    """An agent that came as Python objects. Its logprobs are read already, and are in `extracted`."""
-
-    extracted: Sequence[Tokens] = ()
 
 
 class SingleAgentInput(AgentInput, frozen=True):

@@ -151,11 +151,9 @@ def _with_matcher_model(session: Session, judge: PairJudge | None) -> Session:
     settings = session.settings
     uses_model = settings.answer_kind == "meaning" and settings.matcher == "model"
     model = getattr(judge, "model", None) if uses_model else None
-    return (
-        session
-        if model == settings.matcher_model
-        else replace(session, settings=replace(settings, matcher_model=model))
-    )
+    if model == settings.matcher_model:
+        return session
+    return replace(session, settings=replace(settings, matcher_model=model))
 
 
 def _add_round(session: Session, parsed: ParsedRound, matcher: Matcher, *, final: bool, now: datetime) -> Change:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,7 +14,7 @@ from saucepan.certify.planning import Forecast, Planner
 from saucepan.certify.rounds import Decisions, Row, Rows
 from saucepan.certify.weights import LEAST_PRESENT, Votes, fit_scales
 from saucepan.core.calibration import Calibration, Certificate
-from saucepan.core.plans import Bounds, Member, Plan, Step
+from saucepan.core.plans import Bounds, Member, Plan
 from saucepan.core.policy import Stage
 
 
@@ -26,9 +25,11 @@ def fit_plan(debates: Sequence[Debate], goal: Goal, choose: Callable[[Planner], 
     # A panel that has asked all of its plan ends, whatever `min_rounds` is.
     max_steps = settings.max_rounds if settings.min_rounds == 1 else 1
     forecast = choose(Planner(votes, costs, goal, max_steps, settings.escalation_cost))
-    steps = [stage.step for stage in forecast.stages]
-    later = (replace(step, agents=_added(step, before)) for before, step in pairwise(steps))
-    plan = Plan(members, (steps[0], *later))
+    steps, asked = [], set[str]()
+    for stage in forecast.stages:
+        steps.append(replace(stage.step, agents=tuple(name for name in stage.step.agents if name not in asked)))
+        asked.update(stage.step.agents)
+    plan = Plan(members, tuple(steps))
     return Candidates(plan, partial(replay_plan, plan), forecast.candidates, forecast.first)
 
 
@@ -77,10 +78,6 @@ def _costs(debates: Sequence[Debate], names: Sequence[str]) -> dict[str, Floats]
             return None
         costs[name] = np.where(np.isnan(cost), np.nanmean(cost), cost)
     return costs if any(cost.any() for cost in costs.values()) else None
-
-
-def _added(step: Step, before: Step) -> tuple[str, ...]:
-    return tuple(name for name in step.agents if name not in before.agents)
 
 
 def as_calibration(

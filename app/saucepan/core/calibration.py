@@ -42,9 +42,6 @@ class Curve(Struct, frozen=True, forbid_unknown_fields=True):
         z = self.intercept + sum(weight * scores.input(name) for name, weight in self.weights.items())
         return 0.5 + 0.5 * math.tanh(z / 2)  # the logistic function, in a form that cannot overflow
 
-    def missing_input(self, scores: LeaderScores) -> str | None:
-        return next((name for name in self.weights if math.isnan(scores.input(name))), None)
-
     def effects(self, scores: LeaderScores) -> dict[str, float]:
         """Return what each input adds to the log-odds, the largest effect first. A model's inputs count as one."""
         means, effects = self.means or {}, dict[str, float]()
@@ -189,9 +186,8 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
             return f"it has not seen the entropy source {_listing(sources)}"
         if scores.round > len(self.curves):
             return f"it has not seen round {scores.round}"
-        if scores.votes and (missing := self.curves[scores.round - 1].missing_input(scores)):
-            return f"it needs {_source_of(missing)}"
-        return None
+        missing = [name for name in self.curves[scores.round - 1].weights if math.isnan(scores.input(name))]
+        return f"it needs {_source_of(missing[0])}" if missing and scores.votes else None
 
 
 def comparable(setting: object) -> object:

@@ -14,9 +14,6 @@ from saucepan.core.views import GateVerdict, warning_view
 from saucepan.core.warnings import RoundWarning
 from saucepan.verdict import Check
 
-# These hold whichever minimums the caller asks for.
-_LASTING_WARNINGS = ("uncalibrated",)
-
 
 def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | None, same: Comparison) -> GateVerdict:
     """`minimums` replace the session's, name by name. `answer` fails unless `same` finds it equal to the leader."""
@@ -39,7 +36,8 @@ def query_gate(session: Session, minimums: Mapping[str, Any], answer: Answer | N
     if answer is not None and not same.get(leader or ""):
         failed += (Check("answer", answer.shown, None),)
 
-    warnings = [warning for warning in latest.warnings if warning.code in _LASTING_WARNINGS]
+    # This warning holds whichever minimums the caller asks for.
+    warnings = [warning for warning in latest.warnings if warning.code == "uncalibrated"]
     if session.promise_broken:
         warnings.append(RoundWarning("promise_broken"))
     elif session.calibration is None and settings.target_error is not None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import asdict
 
 from saucepan.core.evidence import conviction
 from saucepan.core.gate import minimums
@@ -155,9 +155,8 @@ def view(session: Session, promise: Promise | None = None) -> SessionView:
     """Return the whole of a session that has at least one round. `promise` is that of its profile."""
     reason = label_reason(session, promise)
     rounds = tuple(verdict(session, number + 1) for number in range(len(session.rounds)))
-    latest: dict[str, Any] = {name: getattr(rounds[-1], name) for name in Verdict.__struct_fields__}
     return SessionView(
-        **latest,
+        **asdict(rounds[-1]),
         rounds=rounds,
         settings=session.settings,
         audited=session.audited,

@@ -25,11 +25,8 @@ def as_text(cell: str) -> str:
 
 def from_text(cell: str) -> str:
     """Undo `as_text`. An apostrophe that belongs to the text, as in 'tis, stays."""
-    return (
-        cell[1:]
-        if cell.startswith("'") and (as_text(cell[1:]) == cell or looks_numeric(cell[1:]) or is_damaged(cell[1:]))
-        else cell
-    )
+    text = cell.removeprefix("'")
+    return text if as_text(text) == cell or looks_numeric(text) or is_damaged(text) else cell
 
 
 def looks_numeric(cell: str) -> bool:

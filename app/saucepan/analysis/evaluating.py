@@ -18,7 +18,6 @@ from saucepan.certify.arrays import Flags, Floats
 from saucepan.certify.debates import Debate, no_labels, run_filter
 from saucepan.certify.fitting import held_out_probability, shared_settings
 from saucepan.certify.results import Result
-from saucepan.certify.rounds import Rounds
 from saucepan.certify.sampling import fair_sample
 from saucepan.core.promise.records import CONFIDENCE
 from saucepan.core.session import scored_rounds
@@ -194,7 +193,7 @@ def _scores(
         values = ranks = np.array([estimator(debate) for debate in each_debate], np.float64)
         if name == "probability" and all(debate.session and not debate.session.calibration for debate in debates):
             try:
-                values, ranks = held_out_probability(debates, Rounds(debates))
+                values, ranks = held_out_probability(debates)
                 notes.append("No calibration was given, so `probability` is fitted here and scored on held-out groups.")
             except Invalid:
                 unavailable[name] = "there is no calibration, and too few questions to fit one"

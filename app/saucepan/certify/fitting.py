@@ -61,13 +61,13 @@ def fit_curves(debates: Sequence[Debate], rounds: Rounds, chosen: Flags | None =
     return tuple(curve(rows, False) if enough(rounds.right[rows], group[rows]) else pooled() for rows in each_round)
 
 
-def held_out_probability(debates: Sequence[Debate], rounds: Rounds) -> tuple[Floats, Floats]:
+def held_out_probability(debates: Sequence[Debate]) -> tuple[Floats, Floats]:
     """Return each debate's last probability from curves that have not seen its fold, and a score to rank it by.
 
     A fold with many right answers leaves fewer to fit on, and so gets lower probabilities. Ranking those across folds
     would therefore understate the calibration. The score is a debate's place among all debates, by its fold's curves.
     """
-    fold = folds([debate.group for debate in debates])
+    rounds, fold = Rounds(debates), folds([debate.group for debate in debates])
     held_out, ranks = np.empty((2, len(debates)))
     for each in np.unique(fold):
         own = fold == each

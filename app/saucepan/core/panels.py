@@ -143,7 +143,7 @@ class Outlook:
     """
 
     def __init__(
-        self, settings: Settings, voters: Sequence[Agent], tally: Tally, *, last: bool, predictable: bool = True
+        self, settings: Settings, voters: Sequence[Agent], tally: Tally, *, last: bool, predictable: bool
     ) -> None:
         self._settings, self._voters, self._tally = settings, voters, tally
         self._unasked = 0 if last else tally.team_size - tally.listed

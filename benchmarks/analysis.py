@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.measuring import Figure, timed
-from saucepan.analysis.logs import log_lines, read_debates
+from saucepan.analysis.logs import read_debates
 from saucepan.certify.calibrating import calibrate
 from saucepan.certify.candidates import fit_thresholds
 from saucepan.certify.debates import Debate
@@ -20,6 +20,7 @@ from saucepan.certify.rounds import Rounds
 from saucepan.core.calibration import Curve
 from saucepan.core.plans import Bounds
 from saucepan.core.profiles import Profile
+from saucepan.formats.json_lines import numbered_lines
 from tests.harness.processes import saucepan
 from tests.harness.shared import DATA
 
@@ -30,7 +31,7 @@ JURIES = DATA / "juries/winogrande.jsonl.gz"
 def log_or_exit(log: Path) -> list[tuple[str, bytes]]:
     if not log.exists():
         sys.exit(f"{log} is absent; set REFERENCE_DATA, or name other benchmarks")
-    return list(log_lines([log]))
+    return list(numbered_lines(log))
 
 
 def evaluating(folder: Path) -> Iterator[Figure]:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from saucepan.client import paths
-from saucepan.client.connections import Operation
+from saucepan.client.endpoint import Operation
 from saucepan.client.rounds import BufferedRound
 from saucepan.client.settings import FetchedProfile, KnownSettings, fetch_settings
 from saucepan.client.state import ClientState
@@ -26,7 +26,6 @@ class SingleAgents:
         # The round that an agent was last posted in.
         self.last_round: int | None = None
         self._state = state
-        self._endpoint = state.endpoint
         self._id = id
         self._options = options
         self._known: KnownSettings | None = None
@@ -40,7 +39,7 @@ class SingleAgents:
 
         async def put(known: KnownSettings | None) -> Verdict | Waiting:
             body = await operation.compute(self._body, round, expected, known)
-            return await self._endpoint.call("PUT", path, Verdict, operation, body=body, expect=expect)
+            return await operation.call("PUT", path, Verdict, body, expect=expect)
 
         if not self._state.reduce:
             return await put(None)
@@ -61,7 +60,7 @@ class SingleAgents:
             waited = time.monotonic() - started
             seconds = float("inf") if timeout is None else timeout - waited
             try:
-                state: Verdict | Waiting = await self._endpoint.long_poll(path, Verdict, seconds, {}, expect=expect)
+                state: Verdict | Waiting = await self._state.endpoint.long_poll(path, Verdict, seconds, expect)
             except NotFound as error:
                 if error.code != NotFound.code:
                     raise
@@ -87,7 +86,7 @@ class SingleAgents:
 
     async def _learn_settings(self, operation: Operation) -> KnownSettings:
         try:
-            stored = await fetch_settings(self._endpoint, self._id, operation)
+            stored = await fetch_settings(self._id, operation)
         except NotFound:
             profile = await self._state.profiles.fetch(*self._options.wanted_profile, operation)
             self._known = KnownSettings.for_new_session(profile, self._options)

@@ -66,7 +66,7 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
         path, operation = f"{paths.session(id)}/rounds", self._endpoint.begin()
         content, number = await operation.compute(_encode_round, body)
         expect = {"session": id} | ({} if number is None else {"round": number})
-        return await self._endpoint.call("POST", path, Verdict, operation, body=content, expect=expect)
+        return await operation.call("POST", path, Verdict, content, expect=expect)
 
     async def sessions(self, *, cursor: str | None = None, limit: int = 50, **filters: Unpack[Filters]) -> SessionPage:
         """Return a page of sessions, newest first. Pass its `next` as `cursor` for the page after."""
@@ -76,7 +76,7 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
         """Return every verdict of one debate in the log format. Nothing is stored."""
         operation = self._endpoint.begin()
         body = await operation.compute(_encode, debate)
-        return (await self._endpoint.call("POST", "/v1/score", Scored, operation, body=body)).rounds
+        return (await operation.call("POST", "/v1/score", Scored, body)).rounds
 
     async def profiles(self) -> tuple[Profile, ...]:
         """Return the latest version of every profile."""
@@ -88,21 +88,18 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
 
     async def put_profile(self, name: str, profile: Profile | Document) -> Profile:
         """Add a version of a profile."""
-        body = _encode(profile if isinstance(profile, bytes) else convert(profile, Profile))
+        path, body = paths.profile(name), _encode(profile if isinstance(profile, bytes) else convert(profile, Profile))
         # Each PUT adds a version, so one that may have arrived is not sent again.
-        request = {"body": body, "expect": {"name": name}, "idempotent": False}
-        return await self._endpoint.call("PUT", paths.profile(name), Profile, self._endpoint.begin(), **request)
+        return await self._endpoint.begin().call("PUT", path, Profile, body, expect={"name": name}, idempotent=False)
 
     async def update_profile(self, name: str, /, *, if_version: int | None = None, **settings: Any) -> Profile:
         """Add a version that is the latest with these changes. None returns a setting to its default.
 
         With `if_version`, it raises `PreconditionFailed` unless that is the latest version.
         """
-        operation, body = self._endpoint.begin(), to_json(convert(settings, dict[str, Any], "settings"))
-        if if_version is not None:
-            operation.headers = {"If-Match": f'"{if_version}"'}
-        request = {"body": body, "expect": {"name": name}, "idempotent": if_version is None}
-        return await self._endpoint.call("PATCH", paths.profile(name), Profile, operation, **request)
+        path, body = paths.profile(name), to_json(convert(settings, dict[str, Any], "settings"))
+        operation = self._endpoint.begin(headers=None if if_version is None else {"If-Match": f'"{if_version}"'})
+        return await operation.call("PATCH", path, Profile, body, expect={"name": name}, idempotent=if_version is None)
 
     async def plan(self, name: str) -> PlanView:
         """Return the steps in which a profile asks its panel."""
@@ -141,7 +138,7 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
 
     async def export(self, **filters: Unpack[Filters]) -> AsyncGenerator[dict[str, Any], None]:
         """Iterate over sessions as the lines of a debate log. If the stream breaks off, it raises `Unavailable`."""
-        request, rest = self._endpoint.request("GET", "/v1/export", self._endpoint.begin(), params=filters), b""
+        request, rest = self._endpoint.begin().request("GET", "/v1/export", params=filters), b""
         try:
             async with contextlib.aclosing(self._endpoint.connections.stream(request)) as chunks:
                 async for chunk in chunks:
@@ -153,10 +150,10 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
             raise self._endpoint.outage(error) from error
 
     async def _get(self, path: str, returns: type[T], **request: Any) -> T:
-        return await self._endpoint.call("GET", path, returns, self._endpoint.begin(), **request)
+        return await self._endpoint.begin().call("GET", path, returns, **request)
 
     async def _probe(self, path: str) -> bool:
-        request = self._endpoint.request("GET", path, self._endpoint.begin())
+        request = self._endpoint.begin().request("GET", path)
         try:
             return (await self._endpoint.connections.send(request)).is_success
         except Exception:

@@ -9,8 +9,7 @@ from typing import Any
 
 import msgspec
 
-from saucepan.client.connections import Operation
-from saucepan.client.endpoint import Outage
+from saucepan.client.endpoint import Operation, Outage
 from saucepan.client.outbox import Outbox
 from saucepan.client.spool import Spool, age_seconds
 from saucepan.errors import Conflict, Invalid, RequestError, TooLarge, Unavailable

@@ -5,8 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from saucepan.client import paths
-from saucepan.client.connections import Operation
-from saucepan.client.endpoint import Endpoint, Outage
+from saucepan.client.endpoint import Endpoint, Operation, Outage
 from saucepan.core.settings import DEFAULT_PROFILE
 from saucepan.errors import RequestError
 
@@ -67,5 +66,5 @@ class Breaker:
         # Other rounds do not wait for the probe's result.
         self._next_trial = operation.deadline = time.monotonic() + seconds
         # Unlike /readyz, this route is behind any proxy that passes rounds.
-        await self._endpoint.call("GET", paths.profile(DEFAULT_PROFILE), dict, operation)
+        await operation.call("GET", paths.profile(DEFAULT_PROFILE), dict)
         self._next_trial = 0.0

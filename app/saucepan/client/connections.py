@@ -11,16 +11,14 @@ import queue
 import ssl
 import threading
 import time
-from collections.abc import AsyncGenerator, Callable, Mapping
-from dataclasses import dataclass
-from typing import ParamSpec, TypeVar
+from collections.abc import AsyncGenerator, Callable
+from typing import TypeVar
 
 import httpx
 
 from saucepan.client.forks import PerProcess
 from saucepan.client.replies import error_in
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -107,32 +105,6 @@ class BlockingConnections:
 
 
 Connections = AsyncioConnections | BlockingConnections
-
-
-@dataclass
-class Operation:
-    """What the requests of one method call have in common. `deadline` is a time of `time.monotonic`.
-
-    With `strict`, only Saucepan's own refusal is a `RequestError`. A 408, a 429 or a proxy's reply is an outage.
-    """
-
-    connections: Connections
-    deadline: float
-    retry: bool
-    strict: bool
-    headers: Mapping[str, str]
-    computing_seconds: float = 0.0
-
-    @property
-    def seconds_left(self) -> float:
-        return self.deadline + self.computing_seconds - time.monotonic()
-
-    async def compute(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run `function` off any event loop. Its time does not count, so a large round is not taken for an outage."""
-        started = time.monotonic()
-        result = await self.connections.compute(lambda: function(*args, **kwargs))
-        self.computing_seconds += time.monotonic() - started
-        return result
 
 
 def _seconds_for(request: httpx.Request) -> float:

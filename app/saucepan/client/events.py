@@ -57,11 +57,10 @@ class AsyncEvents(AsyncIterator[FeedEvent]):
             self._returned = self._returned - set(map(_short_id, page.events)) if page.events else set()
 
     async def _fetch(self) -> EventPage:
-        params = {"cursor": self._page_start or None, "limit": PAGE_SIZE}
+        cursor, seconds = self._page_start or None, LONG_POLL_SECONDS if self._follow else 0
         while True:
             try:
-                seconds = LONG_POLL_SECONDS if self._follow else 0
-                return await self._endpoint.long_poll("/v1/events", EventPage, seconds, params)
+                return await self._endpoint.long_poll("/v1/events", EventPage, seconds, cursor=cursor, limit=PAGE_SIZE)
             except Outage as outage:
                 if not self._follow:
                     raise

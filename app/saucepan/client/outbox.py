@@ -9,8 +9,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from saucepan.client import paths
-from saucepan.client.connections import Operation
-from saucepan.client.endpoint import Endpoint, Reply
+from saucepan.client.endpoint import Operation
 from saucepan.client.rounds import BufferedRound, SavedRound
 from saucepan.client.settings import KnownSettings, Profiles
 from saucepan.core.panel_views import NextStep
@@ -38,7 +37,7 @@ class _SavedOutbox(msgspec.Struct):
 class Outbox:
     """A session's rounds by number. The service had those up to `acknowledged`, but may lose some in a failover."""
 
-    def __init__(self, endpoint: Endpoint, profiles: Profiles, id: str, options: SessionOptions, reduce: bool) -> None:
+    def __init__(self, profiles: Profiles, id: str, options: SessionOptions, reduce: bool) -> None:
         self.id = id
         self.options = options
         self.rounds: dict[int, BufferedRound] = {}
@@ -49,14 +48,13 @@ class Outbox:
         self.known: KnownSettings | None = None
         # Another process may have begun the session, so its settings must be read from the service.
         self.resuming = False
-        self._endpoint = endpoint
         self._profiles = profiles
         self._reduce = reduce
 
     @classmethod
-    def decode(cls, endpoint: Endpoint, profiles: Profiles, content: bytes) -> Self:
+    def decode(cls, profiles: Profiles, content: bytes) -> Self:
         saved = msgspec.json.decode(content, type=_SavedOutbox)
-        outbox = cls(endpoint, profiles, saved.id, saved.options, saved.reduce)
+        outbox = cls(profiles, saved.id, saved.options, saved.reduce)
         outbox.acknowledged, outbox.resuming = saved.acknowledged, saved.resuming
         outbox.rounds = {number: BufferedRound.from_saved(round) for number, round in saved.rounds.items()}
         return outbox
@@ -132,10 +130,8 @@ class Outbox:
 
     async def next_step(self, operation: Operation) -> NextStep:
         """Ask the service whom to call next, and prepare to post that round."""
-        request = {"body": to_json({"settings": self.options}), "expect": {"session": self.id}}
-        step: NextStep = await self._endpoint.call(
-            "POST", f"{paths.session(self.id)}/ask", NextStep, operation, **request
-        )
+        path, body = f"{paths.session(self.id)}/ask", to_json({"settings": self.options})
+        step = await operation.call("POST", path, NextStep, body, expect={"session": self.id})
         if step.round > self.acknowledged + 1:
             self.resuming, self.known = True, None
         elif step.round == 1:
@@ -153,9 +149,9 @@ class Outbox:
             round = rounds[sending]
             if not round.is_encoded(self.reduce_with):
                 await operation.compute(round.encode, self.reduce_with)
-            request = {"body": round.body(sending, known.pinned), "expect": {"session": self.id, "round": sending}}
+            body, expect = round.body(sending, known.pinned), {"session": self.id, "round": sending}
             try:
-                verdict = await self._endpoint.call("POST", path, Verdict, operation, **request)
+                verdict = await operation.call("POST", path, Verdict, body, expect=expect)
             except Conflict as error:
                 if error.code != "round_gap" or error.expected_round not in rounds:
                     raise
@@ -173,7 +169,7 @@ class Outbox:
         view = None
         if self.resuming:
             with contextlib.suppress(NotFound):
-                view, _ = await fetch_session(self._endpoint, self.id, operation)
+                view = await fetch_session(self.id, operation)
         if view is None:
             profile = await self._profiles.fetch(*self.options.wanted_profile, operation)
             self.known = KnownSettings.for_new_session(profile, self.options)
@@ -186,8 +182,8 @@ class Outbox:
         return self.known
 
 
-async def fetch_session(endpoint: Endpoint, id: str, operation: Operation) -> Reply[SessionView]:
-    reply = await endpoint.send("GET", paths.session(id), SessionView, operation, expect={"session": id})
-    if isinstance(reply.content, Waiting):
+async def fetch_session(id: str, operation: Operation) -> SessionView:
+    view = await operation.call("GET", paths.session(id), SessionView, expect={"session": id})
+    if isinstance(view, Waiting):
         raise NotFound(f"session {id} has no verdict yet, as its first round is open; use wait()", code="round_open")
-    return reply
+    return view

@@ -12,7 +12,7 @@ from msgspec import UNSET, UnsetType
 from saucepan import tracing
 from saucepan.client import paths
 from saucepan.client.agents import SingleAgents
-from saucepan.client.connections import Operation
+from saucepan.client.endpoint import Operation
 from saucepan.client.fallback import local_verdict
 from saucepan.client.outbox import Outbox, fetch_session
 from saucepan.client.rounds import BufferedRound
@@ -57,7 +57,7 @@ class AsyncSession:
         self._reset()
 
     def _reset(self) -> None:
-        self._outbox = Outbox(self._endpoint, self._state.profiles, self.id, self._options, self._state.reduce)
+        self._outbox = Outbox(self._state.profiles, self.id, self._options, self._state.reduce)
         self._agents = SingleAgents(self._state, self.id, self._options)
         self._latest = 0
         # The `ask` of the latest verdict. It is unset while only the service knows it.
@@ -156,9 +156,9 @@ class AsyncSession:
         """Return the whole session, and set `etag`."""
         operation = self._endpoint.begin()
         await self._send_missing_rounds(operation)
-        view, headers = await fetch_session(self._endpoint, self.id, operation)
+        view = await fetch_session(self.id, operation)
         check_question(self._options, view.settings.question)
-        self.etag = headers.get("etag")
+        self.etag = operation.etag
         return view
 
     async def gate(self, *, answer: object = None, **minimums: Unpack[Minimums]) -> GateVerdict:
@@ -168,8 +168,8 @@ class AsyncSession:
         operation = self._endpoint.begin()
         await self._send_missing_rounds(operation)
         await self._check_question(operation)
-        request = {"params": params, "expect": {"session": self.id}}
-        return await self._endpoint.call("GET", f"{self._path}/gate", GateVerdict, operation, **request)
+        path = f"{self._path}/gate"
+        return await operation.call("GET", path, GateVerdict, params=params, expect={"session": self.id})
 
     async def set_outcome(
         self,
@@ -206,7 +206,7 @@ class AsyncSession:
         self._reset()
         operation = self._endpoint.begin()
         await self._check_question(operation)
-        await self._endpoint.call("DELETE", self._path, type(None), operation)
+        await operation.call("DELETE", self._path, type(None))
 
     def _branch(self, id: str, round: int) -> Self:
         """Return a new session whose rounds before `round` are this one's. They are sent with its first round."""
@@ -222,7 +222,7 @@ class AsyncSession:
     async def _check_question(self, operation: Operation) -> None:
         """Raise `Conflict` if the stored session has another question. Only rounds and agents carry the settings."""
         if isinstance(self._options.question, str):
-            stored = await fetch_settings(self._endpoint, self.id, operation)
+            stored = await fetch_settings(self.id, operation)
             check_question(self._options, stored.settings.question)
 
     def _check_question_in_backlog(self) -> None:
@@ -313,10 +313,9 @@ class AsyncSession:
         await self._check_question(operation)
         if if_match is not None:
             operation.headers = {"If-Match": if_match}
-        path, expect = f"{self._path}/outcome", {"session": self.id}
-        view, headers = await self._endpoint.send(method, path, SessionView, operation, body=body, expect=expect)
+        view = await operation.call(method, f"{self._path}/outcome", SessionView, body, expect={"session": self.id})
         # With no new tag, the session has changed again. The old one stays, so that the next write is refused.
-        self.etag = headers.get("etag", self.etag)
+        self.etag = operation.etag or self.etag
         return view
 
 

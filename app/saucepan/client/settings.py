@@ -9,8 +9,7 @@ from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from saucepan.client import paths
-from saucepan.client.connections import Operation
-from saucepan.client.endpoint import Endpoint
+from saucepan.client.endpoint import Operation
 from saucepan.core.calibration import Calibration
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import (
@@ -77,14 +76,13 @@ class KnownSettings(Struct, frozen=True):
 class Profiles:
     """Fetches profiles, and remembers each as it was last seen for use in an outage."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
+    def __init__(self) -> None:
         self._last_seen: dict[tuple[str, int | None], FetchedProfile] = {}
 
     async def fetch(self, name: str, version: int | None, operation: Operation) -> FetchedProfile:
-        request = {"params": {"version": version}, "expect": {"name": name}}
+        path = paths.profile(name)
         try:
-            document = await self._endpoint.call("GET", paths.profile(name), dict, operation, **request)
+            document = await operation.call("GET", path, dict, params={"version": version}, expect={"name": name})
         except NotFound as error:
             if error.code != NotFound.code:
                 raise
@@ -110,8 +108,8 @@ class Profiles:
         return KnownSettings(settings, None, options)
 
 
-async def fetch_settings(endpoint: Endpoint, id: str, operation: Operation) -> SessionSettings:
-    return await endpoint.call("GET", f"{paths.session(id)}/settings", SessionSettings, operation)
+async def fetch_settings(id: str, operation: Operation) -> SessionSettings:
+    return await operation.call("GET", f"{paths.session(id)}/settings", SessionSettings)
 
 
 def check_question(options: SessionOptions, stored: str | None) -> None:

@@ -37,10 +37,10 @@ class ClientState:
         self.reduce = reduce
         self.on_unavailable = on_unavailable
         self.spool_option = spool
-        self.profiles = Profiles(endpoint)
+        self.profiles = Profiles()
         self.breaker = Breaker(endpoint)
         files = Spool(spool, endpoint.account)
-        decode = functools.partial(Outbox.decode, endpoint, self.profiles)
+        decode = functools.partial(Outbox.decode, self.profiles)
         self._backlogs = PerProcess(lambda: Backlog(files, decode, on_undelivered))
 
     @property

@@ -11,6 +11,7 @@ import msgspec
 
 from saucepan.client.endpoint import Operation, Outage
 from saucepan.client.outbox import Outbox
+from saucepan.client.settings import Profiles
 from saucepan.client.spool import Spool, age_seconds
 from saucepan.errors import Conflict, Invalid, RequestError, TooLarge, Unavailable
 
@@ -65,9 +66,9 @@ class Backlog:
     Each session is also written to the spool, and those that other clients left there are sent like its own.
     """
 
-    def __init__(self, spool: Spool, decode: Callable[[bytes], Outbox], on_undelivered: OnUndelivered | None) -> None:
+    def __init__(self, spool: Spool, profiles: Profiles, on_undelivered: OnUndelivered | None) -> None:
         self._spool = spool
-        self._decode = decode
+        self._profiles = profiles
         self._on_undelivered = on_undelivered
         self._entries: list[_Entry] = []
         self._lock = threading.Lock()
@@ -181,7 +182,7 @@ class Backlog:
         for name in (name for names in sessions[:limit] for name in names):
             try:
                 if (content := self._spool.read(name)) is not None:
-                    self._insert(_Entry(self._decode(content), judged_here=False, files=[name]))
+                    self._insert(_Entry(Outbox.decode(self._profiles, content), judged_here=False, files=[name]))
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 logger.warning("the file %s in the spool is damaged or from a newer client: %s", name, error)
                 self._unreadable_files.add(name)

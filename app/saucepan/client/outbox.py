@@ -1,9 +1,9 @@
 """The rounds that a client keeps of a session, and how it gets them to the service in order."""
 
 import contextlib
-import copy
 import json
 import logging
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import msgspec
@@ -34,35 +34,33 @@ class _SavedOutbox(msgspec.Struct):
     rounds: dict[int, SavedRound]
 
 
+@dataclass(eq=False)
 class Outbox:
     """A session's rounds by number. The service had those up to `acknowledged`, but may lose some in a failover."""
 
-    def __init__(self, profiles: Profiles, id: str, options: SessionOptions, reduce: bool) -> None:
-        self.id = id
-        self.options = options
-        self.rounds: dict[int, BufferedRound] = {}
-        self.acknowledged = 0
-        # The service's verdict on the latest round that it has acknowledged.
-        self.last_verdict: Verdict | None = None
-        # None until the service has been reached.
-        self.known: KnownSettings | None = None
-        # Another process may have begun the session, so its settings must be read from the service.
-        self.resuming = False
-        self._profiles = profiles
-        self._reduce = reduce
+    profiles: Profiles
+    id: str
+    options: SessionOptions
+    reduce: bool
+    rounds: dict[int, BufferedRound] = field(default_factory=dict)
+    acknowledged: int = 0
+    # Another process may have begun the session, so its settings must be read from the service.
+    resuming: bool = False
+    # The service's verdict on the latest round that it has acknowledged.
+    last_verdict: Verdict | None = None
+    # None until the service has been reached.
+    known: KnownSettings | None = None
 
     @classmethod
     def decode(cls, profiles: Profiles, content: bytes) -> Self:
         saved = msgspec.json.decode(content, type=_SavedOutbox)
-        outbox = cls(profiles, saved.id, saved.options, saved.reduce)
-        outbox.acknowledged, outbox.resuming = saved.acknowledged, saved.resuming
-        outbox.rounds = {number: BufferedRound.from_saved(round) for number, round in saved.rounds.items()}
-        return outbox
+        rounds = {number: BufferedRound.from_saved(round) for number, round in saved.rounds.items()}
+        return cls(profiles, saved.id, saved.options, saved.reduce, rounds, saved.acknowledged, saved.resuming)
 
     def encode(self) -> bytes:
         rounds = {number: round.as_saved() for number, round in self.rounds.items()}
         resuming = self.resuming and self.known is None
-        return to_json(_SavedOutbox(1, self.id, self._sent_options, self._reduce, self.acknowledged, resuming, rounds))
+        return to_json(_SavedOutbox(1, self.id, self._sent_options, self.reduce, self.acknowledged, resuming, rounds))
 
     @property
     def _sent_options(self) -> SessionOptions:
@@ -79,7 +77,7 @@ class Outbox:
     @property
     def reduce_with(self) -> ReadingOptions | None:
         """The options to reduce rounds with, or None if they are to be kept as they were given."""
-        return self.known.reading if self._reduce and self.known and self.known.can_read else None
+        return self.known.reading if self.reduce and self.known and self.known.can_read else None
 
     def has_options(self, options: SessionOptions) -> bool:
         """Return whether every setting that `options` name has that value here."""
@@ -93,16 +91,12 @@ class Outbox:
         return all(ours.restored or theirs.restored or ours.agents == theirs.agents for ours, theirs in pairs)
 
     def copy(self) -> Self:
-        other = copy.copy(self)
-        other.rounds = dict(self.rounds)
-        return other
+        return replace(self, rounds=dict(self.rounds))
 
     def branch(self, id: str, number: int) -> Self:
         """Return the outbox of a new session that begins with this one's rounds before round `number`."""
-        other = copy.copy(self)
-        other.id, other.acknowledged, other.last_verdict = id, 0, None
-        other.rounds = {each: round for each, round in self.rounds.items() if each < number}
-        return other
+        earlier = {each: round for each, round in self.rounds.items() if each < number}
+        return replace(self, id=id, rounds=earlier, acknowledged=0, last_verdict=None)
 
     def as_debate(self) -> dict[str, Any]:
         """Return a line of a debate log, in which each round is also a body that can be posted."""
@@ -136,7 +130,7 @@ class Outbox:
             self.resuming, self.known = True, None
         elif step.round == 1:
             # The round must be judged by the version of the profile that chose its members.
-            profile = await self._profiles.fetch(self.options.wanted_profile[0], step.profile_version, operation)
+            profile = await self.profiles.fetch(self.options.wanted_profile[0], step.profile_version, operation)
             self.known = KnownSettings.for_new_session(profile, self.options)
         return step
 
@@ -171,10 +165,10 @@ class Outbox:
             with contextlib.suppress(NotFound):
                 view = await fetch_session(self.id, operation)
         if view is None:
-            profile = await self._profiles.fetch(*self.options.wanted_profile, operation)
+            profile = await self.profiles.fetch(*self.options.wanted_profile, operation)
             self.known = KnownSettings.for_new_session(profile, self.options)
             return self.known
-        profile = await self._profiles.fetch(view.settings.profile, view.settings.profile_version, operation)
+        profile = await self.profiles.fetch(view.settings.profile, view.settings.profile_version, operation)
         self.known = KnownSettings.for_stored_session(SessionSettings(view.settings), profile, self.options)
         # Rounds that were judged here in an outage are posted even if their numbers are taken, to find any conflict.
         self.acknowledged, self.last_verdict = min([view.round, *(each - 1 for each in self.rounds)]), view.rounds[-1]

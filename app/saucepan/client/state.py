@@ -1,9 +1,9 @@
 """The options of both clients, and the state that a client's sessions share."""
 
-import functools
 import inspect
 import ssl
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
 import httpx
@@ -13,7 +13,6 @@ from saucepan.client.breaker import Breaker
 from saucepan.client.connections import Connections
 from saucepan.client.endpoint import Endpoint
 from saucepan.client.forks import PerProcess
-from saucepan.client.outbox import Outbox
 from saucepan.client.settings import Profiles
 from saucepan.client.spool import Spool, SpoolOption
 from saucepan.errors import invalid
@@ -22,26 +21,21 @@ OnUnavailable = Literal["degrade", "raise"]
 Transport = TypeVar("Transport", httpx.BaseTransport, httpx.AsyncBaseTransport)
 
 
+@dataclass
 class ClientState:
     """What a client's sessions share."""
 
-    def __init__(
-        self,
-        endpoint: Endpoint,
-        reduce: bool,
-        on_unavailable: OnUnavailable,
-        on_undelivered: OnUndelivered | None,
-        spool: SpoolOption,
-    ) -> None:
-        self.endpoint = endpoint
-        self.reduce = reduce
-        self.on_unavailable = on_unavailable
-        self.spool_option = spool
+    endpoint: Endpoint
+    reduce: bool
+    on_unavailable: OnUnavailable
+    on_undelivered: OnUndelivered | None
+    spool_option: SpoolOption
+
+    def __post_init__(self) -> None:
         self.profiles = Profiles()
-        self.breaker = Breaker(endpoint)
-        files = Spool(spool, endpoint.account)
-        decode = functools.partial(Outbox.decode, self.profiles)
-        self._backlogs = PerProcess(lambda: Backlog(files, decode, on_undelivered))
+        self.breaker = Breaker(self.endpoint)
+        spool = Spool(self.spool_option, self.endpoint.account)
+        self._backlogs = PerProcess(lambda: Backlog(spool, self.profiles, self.on_undelivered))
 
     @property
     def backlog(self) -> Backlog:

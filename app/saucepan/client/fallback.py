@@ -1,10 +1,10 @@
 """The verdict that a client computes when the service is unavailable."""
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from saucepan.client.outbox import Outbox
 from saucepan.client.rounds import BufferedRound
 from saucepan.client.settings import KnownSettings
 from saucepan.core import panels
@@ -17,23 +17,12 @@ from saucepan.steps import apply_round, check_available
 from saucepan.verdict import Check, Decision, Gate, Verdict
 
 
-def local_verdict(
-    id: str,
-    known: KnownSettings,
-    rounds: Mapping[int, BufferedRound],
-    number: int,
-    new: BufferedRound,
-    *,
-    guessed: bool,
-    from_service: Verdict | None,
-) -> Verdict:
-    """Return the verdict of round `number`, which is `new`. `rounds` may hold that round already.
-
-    `guessed` means that the service never confirmed the settings. `from_service` is its latest verdict on the session.
-    """
-    settings, now = known.settings, datetime.now(UTC)
+def local_verdict(outbox: Outbox, number: int, new: BufferedRound) -> Verdict:
+    """Return the verdict of round `number`, which is `new`. The outbox may hold that round already."""
+    known = outbox.known or outbox.profiles.guess(outbox.options)
+    settings, rounds, from_service, now = known.settings, outbox.rounds, outbox.last_verdict, datetime.now(UTC)
     earlier = [rounds[each] for each in range(1, number) if each in rounds]
-    if guessed:
+    if outbox.known is None:
         why_unchecked: str | None = "its profile could not be fetched"
     elif len(earlier) < number - 1:
         why_unchecked = "this process has not seen its earlier rounds"
@@ -45,7 +34,7 @@ def local_verdict(
     # These replacements only let the numbers be computed. Wherever they change anything, the verdict is unchecked.
     if known.calibration is None and (why_unchecked or settings.target_error is None):
         settings = replace(settings, min_probability=None)
-    session = new_session(id, replace(settings, matcher="words"), known.calibration, now)
+    session = new_session(outbox.id, replace(settings, matcher="words"), known.calibration, now)
     for position, round in enumerate([*earlier, rounds.get(number, new)], 1):
         session = apply_round(session, position, round.parse(known.reading), final=round.final, now=now).session
     if number in rounds:

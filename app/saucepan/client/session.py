@@ -278,7 +278,8 @@ class AsyncSession:
         except (Unavailable, Conflict) as error:
             if self._state.on_unavailable == "raise" or not (isinstance(error, Unavailable) or _is_round_gap(error)):
                 raise
-            verdict = await operation.compute(self._judge_locally, outbox.copy(), number, new)
+            await operation.compute(new.encode, outbox.reduce_with)
+            verdict = await operation.compute(local_verdict, outbox.copy(), number, new)
             logger.warning("round %d of session %s was judged locally: %s", number, self.id, error)
             outbox.rounds.setdefault(number, new)
             await backlog.add(outbox, operation)
@@ -287,12 +288,6 @@ class AsyncSession:
         backlog.discard_delivered(outbox)
         await backlog.send_some(operation)
         return verdict
-
-    def _judge_locally(self, outbox: Outbox, number: int, new: BufferedRound) -> Verdict:
-        known, guessed = outbox.known or self._state.profiles.guess(self._options), outbox.known is None
-        new.encode(outbox.reduce_with)
-        last = outbox.last_verdict
-        return local_verdict(self.id, known, outbox.rounds, number, new, guessed=guessed, from_service=last)
 
     async def _send_missing_rounds(self, operation: Operation) -> None:
         if not (self._outbox.rounds and self._outbox.is_delivered):

@@ -88,8 +88,7 @@ class SingleAgents:
         try:
             stored = await fetch_settings(self._id, operation)
         except NotFound:
-            profile = await self._state.profiles.fetch(*self._options.wanted_profile, operation)
-            self._known = KnownSettings.for_new_session(profile, self._options)
+            self._known = await self._state.profiles.for_new_session(self._options, operation)
         else:
             # No verdict is computed here, so the profile's calibration is not needed.
             self._known = KnownSettings.for_stored_session(stored, FetchedProfile(Profile()), self._options)

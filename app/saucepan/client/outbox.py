@@ -14,7 +14,7 @@ from saucepan.client.rounds import BufferedRound, SavedRound
 from saucepan.client.settings import KnownSettings, Profiles
 from saucepan.core.panel_views import NextStep
 from saucepan.core.settings import ReadingOptions, SessionOptions, named
-from saucepan.core.views import SessionSettings, SessionView
+from saucepan.core.views import SessionView
 from saucepan.errors import Conflict, NotFound
 from saucepan.inputs.python_objects import to_json
 from saucepan.verdict import Verdict, Waiting
@@ -130,8 +130,8 @@ class Outbox:
             self.resuming, self.known = True, None
         elif step.round == 1:
             # The round must be judged by the version of the profile that chose its members.
-            profile = await self.profiles.fetch(self.options.wanted_profile[0], step.profile_version, operation)
-            self.known = KnownSettings.for_new_session(profile, self.options)
+            pinned = msgspec.structs.replace(self.options, profile_version=step.profile_version)
+            self.known = await self.profiles.for_new_session(pinned, operation)
         return step
 
     async def _post_in_order(
@@ -165,11 +165,10 @@ class Outbox:
             with contextlib.suppress(NotFound):
                 view = await fetch_session(self.id, operation)
         if view is None:
-            profile = await self.profiles.fetch(*self.options.wanted_profile, operation)
-            self.known = KnownSettings.for_new_session(profile, self.options)
+            self.known = await self.profiles.for_new_session(self.options, operation)
             return self.known
         profile = await self.profiles.fetch(view.settings.profile, view.settings.profile_version, operation)
-        self.known = KnownSettings.for_stored_session(SessionSettings(view.settings), profile, self.options)
+        self.known = KnownSettings.for_stored_session(view.settings, profile, self.options)
         # Rounds that were judged here in an outage are posted even if their numbers are taken, to find any conflict.
         self.acknowledged, self.last_verdict = min([view.round, *(each - 1 for each in self.rounds)]), view.rounds[-1]
         self.rounds = {each.round: BufferedRound.from_verdict(each) for each in view.rounds} | self.rounds

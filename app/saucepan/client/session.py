@@ -223,7 +223,7 @@ class AsyncSession:
         """Raise `Conflict` if the stored session has another question. Only rounds and agents carry the settings."""
         if isinstance(self._options.question, str):
             stored = await fetch_settings(self.id, operation)
-            check_question(self._options, stored.settings.question)
+            check_question(self._options, stored.question)
 
     def _check_question_in_backlog(self) -> None:
         if (waiting := self._state.backlog.outbox_of(self.id)) and isinstance(waiting.options.question, str):

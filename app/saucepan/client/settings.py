@@ -48,19 +48,12 @@ class KnownSettings(Struct, frozen=True):
     unknown: frozenset[str] = frozenset()
 
     @classmethod
-    def for_new_session(cls, fetched: FetchedProfile, options: SessionOptions) -> Self:
-        profile, version = fetched.profile, fetched.profile.version or 0
-        settings = merge(profile, options, profile=options.wanted_profile[0], version=version)
-        pinned = replace(options, profile_version=version)
-        return cls(settings, profile.calibration, pinned, unknown=fetched.unknown.difference(named(options)))
-
-    @classmethod
-    def for_stored_session(cls, stored: SessionSettings, fetched: FetchedProfile, options: SessionOptions) -> Self:
-        check_question(options, stored.settings.question)
-        settings, unknown = _convert_known_fields(msgspec.to_builtins(stored.settings), Settings)
+    def for_stored_session(cls, stored: Settings, fetched: FetchedProfile, options: SessionOptions) -> Self:
+        check_question(options, stored.question)
+        settings, unknown = _convert_known_fields(msgspec.to_builtins(stored), Settings)
         unknown |= fetched.unknown & {"calibration"}
         # The caller's own options stay on top, so that the service can refuse any that differ.
-        pinned = replace(as_options(stored.settings), **named(options))
+        pinned = replace(as_options(stored), **named(options))
         return cls(settings, fetched.profile.calibration, pinned, unknown)
 
     @property
@@ -97,6 +90,14 @@ class Profiles:
             self._last_seen[name, None] = fetched
         return fetched
 
+    async def for_new_session(self, options: SessionOptions, operation: Operation) -> KnownSettings:
+        """Return the settings that a session would have if it began now with these options."""
+        profile, unknown = await self.fetch(*options.wanted_profile, operation)
+        version = profile.version or 0
+        settings = merge(profile, options, profile=options.wanted_profile[0], version=version)
+        pinned = replace(options, profile_version=version)
+        return KnownSettings(settings, profile.calibration, pinned, unknown.difference(named(options)))
+
     def guess(self, options: SessionOptions) -> KnownSettings:
         """Return settings to read answers and count rounds by. The profile may have changed, so they pass no gate."""
         settings = merge(self._last_seen.get(options.wanted_profile, FetchedProfile(Profile())).profile, options)
@@ -108,8 +109,8 @@ class Profiles:
         return KnownSettings(settings, None, options)
 
 
-async def fetch_settings(id: str, operation: Operation) -> SessionSettings:
-    return await operation.call("GET", f"{paths.session(id)}/settings", SessionSettings)
+async def fetch_settings(id: str, operation: Operation) -> Settings:
+    return (await operation.call("GET", f"{paths.session(id)}/settings", SessionSettings)).settings
 
 
 def check_question(options: SessionOptions, stored: str | None) -> None:

@@ -5,7 +5,7 @@ import json
 import threading
 import uuid
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import msgspec
 from langchain_core.messages import BaseMessage
@@ -84,11 +84,6 @@ class _Bookmark(msgspec.Struct, frozen=True):
     digest: str = ""
 
 
-class _Position(NamedTuple):
-    session: str
-    round: int
-
-
 class _Node:
     def __init__(
         self, client: ClientState, responses: str | Callable[[Any], object], shadow: bool, settings: SessionArguments
@@ -119,7 +114,7 @@ class _Node:
         id, number = self._position(named, last, mark, run)
         compute = self._client.endpoint.connections.compute
         said, new_mark = await compute(lambda: self._new_replies(state, mark, run))
-        session = self._session(id)
+        session = self._keep(self._sessions.get(id) or AsyncSession(self._client, id, self._settings))
         try:
             verdict = await session.add_round(said, round=number)
         except Conflict as error:
@@ -133,7 +128,8 @@ class _Node:
         new_mark = msgspec.structs.replace(new_mark, session_id=named, input_id=run.input_id)
         return {"verdict": msgspec.json.decode(to_json(verdict)) | {"langgraph": msgspec.to_builtins(new_mark)}}
 
-    def _position(self, named: str | None, last: Mapping[str, Any], mark: _Bookmark, run: GraphRun) -> _Position:
+    def _position(self, named: str | None, last: Mapping[str, Any], mark: _Bookmark, run: GraphRun) -> tuple[str, int]:
+        """Return the session's id and the number of the round to post."""
         if self._shadow and not named:
             raise invalid("session_id", "is needed in the state of a shadow run, to tell one question from the next")
         if named:
@@ -141,11 +137,11 @@ class _Node:
         else:
             same_debate = bool(last) and not _is_new_input(mark, run)
         if same_debate and (self._shadow or not last["done"]):
-            return _Position(last["session"], last["round"] + 1)
+            return last["session"], last["round"] + 1
         if same_debate and named:
             advice = "give each question a new one, or pass shadow=True to go on"
             raise invalid("session_id", f"{named} has ended; {advice}")
-        return _Position(named or _new_id(run), 1)
+        return named or _new_id(run), 1
 
     def _new_replies(self, state: Any, mark: _Bookmark, run: GraphRun) -> tuple[object, _Bookmark]:
         """Return the replies that no earlier round or question has had, and where they are in the state's list."""
@@ -172,9 +168,6 @@ class _Node:
                 raise invalid(key or "responses", "has no replies that are new since the last round")
             start = 0  # The list was emptied, and the agents said the same again.
         return said[start:], _Bookmark(start=start, end=len(said), digest=_list_digest(said))
-
-    def _session(self, id: str) -> AsyncSession:
-        return self._keep(self._sessions.get(id) or AsyncSession(self._client, id, self._settings))
 
     def _keep(self, session: AsyncSession) -> AsyncSession:
         with self._locks.get():

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import uuid
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Self, Unpack
+from typing import Self, Unpack
 
 import msgspec
 from msgspec import UNSET, UnsetType
@@ -31,13 +31,6 @@ from saucepan.verdict import Verdict, Waiting
 logger = logging.getLogger("saucepan.client")
 
 
-class _UnconfirmedRound(NamedTuple):
-    """A round whose call raised or was cancelled, so that the service may or may not have it."""
-
-    number: int
-    round: BufferedRound
-
-
 class AsyncSession:
     """One debate or panel. It numbers the rounds, and judges them locally while the service is unavailable.
 
@@ -62,7 +55,8 @@ class AsyncSession:
         self._latest = 0
         # The `ask` of the latest verdict. It is unset while only the service knows it.
         self._ask: tuple[str, ...] | UnsetType | None = UNSET
-        self._unconfirmed: _UnconfirmedRound | None = None
+        # A round whose call raised or was cancelled, so that the service may or may not have it, with its number.
+        self._unconfirmed: tuple[int, BufferedRound] | None = None
 
     @property
     async def ask(self) -> tuple[str, ...] | None:
@@ -260,11 +254,11 @@ class AsyncSession:
     async def _add(self, new: BufferedRound, round: int | None, operation: Operation) -> Verdict:
         number, earlier = self._number(round), self._unconfirmed
         # Only a verdict or a refusal clears this, so it outlasts a cancellation at any step below.
-        self._unconfirmed, self._ask = _UnconfirmedRound(number, new), UNSET
+        self._unconfirmed, self._ask = (number, new), UNSET
         try:
             verdict = await self._deliver_or_judge(number, new, operation)
         except RequestError as error:
-            if not _is_round_gap(error):
+            if error.code != "round_gap":
                 self._unconfirmed = earlier
             raise
         new.release_responses(self._outbox.reduce_with)
@@ -276,7 +270,7 @@ class AsyncSession:
         try:
             verdict = await self._state.breaker.guard(lambda: outbox.deliver(number, new, operation), operation)
         except (Unavailable, Conflict) as error:
-            if self._state.on_unavailable == "raise" or not (isinstance(error, Unavailable) or _is_round_gap(error)):
+            if self._state.on_unavailable == "raise" or (isinstance(error, Conflict) and error.code != "round_gap"):
                 raise
             await operation.compute(new.encode, outbox.reduce_with)
             verdict = await operation.compute(local_verdict, outbox.copy(), number, new)
@@ -312,10 +306,6 @@ class AsyncSession:
         # With no new tag, the session has changed again. The old one stays, so that the next write is refused.
         self.etag = operation.etag or self.etag
         return view
-
-
-def _is_round_gap(error: RequestError) -> bool:
-    return error.code == "round_gap"
 
 
 def _as_text(answer: object) -> str:

@@ -7,11 +7,11 @@ Their logic is written once, as coroutines that wait for nothing but these. `Blo
 import asyncio
 import contextlib
 import contextvars
-import queue
 import ssl
 import threading
 import time
 from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import Future
 from typing import TypeVar
 
 import httpx
@@ -63,23 +63,16 @@ class BlockingConnections:
 
     async def send(self, request: httpx.Request) -> httpx.Response:
         # httpx times each read but not the whole request, and nothing times a DNS lookup. A thread can be abandoned.
-        results: queue.SimpleQueue[httpx.Response | Exception] = queue.SimpleQueue()
-        http = self._http()
+        reply, http = Future[httpx.Response](), self._http()
 
         def send() -> None:
             try:
-                results.put(http.send(request))
+                reply.set_result(http.send(request))
             except Exception as error:
-                results.put(error)
+                reply.set_exception(error)
 
         threading.Thread(target=contextvars.copy_context().run, args=(send,), daemon=True).start()
-        try:
-            result = results.get(timeout=_seconds_for(request))
-        except queue.Empty:
-            raise TimeoutError("no reply in time") from None
-        if isinstance(result, Exception):
-            raise result
-        return result
+        return reply.result(_seconds_for(request))
 
     async def stream(self, request: httpx.Request) -> AsyncGenerator[bytes, None]:
         with contextlib.closing(self._http().send(request, stream=True)) as response:

@@ -1,5 +1,6 @@
 """One debate, in process."""
 
+import json
 import uuid
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -34,6 +35,12 @@ from saucepan.verdict import Verdict
 def check_round_number(number: int) -> None:
     if not 1 <= number <= MAX_ROUNDS:
         raise invalid("round", f"is {number}; a session has rounds 1 to {MAX_ROUNDS}")
+
+
+def gate_answer(answer: object) -> str:
+    """Return an answer as the gate takes it: a string's or an enum's value as it is, and anything else as JSON."""
+    written = to_json(plain_answer(answer)).decode()
+    return str(json.loads(written)) if written.startswith('"') else written
 
 
 class Tracker:
@@ -99,10 +106,5 @@ class Tracker:
         session = self._session
         if not session.rounds:
             raise NotFound("the gate needs a round; add one first")
-        asked = None
-        if answer is not None:
-            as_json = session.settings.answer_kind == "json" and not isinstance(answer, str)
-            asked = named_answer(
-                to_json(plain_answer(answer)).decode() if as_json else str(answer), session.reading, "answer"
-            )
+        asked = None if answer is None else named_answer(gate_answer(answer), session.reading, "answer")
         return steps.apply_gate(session, named(convert(minimums, Options)), asked, self._judge)

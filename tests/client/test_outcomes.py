@@ -1,8 +1,11 @@
+import enum
+
 import pytest
 from pydantic import BaseModel, Field
 
 from saucepan import (
     PreconditionFailed,
+    Tracker,
 )
 from tests.harness.clients import ROUNDS
 
@@ -41,3 +44,12 @@ def test_a_model_as_the_answer_the_gold_and_the_gates_answer_is_one_vote(client)
     assert verdict.votes == {verdict.answer: 3} and session.gate(answer=decision).passed
     assert not session.gate(answer={"approve": False, "refundAmount": 12.5}).passed
     assert session.set_outcome(decision).outcome.gold == verdict.answer
+
+
+@pytest.mark.parametrize("kind", ["auto", "choice", "json"])
+@pytest.mark.parametrize("mixin", [None, str])
+def test_an_enums_member_is_its_value_to_the_gate_as_it_is_in_a_round(client, kind, mixin):
+    grade = enum.Enum("Grade", {"GOOD": "A", "FAIR": "B"}, type=mixin)
+    for session in (client.session(answer_kind=kind), Tracker(answer_kind=kind)):
+        assert session.add_round([{"answer": grade.FAIR, "entropy": 0.1}] * 3).action == "stop"
+        assert session.gate(answer=grade.FAIR).passed and not session.gate(answer=grade.GOOD).passed

@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Self, Unpack
 
-import msgspec
 from msgspec import UNSET, UnsetType
 
 from saucepan import tracing
@@ -25,7 +24,7 @@ from saucepan.errors import Conflict, Invalid, NotFound, RequestError, TooLarge,
 from saucepan.formats.decoding import convert
 from saucepan.inputs.python_objects import plain_answer, to_json
 from saucepan.inputs.schemas import check_metadata
-from saucepan.tracker import check_round_number
+from saucepan.tracker import check_round_number, gate_answer
 from saucepan.verdict import Verdict, Waiting
 
 logger = logging.getLogger("saucepan.client")
@@ -158,7 +157,7 @@ class AsyncSession:
     async def gate(self, *, answer: object = None, **minimums: Unpack[Minimums]) -> GateVerdict:
         """Apply the gate to the latest round, with these minimums in place of the session's."""
         params = {name: "null" if value is None else value for name, value in minimums.items()}
-        params["answer"] = answer if answer is None or isinstance(answer, str) else _as_text(answer)
+        params["answer"] = None if answer is None else gate_answer(answer)
         operation = self._endpoint.begin()
         await self._send_missing_rounds(operation)
         await self._check_question(operation)
@@ -306,9 +305,3 @@ class AsyncSession:
         # With no new tag, the session has changed again. The old one stays, so that the next write is refused.
         self.etag = operation.etag or self.etag
         return view
-
-
-def _as_text(answer: object) -> str:
-    """Return a number or a structured answer as the gate's query takes it."""
-    written = to_json(plain_answer(answer)).decode()
-    return msgspec.json.decode(written, type=str) if written.startswith('"') else written

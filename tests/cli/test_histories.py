@@ -128,3 +128,12 @@ def test_a_replay_that_follows_the_verdicts_ends_a_debate_at_its_decision(cli, p
     id, log = new_id(), tmp_path / "log.jsonl"
     log.write_text(json.dumps({"id": id, "rounds": [{"agents": [{"answer": "A"}] * 3}] * 3}))
     assert "1 debate and 1 round: 1 stop" in cli("replay", log, "--follow", "--url", plain.url).out
+
+
+def test_a_replay_that_follows_the_verdicts_finds_members_who_are_named_by_numbers(cli, plain, tmp_path):
+    name, log = new_id(), tmp_path / "log.jsonl"
+    panel = {"protocol": "panel", "agents": ["1", "2", "3"], "min_support": 0.6}
+    plain.http.put(f"/v1/profiles/{name}", json=panel).raise_for_status()
+    agents = [{"agent": number, "answer": "A"} for number in (1, 2, 3)]
+    log.write_text(json.dumps({"id": new_id(), "rounds": [{"agents": agents}]}))
+    assert "1 stop" in cli("replay", log, "--follow", "--url", plain.url, "--profile", name).out

@@ -36,7 +36,7 @@ class _Body(Struct):
 
 
 class _Named(Struct):
-    agent: str | None = None
+    agent: str | int | None = None
 
 
 class Recording(NamedTuple):
@@ -96,7 +96,7 @@ def follow_debate(client: Client, recording: Recording, first_step: Sequence[str
     for number in itertools.count(1):
         if not ask:
             verdict = client.post_round(recording.id, recording.bodies[number - 1])
-        elif replies := [agent for agent in agents if msgspec.json.decode(agent, type=_Named).agent in ask]:
+        elif replies := [agent for agent in agents if str(msgspec.json.decode(agent, type=_Named).agent) in ask]:
             body = {"round": number, "settings": bodies[0].settings, "agents": replies}
             verdict = client.post_round(recording.id, msgspec.json.encode(body))
         else:

@@ -15,7 +15,7 @@ from saucepan.core.calibration import Calibration
 from saucepan.core.profiles import Profile
 from saucepan.core.settings import Options, named, without_stale_settings
 from saucepan.errors import Invalid, NotFound
-from saucepan.formats.decoding import decode
+from saucepan.formats.decoding import ABSENT, decode
 from saucepan.inputs.schemas import DebateInput, UnparsedOutcome
 from saucepan.verdict import Verdict
 
@@ -23,16 +23,12 @@ _GATE = ("min_support", "min_confidence", "min_probability")
 
 
 class _Round(Struct):
-    agents: Raw
+    agents: list[Raw]
+    settings: Raw = ABSENT
 
 
 class _Rounds(Struct):
     rounds: list[_Round]
-
-
-class _Body(Struct):
-    settings: Raw
-    agents: list[Raw]
 
 
 class _Named(Struct):
@@ -90,7 +86,7 @@ def post_debate(client: Client, recording: Recording) -> Verdict:
 
 def follow_debate(client: Client, recording: Recording, first_step: Sequence[str] = ()) -> Verdict:
     """Post only the rounds that the verdicts ask for, or from `first_step` on, only those members of a panel."""
-    bodies = [decode(body, _Body) for body in recording.bodies]
+    bodies = [decode(body, _Round) for body in recording.bodies]
     agents = [agent for body in bodies for agent in body.agents]
     ask = first_step
     for number in itertools.count(1):
@@ -113,5 +109,4 @@ def post_outcome(client: Client, recording: Recording) -> None:
         return
     answer = Raw(judged.text or "") if judged.structured else judged.text
     fields: dict[str, Any] = {"gold": answer} if judged.is_gold else {"answer": answer, "correct": judged.correct}
-    source = None if judged.source == "person" else judged.source
-    session.set_outcome(**fields, also_right=judged.also_right, source=source, by=judged.by, note=judged.note)
+    session.set_outcome(**fields, also_right=judged.also_right, source=judged.source, by=judged.by, note=judged.note)

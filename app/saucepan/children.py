@@ -34,10 +34,6 @@ class Child:
         self.ready = False
 
     @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
-
-    @property
     def exit_status(self) -> int | None:
         return self._process.poll()
 
@@ -108,7 +104,7 @@ class Pool(Generic[C]):
                 child = self._idle.pop()
             except IndexError:
                 return self._start()
-            if child.alive:
+            if child.exit_status is None:
                 return child
             child.kill()
 

@@ -10,6 +10,7 @@ from saucepan.client.settings import KnownSettings
 from saucepan.core import panels
 from saucepan.core.records import Session
 from saucepan.core.session import new_session
+from saucepan.core.settings import SessionOptions
 from saucepan.core.views import verdict, warning_view
 from saucepan.core.warnings import RoundWarning
 from saucepan.errors import Invalid
@@ -17,9 +18,12 @@ from saucepan.steps import apply_round, check_available
 from saucepan.verdict import Check, Decision, Gate, Verdict
 
 
-def local_verdict(outbox: Outbox, number: int, new: BufferedRound) -> Verdict:
-    """Return the verdict of round `number`, which is `new`. The outbox may hold that round already."""
-    known = outbox.known or outbox.profiles.guess(outbox.options)
+def local_verdict(outbox: Outbox, options: SessionOptions, number: int, new: BufferedRound) -> Verdict:
+    """Return the verdict of round `number`, which is `new`. The outbox may hold that round already.
+
+    The settings are guessed from `options` if the service never confirmed them.
+    """
+    known = outbox.known or outbox.profiles.guess(options)
     settings, rounds, from_service, now = known.settings, outbox.rounds, outbox.last_verdict, datetime.now(UTC)
     earlier = [rounds[each] for each in range(1, number) if each in rounds]
     if outbox.known is None:

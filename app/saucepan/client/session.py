@@ -272,7 +272,7 @@ class AsyncSession:
             if self._state.on_unavailable == "raise" or (isinstance(error, Conflict) and error.code != "round_gap"):
                 raise
             await operation.compute(new.encode, outbox.reduce_with)
-            verdict = await operation.compute(local_verdict, outbox.copy(), number, new)
+            verdict = await operation.compute(local_verdict, outbox.copy(), self._options, number, new)
             logger.warning("round %d of session %s was judged locally: %s", number, self.id, error)
             outbox.rounds.setdefault(number, new)
             await backlog.add(outbox, operation)

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from saucepan.store.updates import StateKey, StateWrite, update
+from saucepan.store.updates import StateKey, StateWrite
 from tests.harness.sessions import event
 
 pytestmark = pytest.mark.anyio
@@ -13,7 +13,7 @@ async def test_updates_that_race_are_each_applied_once(store, other_worker, tena
         return StateWrite(count + 1, [event("q", count + 1)])
 
     keys = [StateKey(each, tenant, "count", int, 0) for each in (store, other_worker)] * 5
-    assert sorted(await asyncio.gather(*(update(key, increment) for key in keys))) == list(range(1, 11))
+    assert sorted(await asyncio.gather(*(key.update(increment) for key in keys))) == list(range(1, 11))
     assert await keys[0].get() == 10 == len((await store.events(tenant, None, 100)).events)
 
 
@@ -21,5 +21,5 @@ async def test_an_equal_value_is_not_written(store, tenant):
     async def keep(names):
         return names
 
-    assert await update(StateKey(store, tenant, "names", list[str], []), keep) == []
+    assert await StateKey(store, tenant, "names", list[str], []).update(keep) == []
     assert await store.get_state(tenant, "names") is None

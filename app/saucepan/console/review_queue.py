@@ -14,7 +14,7 @@ from saucepan.core.records import Session
 from saucepan.errors import Unavailable
 from saucepan.store import Query, Store
 from saucepan.store.base import position, review_position
-from saucepan.store.updates import StateKey, update
+from saucepan.store.updates import StateKey
 
 CLAIM_SECONDS = 300
 # For a visitor that has yet to return our cookie, such as a chat program that fetches a link's preview.
@@ -82,7 +82,7 @@ class ReviewQueue:
 
     async def _update(self, change: Callable[[_Claims], Awaitable[_Claims]]) -> _Claims:
         try:
-            return await update(self._claims, change)
+            return await self._claims.update(change)
         except Unavailable:
             return await self._claims.get()  # A full or read-only store can still show the queue.
 

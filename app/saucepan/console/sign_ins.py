@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from saucepan.api.access import ANYONE, Access, Caller
 from saucepan.store import Store
-from saucepan.store.updates import StateKey, update
+from saucepan.store.updates import StateKey
 
 SIGN_IN_SECONDS = 12 * 3600
 MAX_SIGNED_OUT = 200
@@ -63,7 +63,7 @@ async def sign_out(access: Access, store: Store, cookie: str) -> None:
             all_until = max(all_until, expiries.pop(min(expiries, key=expiries.__getitem__)))
         return _SignedOut(expiries, all_until)
 
-    await update(_signed_out(access, store, sign_in.key), add)
+    await _signed_out(access, store, sign_in.key).update(add)
 
 
 def _verify(access: Access, cookie: str) -> _SignIn | None:

@@ -7,7 +7,7 @@ worker can take any request, and a round is applied at most once.
 import asyncio
 import contextvars
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
@@ -19,6 +19,7 @@ from saucepan.core.feed import feed_entries
 from saucepan.core.records import Answer, Session
 from saucepan.fair_queue import current_tenant
 from saucepan.store import Store, Stored
+from saucepan.store.updates import until_stored
 
 T = TypeVar("T")
 
@@ -57,6 +58,18 @@ class Changes:
             # The thread needs the context too, to take this tenant's turn at the math processes.
             return await asyncio.wrap_future(self._threads.submit(contextvars.copy_context().run, step))
 
+    async def update(
+        self, tenant: str, id: str, change: Callable[[Stored | None], Awaitable[Change | None]]
+    ) -> Committed:
+        """Store what `change` makes of a session. After a lost race, or if it returns None, load and call it again."""
+
+        async def attempt() -> Committed | None:
+            stored = await self.store.load(tenant, id)
+            new = await change(stored)
+            return await self.commit(tenant, new, stored) if new else None
+
+        return await until_stored(attempt)
+
     async def commit(self, tenant: str, change: Change, previous: Stored | None) -> Committed | None:
         """Store a change with its events. Return None if another request changed the session first."""
         entries = feed_entries(change, datetime.now(UTC)) if self.feed else []
@@ -70,18 +83,3 @@ class Changes:
             return None
         self._observer(tenant, change)
         return Committed(stored, change.events)
-
-
-class SessionKey(NamedTuple):
-    """A session, for `store.updates.update`. A change that returns None is called again after another load."""
-
-    changes: Changes
-    tenant: str
-    id: str
-
-    async def load(self) -> tuple[Stored | None, Stored | None]:
-        stored = await self.changes.store.load(self.tenant, self.id)
-        return stored, stored
-
-    async def compare_and_set(self, version: Stored | None, new: Change | None) -> Committed | None:
-        return await self.changes.commit(self.tenant, new, version) if new else None

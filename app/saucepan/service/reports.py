@@ -11,7 +11,7 @@ from saucepan.core.report.views import Report, days_between, report_view
 from saucepan.errors import invalid
 from saucepan.service.profiles import Profiles
 from saucepan.store import Store
-from saucepan.store.updates import StateKey, update
+from saucepan.store.updates import StateKey
 
 DEFAULT_DAYS = 7
 
@@ -50,7 +50,7 @@ class Reports:
                 return stored.with_segment(month, segment)
 
             key = StateKey(self._store, tenant, f"segments/{profile}", _Segments, _Segments())
-            known = self._segments[tenant, profile] = await update(key, add)
+            known = self._segments[tenant, profile] = await key.update(add)
         return SEGMENT_PREFIX + segment if segment in known.names else OTHER_SEGMENTS
 
     async def report(

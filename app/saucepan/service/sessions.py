@@ -21,12 +21,11 @@ from saucepan.errors import Invalid, NotFound, PreconditionFailed
 from saucepan.inputs.outcomes import named_answer
 from saucepan.inputs.schemas import UnparsedOutcome
 from saucepan.service.bodies import AgentBody, DebateBody, RoundBody
-from saucepan.service.changes import Changes, Committed, SessionKey
+from saucepan.service.changes import Changes, Committed
 from saucepan.service.profiles import Profiles
 from saucepan.service.promises.states import Promises
 from saucepan.service.reports import Reports
 from saucepan.store import Page, Query, Stored
-from saucepan.store.updates import update
 from saucepan.verdict import Verdict
 
 logger = logging.getLogger("saucepan")
@@ -92,14 +91,14 @@ class Sessions:
                 parsed, read_with = await body.read(session.reading), session.reading
             return await add(session, parsed)
 
-        return await update(SessionKey(self._changes, tenant, id), change)
+        return await self._changes.update(tenant, id, change)
 
     async def update(
         self, tenant: str, id: str, change: Callable[[Stored], Awaitable[Change]], *, allow_empty: bool = False
     ) -> Stored:
         """Change a session that `get` would find, and return it as it is then stored."""
-        key = SessionKey(self._changes, tenant, id)
-        return (await update(key, lambda stored: change(_existing(stored, id, allow_empty)))).stored
+        done = await self._changes.update(tenant, id, lambda stored: change(_existing(stored, id, allow_empty)))
+        return done.stored
 
     async def close_overdue_round(self, tenant: str, stored: Stored) -> None:
         """Apply an open round that has reached its deadline, unless another request changes the session first."""

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 
@@ -13,34 +13,15 @@ from saucepan.errors import Unavailable
 from saucepan.store.base import NewProfile, Store
 
 T = TypeVar("T")
-Old_co = TypeVar("Old_co", covariant=True)
-New_contra = TypeVar("New_contra", contravariant=True)
-Result_co = TypeVar("Result_co", covariant=True)
 
 # Every lost race means that another write succeeded, so only a flood of writes to one key reaches this.
 MAX_ATTEMPTS = 200
 
 
-class Key(Protocol[Old_co, New_contra, Result_co]):
-    """One value in the store. `StateKey` names a state record, and `service.changes.SessionKey` a session."""
-
-    async def load(self) -> tuple[Old_co, Any]:
-        """Return the value and its version."""
-
-    async def compare_and_set(self, version: Any, new: New_contra) -> Result_co | None:
-        """Store `new`. Return None, and store nothing, if the key is no longer at that version."""
-
-
-async def update(
-    key: Key[Old_co, New_contra, Result_co], change: Callable[[Old_co], Awaitable[New_contra]]
-) -> Result_co:
-    """Store what `change` returns for the key's value. If another write came between, call it again with the newer one.
-
-    An exception from `change` ends the update with nothing stored.
-    """
+async def until_stored(attempt: Callable[[], Awaitable[T | None]]) -> T:
+    """Repeat an attempt to load, change and store a value, which returns None if another write came between."""
     for _ in range(MAX_ATTEMPTS):
-        value, version = await key.load()
-        if (result := await key.compare_and_set(version, await change(value))) is not None:
+        if (result := await attempt()) is not None:
             return result
     raise Unavailable("too many requests are changing the same thing at once; try again", code="busy")
 
@@ -56,10 +37,7 @@ class StateWrite(Generic[T]):
 
 @dataclass(frozen=True)
 class StateKey(Generic[T]):
-    """A state record that holds the msgspec type `kind` as JSON. It reads as `default` until it is first written.
-
-    A change returns the new value or a `StateWrite`, and `update` returns the value. An equal value is not written.
-    """
+    """A state record that holds the msgspec type `kind` as JSON. It reads as `default` until it is first written."""
 
     store: Store
     tenant: str
@@ -69,6 +47,18 @@ class StateKey(Generic[T]):
 
     async def get(self) -> T:
         return (await self.load())[0]
+
+    async def update(self, change: Callable[[T], Awaitable[T | StateWrite[T]]]) -> T:
+        """Store and return what `change` makes of the value. If another write came between, call it with the newer one.
+
+        An equal value is not written. An exception from `change` ends the update with nothing stored.
+        """
+
+        async def attempt() -> T | None:
+            value, version = await self.load()
+            return await self.compare_and_set(version, await change(value))
+
+        return await until_stored(attempt)
 
     async def load(self) -> tuple[T, bytes | None]:
         record = await self.store.get_state(self.tenant, self.name)

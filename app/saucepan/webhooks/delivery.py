@@ -22,7 +22,7 @@ from saucepan.core.limits import EVENT_DAYS
 from saucepan.service.feed import Feed
 from saucepan.service.waits import Waits
 from saucepan.store.base import Claim, Store
-from saucepan.store.updates import StateKey, update
+from saucepan.store.updates import StateKey
 from saucepan.webhooks.pauses import Failure, Pause, backoff
 from saucepan.webhooks.receivers import Receiver
 from saucepan.webhooks.slack import slack_message
@@ -129,7 +129,7 @@ class Sender:
                 return pause.extended(max(asked))
             return pause if pause.until > time.time() else Pause()  # Another worker may just have been refused.
 
-        await update(self._pause, change)
+        await self._pause.update(change)
 
     async def _attempt(self, claim: Claim, event: FeedEvent) -> Failure | None:
         try:

@@ -21,7 +21,7 @@ from saucepan.errors import Unavailable
 from saucepan.service.promises.audit_index import AuditIndex
 from saucepan.service.promises.states import Promises
 from saucepan.store import Store
-from saucepan.store.updates import StateKey, update
+from saucepan.store.updates import StateKey
 
 logger = logging.getLogger("saucepan")
 
@@ -156,7 +156,7 @@ class ProfileKeeper:
             async def replaced(_: Basis) -> Basis:
                 return basis
 
-            await update(self._basis_key(result.calibration), replaced)
+            await self._basis_key(result.calibration).update(replaced)
 
     def _basis_key(self, calibration: Calibration) -> StateKey[Basis]:
         return StateKey(self._store, self._tenant, f"promise-basis/{self._name}/{digest(calibration)}", Basis, Basis())

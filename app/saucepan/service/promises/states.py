@@ -17,7 +17,7 @@ from saucepan.core.settings import DEFAULT_PROFILE
 from saucepan.errors import NotFound
 from saucepan.service.changes import Changes
 from saucepan.store.base import NewProfile
-from saucepan.store.updates import StateWrite, promise_key, update
+from saucepan.store.updates import StateWrite, promise_key
 
 # Takes a promise and its profile's latest version. Returns the next promise, and a new version if the admin wants one.
 PromiseChange = Callable[[Promise, Profile], Awaitable[tuple[Promise, Profile | None]]]
@@ -69,7 +69,7 @@ class Promises:
                 new = NewProfile(name, promise.version, replace(profile, name=UNSET, version=UNSET))
             return StateWrite(promise, events, new)
 
-        promise = await update(promise_key(self._store, tenant, name), write)
+        promise = await promise_key(self._store, tenant, name).update(write)
         return self._remember(tenant, name, promise), latest
 
     def _remember(self, tenant: str, name: str, promise: Promise) -> Promise:

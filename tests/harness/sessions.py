@@ -10,7 +10,7 @@ from saucepan.core.settings import ReadingOptions, Retention, Settings
 from saucepan.inputs.python_objects import agent_inputs
 from saucepan.inputs.rounds import read_round
 from saucepan.inputs.schemas import UnparsedOutcome
-from saucepan.store.base import NewProfile, Query
+from saucepan.store.base import NewProfile, Query, StateWrite
 from tests.harness.service import new_id, votes
 
 
@@ -76,4 +76,4 @@ async def feed(store, tenant, cursor=None, limit=500):
 
 async def put_profile(store, tenant, name, version=1, **settings):
     new = NewProfile(name, version, Profile(**settings))
-    return await store.put_state(tenant, new_id(), b"1", None, profile=new)
+    return await store.put_state(tenant, new_id(), StateWrite(b"1", profile=new), None)

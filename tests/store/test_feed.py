@@ -7,7 +7,7 @@ import re
 import pytest
 
 from saucepan.errors import Gone, Invalid
-from saucepan.store.base import Notice
+from saucepan.store.base import Notice, StateWrite
 from tests.harness.service import new_id
 from tests.harness.sessions import event, feed, now, session
 
@@ -102,5 +102,5 @@ async def test_a_worker_is_told_of_another_workers_writes(store, other_worker, t
         assert await next_notice() == Notice(tenant, "q", False)
         await other_worker.delete(tenant, await store.load(tenant, "q"), [event("q")])
         assert await next_notice() == Notice(tenant, "q", True)
-        await other_worker.put_state(tenant, "s", b"1", None, events=[event(None)])
+        await other_worker.put_state(tenant, "s", StateWrite(b"1", [event(None)]), None)
         assert await next_notice() == Notice(tenant, None, True)

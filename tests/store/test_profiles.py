@@ -6,7 +6,7 @@ import pytest
 
 from saucepan import Invalid, Profile
 from saucepan.core.feed import FeedEntry
-from saucepan.store.base import NewProfile
+from saucepan.store.base import NewProfile, StateWrite
 from tests.harness.service import new_id
 from tests.harness.sessions import feed, now, put_profile
 
@@ -23,7 +23,7 @@ async def test_profiles_keep_every_version_up_to_a_hundred_names(store, tenant):
     for number in range(99):
         await put_profile(store, tenant, f"n{number:02}")
     with pytest.raises(Invalid, match="100 profiles"):
-        await store.put_state(tenant, "s", b"1", None, profile=NewProfile("one-more", 1, Profile()))
+        await store.put_state(tenant, "s", StateWrite(b"1", profile=NewProfile("one-more", 1, Profile())), None)
     assert await store.get_state(tenant, "s") is None
     assert [(each.name, each.version) for each in await store.profiles(tenant)][-2:] == [("n98", 1), ("p", 2)]
 
@@ -32,11 +32,13 @@ async def test_of_concurrent_writes_to_a_state_record_one_wins(store, other_work
     values = [bytes([0, 255, number]) for number in range(10)]
     for previous in (None, values[0]):
         workers = zip([store, other_worker] * 5, values, strict=True)
-        won = await asyncio.gather(*(each.put_state(tenant, "s", value + b"!", previous) for each, value in workers))
+        won = await asyncio.gather(
+            *(each.put_state(tenant, "s", StateWrite(value + b"!"), previous) for each, value in workers)
+        )
         assert sum(won) == 1
         winner = values[won.index(True)] + b"!"
         assert await store.get_state(tenant, "s") == winner
-        assert await store.put_state(tenant, "s", values[0], winner)
+        assert await store.put_state(tenant, "s", StateWrite(values[0]), winner)
     assert await store.get_state(new_id(), "s") is await store.get_state(tenant, "other") is None
 
 
@@ -46,7 +48,7 @@ async def test_a_state_record_its_event_and_its_profile_are_written_together_or_
 
     async def put(previous, version):
         profile = NewProfile("p", version, Profile(max_rounds=9))
-        return await store.put_state(tenant, "s", b"new", previous, events=[changed], profile=profile)
+        return await store.put_state(tenant, "s", StateWrite(b"new", [changed], profile), previous)
 
     async def stored():
         events = [each.entry for each in (await feed(store, tenant))[0]]

@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from saucepan.store.updates import StateKey, StateWrite
+from saucepan.store.base import StateWrite
+from saucepan.store.updates import StateKey
 from tests.harness.sessions import event
 
 pytestmark = pytest.mark.anyio

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -17,6 +17,8 @@ from saucepan.core.report.counters import CounterRow
 from saucepan.errors import Invalid
 from saucepan.store.codec import Stored, unpack_session
 from saucepan.verdict import Action
+
+T = TypeVar("T")
 
 # The longest wait for one reply from a store. It leaves time to find a primary and still answer within 3 s.
 TIMEOUT_SECONDS = 2.0
@@ -105,6 +107,14 @@ class NewProfile(Struct, frozen=True):
     name: str
     version: int
     profile: Profile
+
+
+class StateWrite(Struct, Generic[T], frozen=True):
+    """A state record's new value, with the events and the profile version to store in the same atomic step."""
+
+    value: T
+    events: Sequence[FeedEntry] = ()
+    profile: NewProfile | None = None
 
 
 class IndexReport(Struct):
@@ -262,20 +272,11 @@ class Store(Protocol):
     async def get_state(self, tenant: str, name: str) -> bytes | None:
         """Return a state record, or None if there is none. State records never expire."""
 
-    async def put_state(
-        self,
-        tenant: str,
-        name: str,
-        value: bytes,
-        previous: bytes | None,
-        *,
-        events: Sequence[FeedEntry] = (),
-        profile: NewProfile | None = None,
-    ) -> bool:
-        """Write a state record, its events and a new profile version in one atomic step. `value` must not be empty.
+    async def put_state(self, tenant: str, name: str, new: StateWrite[bytes], previous: bytes | None) -> bool:
+        """Write a state record, its events and a new profile version in one atomic step. Its value must not be empty.
 
-        Return False, and write nothing, if the record's bytes are no longer `previous`, or if `profile.version` is not
-        the next version. Raises `Invalid` if a new name would exceed MAX_PROFILES.
+        Return False, and write nothing, if the record's bytes are no longer `previous`, or if the profile's version is
+        not the next. Raises `Invalid` if a new name would exceed MAX_PROFILES.
         """
 
     async def tenants(self) -> list[str]:

@@ -1,16 +1,15 @@
 """Changing a stored value while other workers may change it too: load, change, compare and set, and retry."""
 
 import functools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 
-from saucepan.core.feed import FeedEntry
 from saucepan.core.promise.records import Promise
 from saucepan.errors import Unavailable
-from saucepan.store.base import NewProfile, Store
+from saucepan.store.base import StateWrite, Store
 
 T = TypeVar("T")
 
@@ -24,15 +23,6 @@ async def until_stored(attempt: Callable[[], Awaitable[T | None]]) -> T:
         if (result := await attempt()) is not None:
             return result
     raise Unavailable("too many requests are changing the same thing at once; try again", code="busy")
-
-
-@dataclass(frozen=True)
-class StateWrite(Generic[T]):
-    """A state record's new value, with the events and the profile version to store in the same atomic step."""
-
-    value: T
-    events: Sequence[FeedEntry] = ()
-    profile: NewProfile | None = None
 
 
 @dataclass(frozen=True)
@@ -67,10 +57,9 @@ class StateKey(Generic[T]):
     async def compare_and_set(self, version: bytes | None, new: T | StateWrite[T]) -> T | None:
         write = new if isinstance(new, StateWrite) else StateWrite(new)
         record = msgspec.json.encode(write.value)
+        encoded = StateWrite(record, write.events, write.profile)
         unchanged = record == (version or msgspec.json.encode(self.default)) and not (write.events or write.profile)
-        stored = unchanged or await self.store.put_state(
-            self.tenant, self.name, record, version, events=write.events, profile=write.profile
-        )
+        stored = unchanged or await self.store.put_state(self.tenant, self.name, encoded, version)
         return write.value if stored else None
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from saucepan import Unavailable
 from saucepan.store import Query
+from saucepan.store.base import StateWrite
 from tests.harness.sessions import event, feed, listed_ids, now, put_profile, session, with_open_round, with_round
 
 pytestmark = pytest.mark.anyio
@@ -28,7 +29,7 @@ async def test_each_write_is_refused_whole(redis, connect, tenant, fill):
         store.save(tenant, with_round(first, "AAA"), stored, [event("q")]),
         store.save(tenant, with_open_round(first), stored),
         put_profile(store, tenant, "p"),
-        store.put_state(tenant, "s", b"1", None, events=[event(None)]),
+        store.put_state(tenant, "s", StateWrite(b"1", [event(None)]), None),
     ):
         with pytest.raises(Unavailable, match="Redis is full"):
             await write

@@ -16,8 +16,8 @@ from saucepan.core.promise.views import PromiseView, promise_view
 from saucepan.core.settings import DEFAULT_PROFILE
 from saucepan.errors import NotFound
 from saucepan.service.changes import Changes
-from saucepan.store.base import NewProfile
-from saucepan.store.updates import StateWrite, promise_key
+from saucepan.store.base import NewProfile, StateWrite
+from saucepan.store.updates import promise_key
 
 # Takes a promise and its profile's latest version. Returns the next promise, and a new version if the admin wants one.
 PromiseChange = Callable[[Promise, Profile], Awaitable[tuple[Promise, Profile | None]]]

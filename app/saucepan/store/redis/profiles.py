@@ -1,12 +1,9 @@
 """Profiles and state records. They share a hash tag, so that one script can write both."""
 
-from collections.abc import Sequence
-
-from saucepan.core.feed import FeedEntry
 from saucepan.core.limits import MAX_PROFILES
 from saucepan.core.profiles import Profile
 from saucepan.store import codec
-from saucepan.store.base import NewProfile, too_many_profiles
+from saucepan.store.base import StateWrite, too_many_profiles
 from saucepan.store.event_codec import pack_entry
 from saucepan.store.redis import keys
 from saucepan.store.redis.client import Client, Script
@@ -39,24 +36,16 @@ class Profiles(Client):
         value: bytes | None = await self._command("HGET", *_keys(tenant, "states"), name)
         return value
 
-    async def put_state(
-        self,
-        tenant: str,
-        name: str,
-        value: bytes,
-        previous: bytes | None,
-        *,
-        events: Sequence[FeedEntry] = (),
-        profile: NewProfile | None = None,
-    ) -> bool:
+    async def put_state(self, tenant: str, name: str, new: StateWrite[bytes], previous: bytes | None) -> bool:
         await self._register(tenant)
-        new = (profile.name, codec.pack_profile(profile.profile), profile.version) if profile else ("", b"", 0)
-        arguments: Command = (MAX_PROFILES, *new, name, value, previous or b"", *map(pack_entry, events))
+        profile = new.profile
+        added = (profile.name, codec.pack_profile(profile.profile), profile.version) if profile else ("", b"", 0)
+        arguments: Command = (MAX_PROFILES, *added, name, new.value, previous or b"", *map(pack_entry, new.events))
         try:
             written = _keys(tenant, "latest", "versions", "states", "feed")
             result = await self._run(_PUT_STATE, written, *arguments, write=True)
         finally:
-            if events:
+            if new.events:
                 self._publisher.add(tenant, None, True)
         if result == _TOO_MANY:
             raise too_many_profiles()

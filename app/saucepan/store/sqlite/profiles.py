@@ -1,13 +1,11 @@
 """Profiles and state records."""
 
 import sqlite3
-from collections.abc import Sequence
 
-from saucepan.core.feed import FeedEntry
 from saucepan.core.limits import MAX_PROFILES
 from saucepan.core.profiles import Profile
 from saucepan.store import codec
-from saucepan.store.base import NewProfile, too_many_profiles
+from saucepan.store.base import StateWrite, too_many_profiles
 from saucepan.store.sqlite.database import Database
 from saucepan.store.sqlite.feed import record_write
 
@@ -27,26 +25,17 @@ class Profiles(Database):
     async def get_state(self, tenant: str, name: str) -> bytes | None:
         return await self._reader.run(lambda db: _state(db, tenant, name))
 
-    async def put_state(
-        self,
-        tenant: str,
-        name: str,
-        value: bytes,
-        previous: bytes | None,
-        *,
-        events: Sequence[FeedEntry] = (),
-        profile: NewProfile | None = None,
-    ) -> bool:
+    async def put_state(self, tenant: str, name: str, new: StateWrite[bytes], previous: bytes | None) -> bool:
         def write(db: sqlite3.Connection) -> bool:
             if _state(db, tenant, name) != previous:
                 return False
-            if profile:
+            if profile := new.profile:
                 if profile.version != _next_version(db, tenant, profile.name):
                     return False
                 row = (tenant, profile.name, profile.version, codec.pack_profile(profile.profile))
                 db.execute("INSERT INTO profiles VALUES (?, ?, ?, ?)", row)
-            db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (tenant, name, value))
-            record_write(db, tenant, None, events)
+            db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (tenant, name, new.value))
+            record_write(db, tenant, None, new.events)
             return True
 
         return await self._writer.run(write)

@@ -29,6 +29,17 @@ def test_a_session_says_when_its_label_no_longer_counts(plain):
     wait_for(lambda: ["changed" in event["message"] for event in traffic.events()] == [False, True], "two events")
 
 
+def test_the_queue_of_labels_that_count_leaves_out_sessions_from_before_a_restart(plain):
+    traffic = Traffic(plain)
+    earlier = traffic.post()
+    traffic.put(answer_kind="choice")
+    counting = {"profile": traffic.profile, "label_counts": True}
+    page = plain.http.get("/review", params=counting).text
+    assert "0 waiting" in page and earlier["session"] not in page
+    later = traffic.post()
+    assert later["session"] in plain.http.get("/review", params=counting).text
+
+
 @pytest.mark.slow
 def test_with_no_feed_a_certificate_made_by_hand_breaks_and_stays_broken_after_a_restart(tmp_path):
     with Service(tmp_path, None, "--no-feed") as service:

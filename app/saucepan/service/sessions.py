@@ -178,10 +178,10 @@ class Sessions:
         self, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None = None
     ) -> Page:
         """Return a page of sessions. `size` gives the bytes that a session takes in the reply, which bound the page."""
-        return await self._store.page(tenant, self._since_restart(tenant, query), cursor, limit, size)
+        return await self._store.page(tenant, self.since_restart(tenant, query), cursor, limit, size)
 
     async def count(self, tenant: str, query: Query) -> int:
-        return await self._store.count(tenant, self._since_restart(tenant, query))
+        return await self._store.count(tenant, self.since_restart(tenant, query))
 
     async def scan(self, tenant: str, query: Query) -> AsyncIterator[list[Session]]:
         """Yield every match, a page at a time. There is always a first page."""
@@ -205,7 +205,7 @@ class Sessions:
         step = partial(steps.run_debate, debate, settings, calibration, datetime.now(UTC), self._judge)
         return Scored(view(await self._changes.run_on_thread(step)).rounds)
 
-    def _since_restart(self, tenant: str, query: Query) -> Query:
+    def since_restart(self, tenant: str, query: Query) -> Query:
         """Narrow a query for a profile's labels that count to the sessions that its promise is still collecting."""
         promise = self.promises.last_read(tenant, query.profile) if query.label_counts and query.profile else None
         if promise and promise.automatic and (since := promise.evidence.since):

@@ -49,6 +49,7 @@ async def review_page(
     reviewer = Reviewer(known[0] if known else secrets.token_hex(8), seconds)
     queue = ReviewQueue(resources.store, tenant, reviewer)
     waiting = store.Query(review=True, profile=query.profile, label_counts=query.label_counts, since=query.since)
+    waiting = sessions.since_restart(tenant, waiting)
     if query.session:
         asked = (await sessions.get(tenant, query.session)).session
         assignment = Assignment(asked, [] if await queue.claim(asked) else [asked])

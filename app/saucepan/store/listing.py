@@ -79,23 +79,25 @@ def id_at(position: str) -> str:
     return position.partition("-")[2]
 
 
-async def read_page(
-    store: Store, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None
-) -> Page:
-    """Implement `Store.page`."""
-    sessions: list[Session] = []
-    room = MAX_PAGE_BYTES - _ENVELOPE_BYTES
-    for part, after in _parts(query, cursor):
-        async with contextlib.aclosing(_matches(store, tenant, part, after, limit + 1 - len(sessions))) as matches:
-            async for session in matches:
-                if len(sessions) == limit:
-                    return Page(sessions, cursor)
-                room -= (size(session) if size else len(msgspec.json.encode(session))) + 1
-                if room < 0 and sessions:
-                    return Page(sessions, cursor)
-                sessions.append(session)
-                cursor = review_position(session) if _is_review_queue(query) else position(session)
-    return Page(sessions, None)
+class Paging(Store):
+    """Implements `page` for a store that has `positions` and `records`."""
+
+    async def page(
+        self, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None = None
+    ) -> Page:
+        sessions: list[Session] = []
+        room = MAX_PAGE_BYTES - _ENVELOPE_BYTES
+        for part, after in _parts(query, cursor):
+            async with contextlib.aclosing(_matches(self, tenant, part, after, limit + 1 - len(sessions))) as matches:
+                async for session in matches:
+                    if len(sessions) == limit:
+                        return Page(sessions, cursor)
+                    room -= (size(session) if size else len(msgspec.json.encode(session))) + 1
+                    if room < 0 and sessions:
+                        return Page(sessions, cursor)
+                    sessions.append(session)
+                    cursor = review_position(session) if _is_review_queue(query) else position(session)
+        return Page(sessions, None)
 
 
 def _is_review_queue(query: Query) -> bool:

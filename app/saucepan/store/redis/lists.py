@@ -4,13 +4,12 @@ import asyncio
 import contextlib
 import heapq
 import re
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from functools import partial
 
 from saucepan.core.limits import NAME_PATTERN
-from saucepan.core.records import Session
 from saucepan.store import listing
-from saucepan.store.base import Page, Query
+from saucepan.store.base import Query
 from saucepan.store.redis import keys
 from saucepan.store.redis.client import Script, now_milliseconds
 from saucepan.store.redis.merging import merge_shards
@@ -20,12 +19,7 @@ _PAGE = Script("index", "page")
 _COUNT = Script("index", "count")
 
 
-class Lists(Sessions):
-    async def page(
-        self, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None = None
-    ) -> Page:
-        return await listing.read_page(self, tenant, query, cursor, limit, size)
-
+class Lists(Sessions, listing.Paging):
     async def count(self, tenant: str, query: Query) -> int:
         if query.id_prefix:
             return sum([len(batch) async for batch in self._search(tenant, query, None, 5000)])

@@ -4,7 +4,7 @@ import heapq
 import re
 import sqlite3
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
@@ -16,7 +16,7 @@ from saucepan.core.promise.audits import audit_of, audit_of_deleted
 from saucepan.core.records import Session
 from saucepan.core.report.counters import counter_change
 from saucepan.store import codec, listing
-from saucepan.store.base import IndexReport, Page, Query
+from saucepan.store.base import IndexReport, Query
 from saucepan.store.codec import Stored
 from saucepan.store.sqlite.audits import write_audit
 from saucepan.store.sqlite.counters import add_to_counters
@@ -35,7 +35,7 @@ _UPSERT = f"""INSERT INTO sessions (tenant, id, record, {INDEX_COLUMNS}) VALUES 
 _REINDEX = f"UPDATE sessions SET ({INDEX_COLUMNS}) = (?, ?, ?, ?, ?, ?) WHERE rowid = ?"
 
 
-class Sessions(Database):
+class Sessions(Database, listing.Paging):
     async def records(self, tenant: str, ids: Sequence[str]) -> list[bytes | None]:
         return await self._reader.run(lambda db: [_record(db, tenant, id) for id in ids])
 
@@ -77,11 +77,6 @@ class Sessions(Database):
             return True
 
         return await self._writer.run(write)
-
-    async def page(
-        self, tenant: str, query: Query, cursor: str | None, limit: int, size: Callable[[Session], int] | None = None
-    ) -> Page:
-        return await listing.read_page(self, tenant, query, cursor, limit, size)
 
     async def positions(
         self, tenant: str, query: Query, after: str | None, wanted: int

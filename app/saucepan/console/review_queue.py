@@ -13,7 +13,7 @@ from saucepan.core.labels import needs_review, why_not_counted
 from saucepan.core.records import Session
 from saucepan.errors import Unavailable
 from saucepan.store import Query, Store
-from saucepan.store.base import position, review_position
+from saucepan.store.listing import cursor_after
 from saucepan.store.updates import StateKey
 
 CLAIM_SECONDS = 300
@@ -43,11 +43,6 @@ class _Claim(Struct, frozen=True, array_like=True):
 
 # By session id.
 _Claims = dict[str, _Claim]
-
-
-def cursor_after(query: Query, session: Session) -> str:
-    """Return the cursor that resumes the queue after a session. With `label_counts`, the order is by age alone."""
-    return review_position(session) if query.label_counts is None else position(session)
 
 
 class ReviewQueue:

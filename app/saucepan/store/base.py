@@ -8,7 +8,6 @@ from typing import Generic, Protocol, TypeVar
 from msgspec import Struct
 
 from saucepan.core.feed import FeedEntry
-from saucepan.core.labels import why_not_counted
 from saucepan.core.limits import MAX_PROFILES
 from saucepan.core.profiles import Profile
 from saucepan.core.promise.audits import Audit, AuditPage
@@ -320,11 +319,6 @@ class Store(Protocol):
 def position(session: Session) -> str:
     """Return a string that sorts sessions by age."""
     return f"{stamp(session.created_at)}-{session.id}"
-
-
-def review_position(session: Session) -> str:
-    """Return the cursor that resumes the review queue after this session. The queue is in descending order of these."""
-    return f"{why_not_counted(session) is None:d}{position(session)[1:]}"
 
 
 def stamp(time: datetime) -> str:

@@ -13,7 +13,7 @@ from saucepan.core.labels import needs_review, why_not_counted
 from saucepan.core.limits import MAX_PAGE_BYTES
 from saucepan.core.records import Session
 from saucepan.store import codec
-from saucepan.store.base import EPOCH, Page, Query, Store, position, review_position, stamp
+from saucepan.store.base import EPOCH, Page, Query, Store, position, stamp
 from saucepan.verdict import Action
 
 # The state of a session with no finished round. No query matches it.
@@ -79,6 +79,12 @@ def id_at(position: str) -> str:
     return position.partition("-")[2]
 
 
+def cursor_after(query: Query, session: Session) -> str:
+    """Return the cursor that resumes a query after this session. The review queue is in descending order of these."""
+    at = position(session)
+    return f"{why_not_counted(session) is None:d}{at[1:]}" if _is_review_queue(query) else at
+
+
 class Paging(Store):
     """Implements `page` for a store that has `positions` and `records`."""
 
@@ -96,7 +102,7 @@ class Paging(Store):
                     if room < 0 and sessions:
                         return Page(sessions, cursor)
                     sessions.append(session)
-                    cursor = review_position(session) if _is_review_queue(query) else position(session)
+                    cursor = cursor_after(query, session)
         return Page(sessions, None)
 
 

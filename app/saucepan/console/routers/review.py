@@ -21,10 +21,10 @@ from saucepan.console.review_queue import (
     Assignment,
     Reviewer,
     ReviewQueue,
-    cursor_after,
 )
 from saucepan.core.limits import NAME_PATTERN
 from saucepan.store.base import POSITION_PATTERN
+from saucepan.store.listing import cursor_after
 
 router = APIRouter(route_class=PageRoute)
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from saucepan.console.review_queue import Reviewer, ReviewQueue
+from saucepan.console.review_queue import ReviewQueue
 from saucepan.store import Query, open_store
 from tests.console.pages import choice, expect_reviewing, save_typed, wait_until_ready
 from tests.harness.sessions import session
@@ -42,7 +42,7 @@ def test_claims_made_at_once_are_distinct_and_expire(tmp_path):
             await store.save("t", session(f"s{number}", max_rounds=1), None)
 
         async def claim(name):
-            found = (await ReviewQueue(store, "t", Reviewer(name, 2)).claim_next(Query(review=True), None)).session
+            found = (await ReviewQueue(store, "t", name, 2).claim_next(Query(review=True), None)).session
             return found and found.id
 
         at_once = await asyncio.gather(*(claim(f"r{number}") for number in range(8)))

@@ -22,13 +22,6 @@ FIRST_CLAIM_SECONDS = 30
 MAX_CLAIMS = 100
 
 
-class Reviewer(NamedTuple):
-    """A reviewer's browser, and how long its claims last. With 0 seconds it claims nothing."""
-
-    id: str
-    claim_seconds: int
-
-
 class Assignment(NamedTuple):
     """The session to review, if there is one, and the sessions passed over because other reviewers have them open."""
 
@@ -46,12 +39,13 @@ _Claims = dict[str, _Claim]
 
 
 class ReviewQueue:
-    """One tenant's queue, as one reviewer sees it."""
+    """One tenant's queue, as one reviewer's browser sees it. With 0 `claim_seconds` it claims nothing."""
 
-    def __init__(self, store: Store, tenant: str, reviewer: Reviewer) -> None:
+    def __init__(self, store: Store, tenant: str, reviewer: str, claim_seconds: int) -> None:
         self._store = store
         self._tenant = tenant
         self._reviewer = reviewer
+        self._claim_seconds = claim_seconds
         self._claims = StateKey(store, tenant, "console.claims", _Claims, {})
 
     async def claim_next(self, query: Query, cursor: str | None) -> Assignment:
@@ -91,7 +85,7 @@ class ReviewQueue:
 
     def _others(self, claims: _Claims) -> _Claims:
         """Return the claims that other reviewers still hold."""
-        own, now = self._reviewer.id, time.time()
+        own, now = self._reviewer, time.time()
         return {id: claim for id, claim in claims.items() if claim.reviewer != own and claim.until > now}
 
     async def _already_open(self, claims: _Claims, query: Query, cursor: str | None) -> Session | None:
@@ -112,14 +106,14 @@ class ReviewQueue:
 
     def _with_claim(self, claims: _Claims, session: Session | None) -> _Claims:
         """Return the claims with `session` as the reviewer's only one."""
-        seconds, (id, claim) = self._reviewer.claim_seconds, self._own_claim(claims)
+        seconds, (id, claim) = self._claim_seconds, self._own_claim(claims)
         until = time.time() + seconds
         # An open page asks every few seconds, and need not write each time.
         unchanged = claim and id == session.id and claim.until > until - seconds / 5 if session else not claim
         if unchanged or not seconds:
             return claims
         others = dict(sorted(self._others(claims).items(), key=lambda item: item[1].until)[1 - MAX_CLAIMS :])
-        return others | {session.id: _Claim(self._reviewer.id, until)} if session else others
+        return others | {session.id: _Claim(self._reviewer, until)} if session else others
 
     def _own_claim(self, claims: _Claims) -> tuple[str, _Claim | None]:
-        return next(((id, claim) for id, claim in claims.items() if claim.reviewer == self._reviewer.id), ("", None))
+        return next(((id, claim) for id, claim in claims.items() if claim.reviewer == self._reviewer), ("", None))

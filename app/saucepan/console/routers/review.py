@@ -15,13 +15,7 @@ from saucepan.console.dependencies import Reader
 from saucepan.console.errors import PageRoute
 from saucepan.console.receipts import ReceiptQuery, load_receipt
 from saucepan.console.rendering import render
-from saucepan.console.review_queue import (
-    CLAIM_SECONDS,
-    FIRST_CLAIM_SECONDS,
-    Assignment,
-    Reviewer,
-    ReviewQueue,
-)
+from saucepan.console.review_queue import CLAIM_SECONDS, FIRST_CLAIM_SECONDS, Assignment, ReviewQueue
 from saucepan.core.limits import NAME_PATTERN
 from saucepan.store.base import POSITION_PATTERN
 from saucepan.store.listing import cursor_after
@@ -46,8 +40,8 @@ async def review_page(
     tenant, sessions = caller.tenant, resources.sessions
     known = re.fullmatch(r"[0-9a-f]{16}", request.cookies.get(cookies.REVIEWER, ""))
     seconds = 0 if not caller.may("write") else CLAIM_SECONDS if known else FIRST_CLAIM_SECONDS
-    reviewer = Reviewer(known[0] if known else secrets.token_hex(8), seconds)
-    queue = ReviewQueue(resources.store, tenant, reviewer)
+    reviewer = known[0] if known else secrets.token_hex(8)
+    queue = ReviewQueue(resources.store, tenant, reviewer, seconds)
     waiting = store.Query(review=True, profile=query.profile, label_counts=query.label_counts, since=query.since)
     waiting = sessions.since_restart(tenant, waiting)
     if query.session:
@@ -65,5 +59,5 @@ async def review_page(
     }
     response = render(request, "review", values)
     if not known:
-        cookies.set_cookie(request, response, cookies.REVIEWER, reviewer.id)
+        cookies.set_cookie(request, response, cookies.REVIEWER, reviewer)
     return response

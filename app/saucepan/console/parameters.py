@@ -4,8 +4,9 @@ import re
 from typing import Annotated, Any, Self
 
 from fastapi.exceptions import RequestValidationError
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, ValidationError, model_validator
 
+from saucepan.api.parameters import QueryModel
 from saucepan.errors import Forbidden
 
 # A path of this site, in printable ASCII. Browsers read `//host` and `/\host` as another site.
@@ -20,10 +21,8 @@ def own_path(address: str) -> str:
 OwnPath = Annotated[str, AfterValidator(own_path)]
 
 
-class PageParameters(BaseModel):
+class PageParameters(QueryModel):
     """The base of every page's parameters. Unknown ones are ignored, since chat and mail programs add their own."""
-
-    model_config = ConfigDict(extra="ignore", frozen=True)
 
     @classmethod
     def from_form(cls, form: dict[str, str]) -> Self:

@@ -18,7 +18,7 @@ router = APIRouter(prefix="/profiles", route_class=PageRoute)
 
 
 class ProfileQuery(VersionQuery, PageParameters):
-    model_config = PageParameters.model_config
+    """The API's parameters, where a blank one counts as left out."""
 
 
 @router.get("")

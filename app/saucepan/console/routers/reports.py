@@ -21,7 +21,7 @@ router = APIRouter(prefix="/profiles/{name}", route_class=PageRoute)
 
 
 class ReportQuery(reports.ReportQuery, PageParameters):
-    model_config = PageParameters.model_config
+    """The API's parameters, where a blank one counts as left out."""
 
 
 @router.get("/report")

@@ -21,8 +21,6 @@ router = APIRouter(route_class=PageRoute)
 class ListQuery(PageQuery, PageParameters):
     """The API's filters, and `q` for the search box. Text that no id can begin with finds nothing, and is no error."""
 
-    model_config = PageParameters.model_config
-
     q: str = ""
 
 

@@ -22,7 +22,6 @@ from saucepan.fair_queue import current_tenant
 from saucepan.intake.readers import Intake
 from saucepan.service.feed import Feed
 from saucepan.service.open_rounds import OpenRounds
-from saucepan.service.promises.states import Promises
 from saucepan.service.sessions import Sessions
 from saucepan.store import Store
 
@@ -37,7 +36,6 @@ class Resources:
     sessions: Sessions
     open_rounds: OpenRounds
     feed: Feed
-    promises: Promises
     intake: Intake
     access: Access
     budget: BodyBudget

@@ -59,7 +59,6 @@ def create_app(config: Config) -> FastAPI:
         sessions=sessions,
         open_rounds=open_rounds,
         feed=feed,
-        promises=sessions.promises,
         intake=intake,
         access=access,
         budget=budget,

@@ -33,14 +33,7 @@ ANYONE = Caller("default", "admin")
 class Access:
     """Keys are held as digests, which are of one length and so compare in constant time."""
 
-    def __init__(
-        self,
-        api_keys: str = "",
-        metrics_key: str = "",
-        hosts: Collection[str] = (),
-        *,
-        networked: bool = False,
-    ) -> None:
+    def __init__(self, api_keys: str, metrics_key: str, hosts: Collection[str], *, networked: bool) -> None:
         self.keys: dict[bytes, Caller] = {}
         for number, entry in enumerate(filter(None, map(str.strip, re.split(r"[,\n]", api_keys))), 1):
             if (match := _ENTRY.fullmatch(entry)) is None:

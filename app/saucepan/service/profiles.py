@@ -53,7 +53,7 @@ def _merge_patch(target: Any, patch: Any) -> Any:
 
 
 class Profiles:
-    def __init__(self, store: Store, promises: Promises, judge: PairJudge | None = None) -> None:
+    def __init__(self, store: Store, promises: Promises, judge: PairJudge | None) -> None:
         self._store = store
         self._promises = promises
         self._judge = judge

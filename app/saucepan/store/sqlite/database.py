@@ -125,7 +125,7 @@ def _use_write_ahead_log(db: sqlite3.Connection) -> None:
 class Database(Store):
     """The base of the classes that make up `SqliteStore`."""
 
-    def __init__(self, url: str, must_exist: bool = False) -> None:
+    def __init__(self, url: str, must_exist: bool) -> None:
         name = url.removeprefix("sqlite:///")
         if name in (url, "", ":memory:"):
             raise Invalid("a SQLite store needs a file: sqlite:///relative.db or sqlite:////absolute/path.db")

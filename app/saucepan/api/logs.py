@@ -15,14 +15,11 @@ logger = logging.getLogger("saucepan")
 _LINES_A_WRITE = 8
 
 
-def write(level: int, message: str, fields: dict[str, Any]) -> None:
-    """Write a line without a `LogRecord`, which would cost a tenth of a small round's time."""
-    if logger.isEnabledFor(level):
-        _emit(_line(level, message, fields))
-
-
 class RequestLog:
-    """Writes the lines of the requests that end in one turn of the event loop together, in one system call."""
+    """Writes the lines of the requests that end in one turn of the event loop together, in one system call.
+
+    It makes no `LogRecord`, which would cost a tenth of a small round's time.
+    """
 
     def __init__(self) -> None:
         self._lines: list[str] = []
@@ -58,9 +55,10 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        error = record.exc_info[1] if record.exc_info else None
-        message = record.getMessage().strip().encode(errors="replace").decode()
-        write(record.levelno, message, describe(error) if error else {})
+        if logger.isEnabledFor(record.levelno):
+            error = record.exc_info[1] if record.exc_info else None
+            message = record.getMessage().strip().encode(errors="replace").decode()
+            _emit(_line(record.levelno, message, describe(error) if error else {}))
 
 
 def configure(level: str) -> None:

@@ -39,9 +39,9 @@ class Problem(Struct, frozen=True):
     verdict: Verdict | UnsetType = UNSET
 
 
-def problem(error: SaucepanError) -> Problem:
+def respond(error: SaucepanError) -> Response:
     conflict = error if isinstance(error, Conflict) else None
-    return Problem(
+    problem = Problem(
         type="about:blank",
         title=HTTPStatus(error.status).phrase,
         status=error.status,
@@ -51,13 +51,10 @@ def problem(error: SaucepanError) -> Problem:
         expected_round=conflict.expected_round if conflict else UNSET,
         verdict=(conflict and conflict.verdict) or UNSET,
     )
-
-
-def respond(error: SaucepanError) -> Response:
     headers = _HEADERS.get(error.status)
     if isinstance(error, TooManyRequests):
         headers = {"Retry-After": str(math.ceil(error.retry_after))}
-    return StructResponse(problem(error), error.status, headers, MEDIA_TYPE)
+    return StructResponse(problem, error.status, headers, MEDIA_TYPE)
 
 
 def as_invalid(error: RequestValidationError) -> Invalid:

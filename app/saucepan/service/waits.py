@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from saucepan.store import Store
@@ -37,13 +37,20 @@ class Waits:
             return await read()
         loop = asyncio.get_running_loop()
         deadline = loop.time() + seconds
-        with self._watch(tenant, session) as changed:
+        self._first_use.set()
+        watchers, changed = self._watchers.setdefault((tenant, session), set()), asyncio.Event()
+        watchers.add(changed)
+        try:
             while not done(result := await read()) and loop.time() < deadline:
                 with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout_at(deadline):
                         await changed.wait()
                 changed.clear()
             return result
+        finally:
+            watchers.remove(changed)
+            if not watchers:
+                del self._watchers[tenant, session]
 
     async def listen(self) -> None:
         """Wake the waits, for as long as the worker runs. A worker where nobody ever waits does not subscribe."""
@@ -58,18 +65,6 @@ class Waits:
                     self._wake((notice.tenant, notice.session))
                 if notice.has_events:
                     self._wake((notice.tenant, None))
-
-    @contextlib.contextmanager
-    def _watch(self, tenant: str, session: str | None) -> Iterator[asyncio.Event]:
-        self._first_use.set()
-        watchers, changed = self._watchers.setdefault((tenant, session), set()), asyncio.Event()
-        watchers.add(changed)
-        try:
-            yield changed
-        finally:
-            watchers.remove(changed)
-            if not watchers:
-                del self._watchers[tenant, session]
 
     def _wake(self, key: tuple[str, str | None]) -> None:
         for changed in self._watchers.get(key, ()):

@@ -12,7 +12,6 @@ from saucepan.core.open_rounds import pending_agent
 from saucepan.core.records import ParsedRound, PendingAgent, Session
 from saucepan.core.views import verdict, waiting_view
 from saucepan.errors import NotFound, TooManyRequests, invalid
-from saucepan.fair_queue import current_tenant
 from saucepan.service.bodies import AgentBody
 from saucepan.service.changes import Changes
 from saucepan.service.sessions import Sessions, no_session
@@ -49,8 +48,10 @@ class OpenRounds:
                 steps.apply_agent, session, number, pending, header.expected, text=parsed.texts[0], now=now, judge=judge
             )
             change = await self._changes.run(step, session, [pending.answer] if pending.answer else [])
-            if change.session.open_round and not session.open_round:
-                await self._check_limit(tenant)
+            opens_round = change.session.open_round and not session.open_round
+            if opens_round and await self._store.count_open_rounds(tenant) >= self._limit:
+                detail = f"the tenant has {self._limit:,} open rounds, which is the limit"
+                raise TooManyRequests(f"{detail}; try again when some have closed", code="too_many_open_rounds")
             return change
 
         stored, events = await self._sessions.update_round(tenant, id, number, body, add)
@@ -73,21 +74,12 @@ class OpenRounds:
     async def close_overdue(self) -> None:
         """Close every round that has reached its deadline. Each worker does this, and only one of them succeeds."""
         while due := await self._store.due_rounds(datetime.now(UTC), CLOSED_AT_ONCE):
-            results = await asyncio.gather(*(self._close(*each) for each in due), return_exceptions=True)
-            for result in results:
+            closing = [self._sessions.close_overdue_round(tenant, stored) for tenant, stored in due]
+            for result in await asyncio.gather(*closing, return_exceptions=True):
                 if isinstance(result, BaseException):
                     raise result
             if len(due) < CLOSED_AT_ONCE:
                 return
-
-    async def _close(self, tenant: str, stored: Stored) -> None:
-        current_tenant.set(tenant)
-        await self._sessions.close_overdue_round(tenant, stored)
-
-    async def _check_limit(self, tenant: str) -> None:
-        if await self._store.count_open_rounds(tenant) >= self._limit:
-            detail = f"the tenant has {self._limit:,} open rounds, which is the limit; try again when some have closed"
-            raise TooManyRequests(detail, code="too_many_open_rounds")
 
 
 def _named(pending: PendingAgent, name: str) -> PendingAgent:

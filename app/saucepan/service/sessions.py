@@ -18,6 +18,7 @@ from saucepan.core.records import ParsedRound, Session
 from saucepan.core.settings import SessionOptions, merge
 from saucepan.core.views import GateVerdict, Scored, SessionView, verdict, view
 from saucepan.errors import Invalid, NotFound, PreconditionFailed
+from saucepan.fair_queue import current_tenant
 from saucepan.inputs.outcomes import named_answer
 from saucepan.inputs.schemas import UnparsedOutcome
 from saucepan.service.bodies import AgentBody, DebateBody, RoundBody
@@ -102,6 +103,7 @@ class Sessions:
 
     async def close_overdue_round(self, tenant: str, stored: Stored) -> None:
         """Apply an open round that has reached its deadline, unless another request changes the session first."""
+        current_tenant.set(tenant)
         session = await self._under_promise(tenant, stored.session)
         step = partial(steps.close_round_if_due, session, now=datetime.now(UTC), judge=self._judge)
         try:

@@ -37,7 +37,7 @@ class Repair(Sessions):
             # The round may have closed since the session was loaded.
             missing = await self.load(tenant, id) == stored
             if missing and repair:
-                await self._add_deadline(tenant, session)
+                await self._command("ZADD", keys.open_rounds(tenant), 0, deadline, write=True)
         arguments = (stored.revision, index_entry(session), now_milliseconds(), int(repair))
         return bool(await self._run(_CHECK_SESSION, keys.index_and_session(tenant, id), *arguments)) or missing
 

@@ -54,15 +54,18 @@ class Sessions(Client):
         record = codec.pack_session(session)
         old, new = deadline_member(previous.session) if previous else None, deadline_member(session)
         if new and new != old:
-            await self._add_deadline(tenant, session)
+            await self._command("ZADD", keys.open_rounds(tenant), 0, new, write=True)
         try:
             saved = await self._write(tenant, session, record, previous, events)
         finally:
             # A write whose reply was lost may have been applied.
             self._publisher.add(tenant, session.id, bool(events))
-        if new != old:
+        if new != old and (unused := old if saved else new):
             with contextlib.suppress(Unavailable):
-                await self._remove_unused_deadline(tenant, session.id, old if saved else new, recheck=not saved)
+                # A rival write that won the race may have the same deadline.
+                rival = None if saved else await self.load(tenant, session.id)
+                if not rival or deadline_member(rival.session) != unused:
+                    await self._command("ZREM", keys.open_rounds(tenant), unused)
         return Stored(session, record) if saved else None
 
     async def confirm(self, tenant: str, stored: Stored) -> bool:
@@ -85,9 +88,9 @@ class Sessions(Client):
             deleted = bool(await self._run(_DELETE, _written_keys(tenant, id, events, audit), *arguments, write=True))
         finally:
             self._publisher.add(tenant, id, bool(events))
-        if deleted:
+        if deleted and (unused := deadline_member(stored.session)):
             with contextlib.suppress(Unavailable):
-                await self._remove_unused_deadline(tenant, id, deadline_member(stored.session), recheck=False)
+                await self._command("ZREM", keys.open_rounds(tenant), unused)
         return deleted
 
     async def due_rounds(self, now: datetime, limit: int = 100) -> list[tuple[str, Stored]]:
@@ -107,17 +110,6 @@ class Sessions(Client):
         arguments += (change.row, change.counts.as_text()) if change else ("", "")
         written = _written_keys(tenant, session.id, events, audit, change)
         return bool(await self._run(_SAVE, written, *arguments, *map(pack_entry, events), write=True))
-
-    async def _add_deadline(self, tenant: str, session: Session) -> None:
-        if member := deadline_member(session):
-            await self._command("ZADD", keys.open_rounds(tenant), 0, member, write=True)
-
-    async def _remove_unused_deadline(self, tenant: str, id: str, member: str | None, *, recheck: bool) -> None:
-        """With `recheck`, keep the member if the stored session has it: a rival write may have the same deadline."""
-        if member and recheck and (stored := await self.load(tenant, id)) and deadline_member(stored.session) == member:
-            return
-        if member:
-            await self._command("ZREM", keys.open_rounds(tenant), member)
 
     async def _due_rounds(self, tenant: str, now: datetime, limit: int) -> list[tuple[str, str, Stored]]:
         """Return the deadline, tenant and session of up to `limit` due rounds, and remove old surplus deadlines."""

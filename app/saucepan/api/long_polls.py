@@ -37,11 +37,10 @@ class LongPolls:
 
     def end_all(self) -> None:
         """Answer every waiting request now, and let no other wait."""
-        if not self._shutting_down:
-            self._shutting_down = True
-            for polls in self._open.values():
-                for ending in polls:
-                    ending.cancel()
+        self._shutting_down = True
+        for polls in self._open.values():
+            for ending in polls:
+                ending.cancel()
 
 
 async def _disconnection(request: Request) -> None:

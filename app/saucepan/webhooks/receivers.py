@@ -1,7 +1,6 @@
 """The receivers that SAUCEPAN_WEBHOOKS names."""
 
 import base64
-import binascii
 import hashlib
 import hmac
 from collections import Counter
@@ -89,5 +88,5 @@ def _key(secret: str) -> bytes:
     encoded = secret.removeprefix("whsec_").rstrip("=")
     try:
         return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-    except (binascii.Error, ValueError):
+    except ValueError:
         return b""

@@ -1,10 +1,4 @@
-"""The kinds of answer.
-
-To add a kind, add its name to `AnswerKind` in `core/settings.py`, and a module of that name to this package that
-defines `KIND`. Only `identify` is required:
-
-    KIND = Kind(identify=lambda text, options: Identity(text.upper(), text))
-"""
+"""The kinds of answer. Each `AnswerKind` has a module of its name here, which defines `KIND`."""
 
 import functools
 import importlib

@@ -51,7 +51,7 @@ _OUT_OF = re.compile(r"(\sout\sof\s\d{1,4})(?:\s(?:stars|points|marks))?")
 # Words after a quantity that add nothing to it.
 _HARMLESS = re.compile(
     r"(?:,?\s(?:in\s(?:total|all)|total|altogether|overall|exactly|left(?:\sover)?|remaining|insgesamt|en\stout"
-    r"|au\stotal|en\stotal)|です|입니다|\s\((?:approx(?:imately|\.)?|rounded)\))\Z"
+    r"|au\stotal|en\stotal)|\s?(?:です|になります)|입니다|\s\((?:approx(?:imately|\.)?|rounded)\))\Z"
 )
 _POSITIVE = re.compile(r"\s(?:more(?!\s(?:or|than))|additional|extra|increase|profit|gain|chance)\b")
 _LATEX_TEXT = re.compile(r"\\(?:text|mathrm|mbox|textrm)\s?\{([^{}]{0,60})\}")

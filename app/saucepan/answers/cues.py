@@ -143,9 +143,10 @@ def _ranked(text: str, *, alone: bool, start: int = 0) -> Iterator[tuple[Rank, C
     yield from ((Rank.ANSWER, cue) for cue in verdicts)
 
     word = cue_patterns.LAST_WORD.search(text, max(len(text) - 40, matches[0].end() + 1)) if matches else None
+    phrases = (match for match in matches if match.lastgroup == "phrase")
     if word and cue_patterns.JUDGING.search(text):
         yield Rank.ANSWER, Cue("phrase", word["word"], word.start("word"), is_label=True)
-    elif word and word["label"] and any(match.lastgroup == "phrase" for match in matches):
+    elif word and word["label"] and any(not texts.REMARK.match(text, each.end()) for each in phrases):
         # This may be a verdict on another's answer, or a check of the agent's own.
         yield Rank.ANSWER, Cue("field", "", word.start("word"))
 

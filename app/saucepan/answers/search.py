@@ -35,6 +35,7 @@ _LEAD_IN = re.compile(
     (?:[\W\d_]|(?<=\\)[a-z]++|\b(?:an?|the|to|that|x|approx\w*|about|around|roughly|exactly|equal|total\sof|{NUMBERED})\b)*+\Z""",
     re.IGNORECASE | re.VERBOSE,
 )
+_YES_OR_NO = re.compile(r"(?i)(?:should|is|are|was|were|does|did|has)\s(?!you\s)(?:(?!\bor\s)[^?]){1,300}\?\s*")
 # A whole reply of this kind is a turn in a conversation, and more likely puts an answer off than gives one.
 _SMALL_TALK = re.compile(
     r"\b(?:let\sme|(?:i|we)(?:['’]ll|\swill|\sneed)|please|thanks|thank\syou|one\smoment|hello)\b|[?？]\Z",
@@ -48,8 +49,12 @@ def answer_in(
     """Return the answer in the visible text of a reply, or in its tool calls. `cut_off` means an abnormal end."""
     if cut_off and not tool_calls and _is_one_token(text, options):
         return Found(text.strip(), "given", 0)
-    found = _search(text, tool_calls, kind, options, cut_off=cut_off)
-    return found._replace(by="guess") if found and cut_off else found
+    if not (found := _search(text, tool_calls, kind, options, cut_off=cut_off)):
+        return None
+    # Where the question asks for a yes or a no, a figure may be what the reply judges.
+    is_figure = found.by == "cue" and options.answer_kind == "auto" and re.search(r"\d", found.text)
+    is_guess = cut_off or (is_figure and _YES_OR_NO.fullmatch(options.question or ""))
+    return found._replace(by="guess") if is_guess else found
 
 
 def _is_one_token(text: str, options: ReadingOptions) -> bool:

@@ -50,10 +50,12 @@ _OPENING_ANSWER = re.compile(
     r"(?i)\W{0,2}(?:(?:yes|no)\b[*,.!]|[a-z]+[.*]{1,3}\n)|[^\s#:：【]{1,30}(?: [^\s:：]{1,30}){0,2}(?<![.。*])\n"
 )
 _ADVICE = re.compile(
-    r"\b(?:should|I\swould|I['’]d|recommend|suggest)\b|(?:\A|[.\n]\s?)(?:Give|Take|Start|Stop|Use|Refund|Deny|Approve|Reject)\s"
+    r"\b(?:should|I\swould|I['’]d|recommend|suggest|is\sbetter|wins)\b|(?:\A|[.\n]\s?)(?:Give|Take|Start|Stop|Use|Refund|Deny|Approve|Reject)\s"
 )
 _RATES = re.compile(r"(?i)priorit|sever|urgen|risk|impact|triage|serious|critical|\brate\b|classif|\bhow\s(?:bad|soon)")
-_EXPLAINS = re.compile(r"(?i)\bwhy\b|\bcaus|\bwent\swrong|\bfix\b|diagnos|\bhow\s(?:do|can|should|to)\b")
+_EXPLAINS = re.compile(r"(?i)diagnos|\b(?:why|caus\w+|went\swrong|fix|how\s(?:do|can|should|to)|and\s(?:how|what))\b")
+_CAUSE = re.compile(r"(?i)\bcause[*_]{0,2}:")
+_MONEY = re.compile(r"[$€£¥₹]")
 _ID_OR_YEAR = re.compile(r"#?\d{4,}")
 
 
@@ -97,11 +99,16 @@ def _is_aside(name: str, *, anywhere: bool) -> bool:
 
 def _is_detail(name: str, answer: str, before: str, question: str) -> bool:
     """Return whether the label may only add to an answer before it, as in "Give 20 mg. Frequency: daily"."""
-    # A rating answers only a question that asks for one, and few labels can name a cause.
+    # A rating answers only a question that asks for one, and few labels can name a cause or answer two questions.
     is_beside_question = not _RATES.search(question) if _RATES.search(name) else _EXPLAINS.search(question)
     is_off_topic = "?" in question and is_beside_question and not _EXPLAINS.search(name)
-    if _OPENING_ANSWER.match(before.lstrip()) or (is_off_topic and before.strip()):
+    has_cause = not question and _CAUSE.search(before)
+    if _OPENING_ANSWER.match(before.lstrip()) or (is_off_topic and before.strip()) or has_cause:
         return True
     if JUDGEMENT.search(name) or _OVERALL.search(name) or answer.lower() in before.lower():
         return False
-    return bool(_ADVICE.search(before) or (_ID_OR_YEAR.fullmatch(answer) and re.search(r"[$€£]\d|\d%", before)))
+    # A reply with one figure has not worked the label's amount out from it, so that figure may be its answer.
+    has_rival = _MONEY.search(answer) and _MONEY.search(before) and len(re.findall(r"\d[\d,.]*", before)) == 1
+    is_id = _ID_OR_YEAR.fullmatch(answer) and re.search(r"[$€£]\d|\d%", before)
+    is_unasked = (has_rival or (answer.islower() and answer.count(" ") > 2)) and name.lower() not in question.lower()
+    return bool(_ADVICE.search(before) or is_id or is_unasked)

@@ -18,7 +18,7 @@ AtomicTest = Callable[[str], object]
 _LEAD = re.compile(
     r"(?:\s*[:：])?(?:(?:[*_]{1,2}|</(?:b|strong)>)[:：]?(?=\s))?[\s✅]*(?:>\s(?=\D)|[-–—]\s(?=[^\n]*+(?!\n\s*[-–—]\s))(?=[^\d$]))?"
 )
-_BREAK = re.compile(r"[.!?][*_\"”]{0,3}(?:\s+|\Z)|[。！？।]\s*|\s*?\n\s*")
+BREAK = re.compile(r"[.!?][*_\"”]{0,3}(?:\s+|\Z)|[。！？।]\s*|\s*?\n\s*")
 _ABBREVIATION = re.compile(
     r"(?<![\w'’°])(?:[A-Z]|(?i:St|Dr|Mrs?|Mt|Jr|Sr|Prof)|Ms|Gen|vs?|[a-z]\.[a-z]|approx|ca|Rs)\Z"
 )
@@ -58,7 +58,13 @@ CONDITION = re.compile(
     r"|subject\sto|aber\snur|nur\s(?:wenn|mit)|seulement\ssi|sauf|solo\ssi|только\sесли)\b|但是?只|除非|ただし",
     re.IGNORECASE,
 )
-_BUT = r"but|however|although|though|aber|jedoch|allerdings|mais|cependant|toutefois|pero|sin\sembargo|porém|но|однако"
+_BUT = r"but|however|(?:al)?though|aber|jedoch|allerdings|maar|mais|cependant|toutefois|per[oò]|tuttavia|sin\sembargo"
+_BUT += "|porém|но|однако"
+# These words grant a point that the reply then sets aside: "Such slips are normally minor."
+CONCESSION = r"\b(?:normally|usually|typically|ordinarily|in\sprinciple|at\sfirst)\b"
+BUT = re.compile(rf"\b(?:{_BUT})\b", re.IGNORECASE)
+# After an answer, a "but" in its own sentence or near the start of the next objects to it.
+OBJECTION = re.compile(rf"[^.!\n]{{0,300}}?(?:[.!\n]\W{{0,6}}(?:\w+,?\s){{0,2}})?{BUT.pattern}", re.IGNORECASE)
 _RESERVATION = re.compile(
     rf"\b(?:{_BUT}|if|when|once|until|assuming|depend\w+|wenn|falls|sofern|si|siempre|cuando|se|desde|если)\b", re.I
 )
@@ -67,8 +73,6 @@ _RESTRICTION = re.compile(
     r"|nur|innerhalb|bis|seulement|sous|jusqu|solo|dentro|hasta|até|только|до)\b",
     re.IGNORECASE,
 )
-_BOLD_VALUE = re.compile(r"\*\*([^*\n]{1,60}?)(?<![:：])\.?\*\*(?!:)")
-_DOUBTFUL = re.compile(r"(?i)\b(?:not|no|never|nor|or|if|but|than|wrong|incorrect|avoid)\b|n['’]t\b|\?")
 _CONTRAST = re.compile(
     rf"[*_]{{0,2}}(?:(?:{_BUT}|yet|if|only|assuming|just|then)\b|但|不过|しかし|ただ)", re.IGNORECASE
 )
@@ -108,7 +112,7 @@ _CLAUSE = re.compile(
     r"(?!(?:with\w*|for|in|on|at|to|as|by|under|per|from|during|\w+ly)\b)\w+\s(?:\w+\s)?[a-z]+s\s\w+\s"
 )
 _POLAR = re.compile(
-    r"[*_\"]{0,2}(yes|no|true|false|ja|nein|oui|non|sí|sim|não|да|нет)[*_\"]{0,2}"
+    r"[*_\"]{0,2}(yes|no|true|false|ja|nein|nee|oui|non|s[íì]|sim|não|evet|hayır|да|нет)[*_\"]{0,2}"
     r"(?=[,;:.!\n]|\s[—–(-]|—|\s(?:because|since|as)\b|\s*\Z)",
     re.I,
 )
@@ -162,7 +166,7 @@ def yes_or_no(text: str) -> str | None:
         return None
     if _SIGN_OFF.match(words):
         return polar[1]
-    starts = (each.end() for each in _BREAK.finditer(words))
+    starts = (each.end() for each in BREAK.finditer(words))
     if any(_CONTRAST.match(words, start) and not _SIGN_OFF.match(words, start) for start in starts):
         return None
     if not words or re.match(rf"(?:{_BECAUSE}|since|as(?!\s(?:long|of|soon)))\b", words, re.IGNORECASE):
@@ -170,7 +174,7 @@ def yes_or_no(text: str) -> str | None:
     is_new_sentence = rest.lstrip(" ")[0] in ".!\n\r"
     sentence = words[: _sentence(words, 0)[0]]
     # What limits a yes is the reason for a no: "No, the warranty only covers defects."
-    limit = _RESERVATION if polar[1].lower().startswith(("n", "f", "н")) else _RESTRICTION
+    limit = _RESERVATION if polar[1].lower().startswith(("n", "f", "h", "н")) else _RESTRICTION
     is_limited = limit.search(_REASON.split(sentence, 1)[0]) and (not is_new_sentence or "you" in sentence.lower())
     if _CONTRAST.match(sentence) or is_limited:
         return None
@@ -196,14 +200,6 @@ def without_courtesy(text: str) -> str:
     return text[: courtesy.start()] if courtesy and text[: courtesy.start()].strip() else text
 
 
-def emphasised(text: str) -> str | None:
-    """Return the one phrase in bold, unless its sentence denies or doubts it. It is the best guess at an answer."""
-    if text.count("**") != 2 or not (bold := _BOLD_VALUE.search(text)) or CONDITION.search(text):
-        return None
-    before, after = _BREAK.split(text[: bold.start()])[-1], _BREAK.split(text[bold.end() :], 1)[0]
-    return bold[1] if before.strip() and not _DOUBTFUL.search(f"{before} {after}") else None
-
-
 def last_line(text: str) -> str | None:
     """Return the last line without its markup, if it is short and stands apart, unlike the last item of a list."""
     before, _, line = text.rpartition("\n")
@@ -226,7 +222,7 @@ def _sentence(text: str, start: int) -> tuple[int, int]:
     is_item = NUMBERED_LIST.match(text) if start == 0 else text[start - 1] != " " or text[start] in "-*•"
     opening = FORMULA.match(text, start) or (_ITEM.match(text, start) if is_item else None)
     is_money = opening and re.match(r"\$\d[^$]*[a-z]{3}\s", opening[0]) and "\\" not in opening[0]
-    for stop in _BREAK.finditer(text, opening.end() if opening and not is_money else start):
+    for stop in BREAK.finditer(text, opening.end() if opening and not is_money else start):
         if stop[0][0] != "." or "\n" in stop[0] or _ends_sentence(text, start, stop):
             # A question mark or a factorial is kept, and so are the quotes or emphasis that close after a full stop.
             marks = stop[0].rstrip()

@@ -92,6 +92,13 @@ def closing(text: str, read: Callable[[Cue], str | None], question: str, *, anyw
     return found[-1] if (is_one or is_overall) and (anywhere or not rest) else None
 
 
+def without_label(line: str) -> str | None:
+    """Return the value of a line such as "Layover: 2 hours", or None if its label is about something else."""
+    if not (label := _LABEL.match(line)):
+        return line
+    return None if _is_aside(label["enclosed"] or label["name"], anywhere=False) else label["value"]
+
+
 def _is_aside(name: str, *, anywhere: bool) -> bool:
     is_commentary = COMMENTARY.search(name.lower().replace("assessment", "")) or _NOT_OWN.search(name)
     return bool(is_commentary or (not anywhere and _ASIDE.search(name)))

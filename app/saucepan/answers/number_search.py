@@ -129,10 +129,8 @@ def at_cue(cue: Cue) -> str | None:
 
 def stated(text: str) -> str | None:
     """Return a number that is all of the text, or of its first or last line."""
-    lines = (
-        text,
-        *(line for line in (clauses.last_line(text), clauses.first_line(text)) if re.search(r"\d", line or "")),
-    )
+    ends = (clauses.last_line(text), clauses.first_line(text))
+    lines = (text, *(line for line in ends if re.search(r"\d", line or "")))
     return next((line for line in lines if line and len(line) < 60 and len(line.split()) <= 3 and identify(line)), None)
 
 

@@ -9,6 +9,7 @@ from saucepan.answers import (
     clauses,
     cues,
     error_messages,
+    guesses,
     json_search,
     json_values,
     labels,
@@ -95,7 +96,7 @@ def _search(
         return plain
     if _is_void(text.strip(), kind, options):
         return None
-    bold = clauses.emphasised(text) if kind.is_single_value else None
+    bold = guesses.emphasised(text) if kind.is_single_value else None
     guess = (bold and kind.stated(bold)) or kind.uncued(text.strip())
     return Found(guess, "guess", 0) if guess else None
 

@@ -3,6 +3,7 @@
 import re
 
 from saucepan.answers import choices, clauses, dates, formulas, number_search, quantities, texts, verdict_fields
+from saucepan.answers.guesses import emphasised, likely_answer
 from saucepan.answers.kinds import Kind
 from saucepan.answers.markup import unwrap, without_bold
 from saucepan.answers.values import Cue, Found, Identity
@@ -15,7 +16,6 @@ SHORT_REPLY_CHARS = 60
 LONGEST_REPLY_CHARS = 300
 
 _BOLD_VERDICT = re.compile(r"\n\*\*(?!(?i:thank|done|end|good luck|note))\w+(?: \w+)?\.?\*\*\Z")
-_FEW_WORDS = re.compile(r"[\w-]+(?: [\w-]+){0,2}")
 _NAME = re.compile(r"[A-Z]\w+(?: [A-Z]\w+){0,2}\.?")
 _IT_IS = re.compile(r"(?:i\s(?:think|believe)\s)?(?:it|that)(?:['’]s|\sis)\s", re.IGNORECASE)
 
@@ -55,15 +55,12 @@ def _stated(text: str) -> str | None:
     if (line := clauses.last_line(text)) and (_single_value(line) or _BOLD_VERDICT.search(text[-40:])):
         return line
     is_json = len(text) <= LONGEST_REPLY_CHARS and verdict_fields.identify(text)
-    return text if is_json or (len(text) <= SHORT_REPLY_CHARS and not clauses.emphasised(text)) else None
+    is_short = len(text) <= SHORT_REPLY_CHARS and not emphasised(text, may_open=True)
+    return text if is_json or is_short else None
 
 
 def _uncued(text: str) -> str | None:
-    """Return a few words that are in bold or on a line of their own, or else the whole reply."""
-    if len(text) > LONGEST_REPLY_CHARS:
-        return None
-    lines = () if clauses.CONDITION.search(text) else (clauses.first_line(text), clauses.last_line(text))
-    return clauses.emphasised(text) or next((line for line in lines if line and _FEW_WORDS.fullmatch(line)), text)
+    return None if len(text) > LONGEST_REPLY_CHARS else likely_answer(text, _single_value) or text
 
 
 def _spans(found: Found, text: str, options: ReadingOptions) -> tuple[Span, ...]:

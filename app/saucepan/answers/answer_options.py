@@ -20,7 +20,7 @@ _NEGATION = re.compile(
 )
 _CLAUSE_BREAK = re.compile(r"[.!;:,\n。，；—]|\s(?:but|because|since|so|and)\s")
 _EXCLUDED = re.compile(r"(?:(?:anything|everything|all)\sbut|other\sthan|except|unlike)\s(?:an?\s|the\s)?\Z", re.I)
-_HYPOTHETICAL = re.compile(r"\b(?:if|whether|unless)\b|\?", re.IGNORECASE)
+_HYPOTHETICAL = re.compile(rf"\b(?:if|whether|unless)\b|\?|{clauses.CONCESSION}", re.IGNORECASE)
 _POSTPONED = re.compile(r"[*,]{0,3}(?:\s\w+){0,2}\s\(?(?:pending|once|after|when|provided|assuming|upon)\s", re.I)
 # In "no problem", "no" is not the answer no.
 _DETERMINER = re.compile(r"[ \t](?!because|since|as\b|and\b|or\b|but\b|is\b|it\b)\w")
@@ -99,9 +99,11 @@ class Options:
         return None
 
     def uncued(self, text: str) -> str | None:
-        """Return the one option that the text mentions, unless it denies it."""
+        """Return the one option that the text mentions, unless it denies it, puts it off or goes on to object."""
         named = self._mentions(text)
         if len(set(map(self._label, named))) > 1 or len(named) > MOST_MENTIONS or any(map(self._is_denied, named)):
+            return None
+        if named and (_POSTPONED.match(text, named[-1].end()) or clauses.OBJECTION.match(text, named[-1].end())):
             return None
         if self._letters and (letter := choices.uncued(text)):
             return self._letter(letter, named) or None

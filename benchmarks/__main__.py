@@ -64,7 +64,7 @@ def main() -> None:
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
             for figure in BENCHMARKS[name](Path(folder)):
-                print(f"{name:9}{figure}", flush=True)
+                print(f"{name:13}{figure}", flush=True)
                 missed += not figure.met
     sys.exit(f"{missed} targets were missed" if missed else 0)
 

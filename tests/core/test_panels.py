@@ -139,6 +139,12 @@ def test_an_asked_member_that_is_missing_abstains_and_may_answer_later():
     assert tracker.add_round({"g": "A"}).action == "stop"
 
 
+def test_the_cost_is_known_again_once_a_missing_member_has_answered():
+    tracker, reply = panel(), {"answer": "A", "cost": 0.5}
+    assert tracker.add_round(dict.fromkeys("abcdef", reply)).cost is None
+    assert tracker.add_round({"g": reply}).cost == 3.5
+
+
 def test_a_retry_with_other_members_is_a_conflict():
     tracker = panel()
     tracker.add_round(dict.fromkeys("abcdefg", "A"))

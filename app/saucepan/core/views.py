@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from saucepan.core.evidence import conviction
 from saucepan.core.gate import minimums
 from saucepan.core.labels import LabelReason
+from saucepan.core.panels import NO_REPLY
 from saucepan.core.policy import ACTIONS
 from saucepan.core.promise.records import Promise
 from saucepan.core.promise.sessions import label_reason
@@ -143,12 +144,11 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
 
 def total_cost(rounds: Sequence[Round]) -> float | None:
     """Return what the rounds' agents cost in US dollars, or None if the cost of any is unknown."""
-    total = 0.0
-    for agent in (agent for round in rounds for agent in round.agents):
-        if agent.cost is None:
-            return None
-        total += agent.cost
-    return total
+    agents = [agent for round in rounds for agent in round.agents]
+    # A panel's member that was missing may have answered in a later step.
+    answered = {agent.name for agent in agents if agent.error != NO_REPLY}
+    costs = [agent.cost for agent in agents if agent.error != NO_REPLY or agent.name not in answered]
+    return None if None in costs else sum(filter(None, costs), 0.0)
 
 
 def view(session: Session, promise: Promise | None = None) -> SessionView:

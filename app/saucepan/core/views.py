@@ -144,11 +144,17 @@ def verdict(session: Session, number: int | None = None) -> Verdict:
 
 def total_cost(rounds: Sequence[Round]) -> float | None:
     """Return what the rounds' agents cost in US dollars, or None if the cost of any is unknown."""
-    agents = [agent for round in rounds for agent in round.agents]
-    # A panel's member that was missing may have answered in a later step.
-    answered = {agent.name for agent in agents if agent.error != NO_REPLY}
-    costs = [agent.cost for agent in agents if agent.error != NO_REPLY or agent.name not in answered]
-    return None if None in costs else sum(filter(None, costs), 0.0)
+    total, missing = 0.0, set[str]()
+    for agent in (agent for round in rounds for agent in round.agents):
+        if agent.error == NO_REPLY:
+            missing.add(agent.name)
+        elif agent.cost is None:
+            return None
+        else:
+            total += agent.cost
+            # A panel's member that was missing may answer in a later step.
+            missing.discard(agent.name)
+    return None if missing else total
 
 
 def view(session: Session, promise: Promise | None = None) -> SessionView:

@@ -112,7 +112,7 @@ _CLAUSE = re.compile(
     r"(?!(?:with\w*|for|in|on|at|to|as|by|under|per|from|during|\w+ly)\b)\w+\s(?:\w+\s)?[a-z]+s\s\w+\s"
 )
 _POLAR = re.compile(
-    r"[*_\"]{0,2}(yes|no|true|false|ja|nein|nee|oui|non|s[íì]|sim|não|evet|hayır|да|нет)[*_\"]{0,2}"
+    r"[*_\"]{0,2}(yes|true|ja|oui|s[íì]|sim|evet|да|(?P<no>no|false|nein|nee|non|não|hayır|нет))[*_\"]{0,2}"
     r"(?=[,;:.!\n]|\s[—–(-]|—|\s(?:because|since|as)\b|\s*\Z)",
     re.I,
 )
@@ -174,7 +174,7 @@ def yes_or_no(text: str) -> str | None:
     is_new_sentence = rest.lstrip(" ")[0] in ".!\n\r"
     sentence = words[: _sentence(words, 0)[0]]
     # What limits a yes is the reason for a no: "No, the warranty only covers defects."
-    limit = _RESERVATION if polar[1].lower().startswith(("n", "f", "h", "н")) else _RESTRICTION
+    limit = _RESERVATION if polar["no"] else _RESTRICTION
     is_limited = limit.search(_REASON.split(sentence, 1)[0]) and (not is_new_sentence or "you" in sentence.lower())
     if _CONTRAST.match(sentence) or is_limited:
         return None

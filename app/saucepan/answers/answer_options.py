@@ -99,7 +99,7 @@ class Options:
         return None
 
     def uncued(self, text: str) -> str | None:
-        """Return the one option that the text mentions, unless it denies it, puts it off or goes on to object."""
+        """Return the one option that the text mentions, unless the text denies, postpones or objects to it."""
         named = self._mentions(text)
         if len(set(map(self._label, named))) > 1 or len(named) > MOST_MENTIONS or any(map(self._is_denied, named)):
             return None

@@ -1,6 +1,7 @@
-"""The few words that a reply with no cue most likely means as its answer.
+"""Guessing the answer in a reply that has no cue.
 
-A guess cannot stop a session alone, but it can complete a majority. So words that are denied or limited are none.
+A guess cannot stop a session alone, but it can complete a majority. So a phrase that the reply denies, or puts a
+condition on, is not returned.
 """
 
 import re
@@ -32,7 +33,7 @@ def emphasised(text: str, *, may_open: bool = False) -> str | None:
 
 
 def likely_answer(text: str, is_atomic: clauses.AtomicTest) -> str | None:
-    """Return what is in bold, a few words that open the reply or are its last line, or the figure that it ends on."""
+    """Return the phrase in bold, else a short opening or last line, else the last result, as in "the total is 5"."""
     if (bold := emphasised(text, may_open=True)) or clauses.CONDITION.search(text):
         return bold
     opening = None if clauses.BUT.search(text) else unwrap(clauses.answer_at(_THIS_IS.sub("", text), is_atomic))

@@ -106,7 +106,7 @@ def _is_aside(name: str, *, anywhere: bool) -> bool:
 
 def _is_detail(name: str, answer: str, before: str, question: str) -> bool:
     """Return whether the label may only add to an answer before it, as in "Give 20 mg. Frequency: daily"."""
-    # A rating answers only a question that asks for one, and few labels can name a cause or answer two questions.
+    # A rating is off topic unless the question asks for one. So are most labels if it asks why, or asks two things.
     is_beside_question = not _RATES.search(question) if _RATES.search(name) else _EXPLAINS.search(question)
     is_off_topic = "?" in question and is_beside_question and not _EXPLAINS.search(name)
     has_cause = not question and _CAUSE.search(before)
@@ -114,7 +114,7 @@ def _is_detail(name: str, answer: str, before: str, question: str) -> bool:
         return True
     if JUDGEMENT.search(name) or _OVERALL.search(name) or answer.lower() in before.lower():
         return False
-    # A reply with one figure has not worked the label's amount out from it, so that figure may be its answer.
+    # If only one amount comes before the label, the reply shows no calculation, so that amount may be the answer.
     has_rival = _MONEY.search(answer) and _MONEY.search(before) and len(re.findall(r"\d[\d,.]*", before)) == 1
     is_id = _ID_OR_YEAR.fullmatch(answer) and re.search(r"[$€£]\d|\d%", before)
     is_unasked = (has_rival or (answer.islower() and answer.count(" ") > 2)) and name.lower() not in question.lower()

@@ -52,7 +52,7 @@ def answer_in(
         return Found(text.strip(), "given", 0)
     if not (found := _search(text, tool_calls, kind, options, cut_off=cut_off)):
         return None
-    # Where the question asks for a yes or a no, a figure may be what the reply judges.
+    # If the question asks for a yes or a no, a number in the reply may be its evidence and not its answer.
     is_figure = found.by == "cue" and options.answer_kind == "auto" and re.search(r"\d", found.text)
     is_guess = cut_off or (is_figure and _YES_OR_NO.fullmatch(options.question or ""))
     return found._replace(by="guess") if is_guess else found

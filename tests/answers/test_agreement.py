@@ -58,12 +58,13 @@ def test_each_text_has_its_answer(first_round):
 
 @pytest.mark.parametrize("name", ["stops-blind.jsonl", "stops-variants.jsonl"])
 def test_everyday_rounds_stop_only_where_the_agents_plainly_agree(name):
-    """A round that is marked `missed` is a plain agreement in words that are not yet read."""
-    for case in (each for each in read_lines(name) if "missed" not in each):
+    """A round that is marked `missed` is an agreement that need not stop. If it does, its answer must be right."""
+    for case in read_lines(name):
         settings, expect = case["settings"], case["expect"]
         verdict = in_process(settings, case["agents"])
-        assert (verdict["action"] == "stop") == expect["stop"], case
-        if expect["stop"]:
+        stopped = verdict["action"] == "stop"
+        assert stopped == expect["stop"] or ("missed" in case and not stopped), case
+        if stopped:
             assert in_process(settings, given(verdict["answer"], expect["answer"]))["agreement"] == 1, case
 
 

@@ -91,3 +91,17 @@ def test_a_number_in_a_semicolon_file_is_read_as_meant_or_refused_by_name(tmp_pa
     path.write_text("question;gold\nHow many?;1.250\n")
     with pytest.raises(Invalid, match=r'questions.csv:2: gold has "1.250"'):
         read_questions(path, options)
+
+
+@pytest.mark.parametrize(
+    ("last_rows", "texts"),
+    [
+        ("Total,11", ["3 + 4?"]),
+        ("Grand total:,11.5", ["3 + 4?"]),
+        ("Total,a synonym of sum", ["3 + 4?", "Total"]),
+        ("Total of 5 and 6?,11", ["3 + 4?", "Total of 5 and 6?"]),
+        ("Total,11\n5 + 6?,11", ["3 + 4?", "Total", "5 + 6?"]),
+    ],
+)
+def test_a_last_row_of_totals_is_no_question(read, last_rows, texts):
+    assert [each.text for each in read(f"question,gold\n3 + 4?,7\n{last_rows}\n").questions] == texts

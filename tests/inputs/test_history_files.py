@@ -40,3 +40,8 @@ def test_na_is_an_answer_only_if_it_is_declared(tmp_path):
     with pytest.raises(Invalid, match=r'history\.csv:2: a has "NA"'):
         read(tmp_path, text)
     assert read(tmp_path, text, answer_options=("NA", "EU"))[0]["gold"] == "NA"
+
+
+def test_a_last_row_that_sums_numeric_answers_is_no_debate(tmp_path):
+    rows = "question,a,b,gold\n3 + 4?,7,8,7\n5 + 6?,11,11,11\n"
+    assert read(tmp_path, rows + "Total,18,19,18\n") == read(tmp_path, rows)

@@ -97,7 +97,7 @@ def _table_lines(path: Path, options: ReadingOptions) -> Iterator[tuple[str, byt
     table = read_table(path, ("question", "gold"))
     lettered = {match[1].upper(): match[0] for match in map(_OPTION_COLUMN.fullmatch, table.columns) if match}
     has_option_columns = "choices" not in table.columns and lettered.keys() >= {"A", "B"}
-    for row in table.rows:
+    for row in table.without_totals():
         with located(row.place):
             row.check_width()
         fields: dict[str, object] = {

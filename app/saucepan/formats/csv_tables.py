@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from saucepan.errors import Invalid
+from saucepan.formats.spreadsheet import looks_numeric
 
 DELIMITERS = ",;\t|"
 MAX_ROWS_ABOVE_HEADER = 50
@@ -17,6 +18,7 @@ MAX_ROWS_ABOVE_HEADER = 50
 # One mark before three digits, which either groups thousands or begins the decimals.
 _AMBIGUOUS_NUMBER = re.compile(r"(?<![\d.,])([1-9]\d{0,2})[.,](\d{3})(?![.,]?\d)")
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d+")
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 
 # The module's own limit is 131,072 characters a cell. Our callers have limits of their own, and name them.
 csv.field_size_limit(2**31 - 1)
@@ -58,6 +60,12 @@ class Table(NamedTuple):
 
     columns: list[str]
     rows: list[Row]
+
+    def without_totals(self) -> list[Row]:
+        """Return the rows, without a last one that has only "Total" or "Sum" followed by numbers."""
+        cells = [cell for row in self.rows[-1:] for cell in row.cells.values() if cell]
+        has_totals = cells and _TOTAL.fullmatch(cells[0]) and all(map(looks_numeric, cells[1:]))
+        return self.rows[:-1] if has_totals else self.rows
 
 
 def read_table(path: Path, required: Collection[str]) -> Table:

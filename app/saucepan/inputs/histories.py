@@ -55,7 +55,7 @@ def log_or_history(path: Path, agents: Columns, options: ReadingOptions) -> Iter
 
 def _history_lines(path: Path, agents: Columns, options: ReadingOptions) -> Iterator[tuple[str, bytes]]:
     table = read_table(path, [*(name.casefold() for name in agents), "gold"])
-    for number, row in enumerate(table.rows, 1):
+    for number, row in enumerate(table.without_totals(), 1):
         with located(row.place):
             row.check_width()
             if not any(_answer(row, name.casefold(), options) for name in (*agents, "gold")):

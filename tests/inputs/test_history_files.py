@@ -45,3 +45,8 @@ def test_na_is_an_answer_only_if_it_is_declared(tmp_path):
 def test_a_last_row_that_sums_numeric_answers_is_no_debate(tmp_path):
     rows = "question,a,b,gold\n3 + 4?,7,8,7\n5 + 6?,11,11,11\n"
     assert read(tmp_path, rows + "Total,18,19,18\n") == read(tmp_path, rows)
+
+
+def test_a_question_is_one_group_in_either_unicode_form(tmp_path):
+    first, second = read(tmp_path, "question,a,b,gold\nCaf\u00e9?,A,A,A\nCafe\u0301?,A,B,A\n")
+    assert first["group"] == second["group"]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,7 @@ def _line(row: Row, agents: Columns, options: ReadingOptions) -> dict[str, Any]:
         line["gold"] = gold_in_cell(gold, options)
     if question := row.cells.get("question"):
         # Repeats of a question are not independent.
-        line |= {"question": question, "group": digest(question)}
+        line |= {"question": question, "group": digest(unicodedata.normalize("NFC", question))}
     if group := row.cells.get("group"):
         line["group"] = group
     if segment := row.cells.get("segment"):
